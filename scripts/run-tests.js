@@ -1,0 +1,29 @@
+// Runs the `*.test.js` files under the given paths, or under test/. Arguments that start with `--` go to `node --test`.
+// Node 20 takes no glob, and given a folder it would run the support modules too.
+import { spawnSync } from 'node:child_process';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+const args = process.argv.slice(2);
+const flags = args.filter((arg) => arg.startsWith('--'));
+const paths = args.filter((arg) => !arg.startsWith('--'));
+const files = (paths.length > 0 ? paths : ['test']).flatMap(testFilesAt);
+const reporter = flags.some((flag) => flag.startsWith('--test-reporter=')) ? [] : ['--test-reporter=spec'];
+
+const { status } = spawnSync(process.execPath, ['--test', ...reporter, ...flags, ...files], { stdio: 'inherit' });
+process.exit(status ?? 1);
+
+/**
+ * @param {string} path
+ * @returns {string[]}
+ */
+function testFilesAt(path) {
+  const isFolder = existsSync(path) && statSync(path).isDirectory();
+  const below = isFolder ? readdirSync(path, { recursive: true, encoding: 'utf8' }) : [];
+  const found = [path, ...below.map((name) => join(path, name))].filter((file) => file.endsWith('.test.js'));
+  if (found.length === 0 || !existsSync(path)) {
+    console.error(`No *.test.js file at ${path}`);
+    process.exit(1);
+  }
+  return found.sort();
+}
