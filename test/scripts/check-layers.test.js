@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { runScriptIn } from './script-sandbox.js';
+
+const check = (files) => runScriptIn(files, 'check-layers.js');
+
+const upwardReferences = {
+  'a static import': "import { a } from '../search/a.js';",
+  'an import for its effect': "import '../search/a.js';",
+  'a type import': "import type { A } from '../search/a.js';",
+  'an inline type import': "type A = import('../search/a.js').A;",
+  'a re-export': "export { a } from '../search/a.js';",
+  'a re-export of everything': "export * from '../search/a.js';",
+  'a dynamic import': "export const load = () => import('../search/a.js');",
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: it is source text
+  'a dynamic import of a template': 'export const load = (name) => import(`../search/${name}.js`);',
+  'a module URL': "const job = new URL('../search/a.js', import.meta.url);",
+  'import.meta.resolve': "const job = import.meta.resolve('../search/a.js');",
+  'a roundabout path': "import './deep/../../search/a.js';",
+};
+for (const [form, source] of Object.entries(upwardReferences)) {
+  test(`${form} may point down the layers but not up`, () => {
+    const { status, stderr } = check({ 'src/files/up.ts': `\n${source}`, 'src/cli/down.ts': source });
+    assert.equal(stderr, 'src/files/up.ts:2: src/files may not import src/search\n');
+    assert.equal(status, 1);
+  });
+}
+
+const violations = [
+  ['an unknown folder', 'src/misc/a.ts', '', /belongs to no layer/],
+  ['a stray file in src', 'src/a.ts', '', /belongs to no layer/],
+  ['an import from outside the layers', 'src/cli/a.ts', "import '../../test/a.js';", /is in no layer/],
+  ['an engine importing the root', 'src/search/a.ts', "import '../index.js';", /may not import src\/index.ts/],
+  ['an engine importing the package', 'src/search/a.ts', "import 'underpin';", /may not import src\/index.ts/],
+  ['the host importing the agent', 'src/host/a.ts', "import '../agent/a.js';", /may not import src\/agent/],
+  ['the agent importing the host', 'src/agent/a.ts', "import '../host/a.js';", /may not import src\/host/],
+  ['the page importing an engine', 'web/a.tsx', "import '../src/search/a.js'; <p />;", /may not import src\/search/],
+  ['the kernel importing src', 'kernel/a.ts', "import '../src/runtime/a';", /may not import src\/runtime/],
+  ['importing koffi outside src/os', 'src/files/a.ts', "import koffi from 'koffi';", /only src\/os/],
+  ['requiring koffi outside src/os', 'src/files/a.ts', "require('koffi/indirect');", /only src\/os/],
+  ['koffi through createRequire', 'src/files/a.ts', "createRequire(import.meta.url)('koffi');", /only src\/os/],
+  ['a declaration in the root', 'src/index.ts', 'export const a = 1;', /may only re-export/],
+  ['an effect in the root', 'src/index.ts', "import './runtime/a.js';", /may only re-export/],
+];
+for (const [name, path, source, reason] of violations) {
+  test(`${name} fails the check`, () => {
+    const { status, stderr } = check({ [path]: source });
+    assert.match(stderr, reason);
+    assert.equal(status, 1);
+  });
+}
+
+test('a tree that follows the layers passes', () => {
+  const { status, stdout, stderr } = check({
+    'src/index.ts': "export { grep } from './search/grep.js';\nexport type * from './files/types.js';",
+    'src/cli/main.ts': "import { grep } from '../index.js';",
+    'src/files/walk.ts': "// import '../search/a.js';\nconst text = \"import 'koffi'\";\nimport './rules/a.js';",
+    'src/os/linux.ts': "const koffi = require('koffi');",
+    'src/runtime/kernel.ts': "new URL('../kernel.wasm', import.meta.url); require('../../package.json');",
+    'src/runtime/worker.ts': 'export const load = (url: string) => import(url);',
+    'web/app.tsx': "import '../src/protocol/a.js';",
+    'kernel/scan.ts': "import { a } from './bytes';\n@inline\nexport function scan(): void {}",
+  });
+  assert.equal(stderr, '');
+  assert.match(stdout, /8 files/);
+  assert.equal(status, 0);
+});
+
+test('a folder without source fails rather than passing unchecked', () => {
+  assert.equal(check({}).status, 1);
+});
