@@ -1,0 +1,59 @@
+// What a user of the installed package does, in the sandbox folder `project`.
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+/** @typedef {import('./sandbox.js').Sandbox} Sandbox */
+
+const searchProgram = `
+import { grep } from 'underpin';
+const { matches } = await grep({ pattern: 'ne+dle', path: process.argv[2] });
+for (const { path, lineNumber, line } of matches) console.log([path, lineNumber, line].join(':'));
+`;
+
+const typedProgram = `
+import { grep } from 'underpin';
+const { matches } = await grep({ pattern: 'needle', path: '.', signal: AbortSignal.timeout(1000) });
+export const lineNumbers: number[] = matches.map((match) => match.lineNumber);
+// @ts-expect-error Types that had decayed to \`any\` would accept this.
+await grep({ pattern: 1, path: '.' });
+`;
+
+/**
+ * @param {Sandbox} sandbox
+ * @param {string} project
+ * @param {[string, ...string[]]} command How the command line is started there.
+ */
+export function checkSearches(sandbox, project, command) {
+  const tree = join(sandbox.root, 'tree');
+  sandbox.write('tree/sub/found.txt', 'hay\na needle here\n');
+  sandbox.write('tree/other.txt', 'hay\n');
+  sandbox.write('tree/ignored.txt', 'needle\n');
+  sandbox.write('tree/.ignore', 'ignored.txt\n');
+  sandbox.write(`${project}/search.mjs`, searchProgram);
+  assert.equal(sandbox.run(project, 'node', 'search.mjs', tree), 'sub/found.txt:2:a needle here\n');
+  assert.equal(sandbox.run(project, ...command, 'grep', 'needle', tree), `${tree}/sub/found.txt:a needle here\n`);
+}
+
+/**
+ * Compiles a strict Node program against the installed declarations, which are checked too.
+ * @param {Sandbox} sandbox
+ * @param {string} project
+ */
+export function checkTypes(sandbox, project) {
+  const toolPath = (/** @type {string} */ path) =>
+    fileURLToPath(new URL(`../../node_modules/${path}`, import.meta.url));
+  const compilerOptions = {
+    strict: true,
+    skipLibCheck: false,
+    noEmit: true,
+    module: 'nodenext',
+    target: 'es2023',
+    lib: ['es2023'],
+    types: ['node'],
+    typeRoots: [toolPath('@types')],
+  };
+  sandbox.write(`${project}/typed.mts`, typedProgram);
+  sandbox.write(`${project}/tsconfig.json`, JSON.stringify({ compilerOptions, files: ['typed.mts'] }));
+  sandbox.run(project, 'node', toolPath('typescript/bin/tsc'));
+}

@@ -1,0 +1,54 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+
+const nativeTools = ['cc', 'c++', 'gcc', 'g++', 'clang', 'clang++', 'ld', 'make', 'cmake', 'ninja', 'cargo', 'rustc'];
+
+/** A temporary folder whose commands find no working compiler. */
+export class Sandbox {
+  root = mkdtempSync(join(tmpdir(), 'underpin-install-'));
+  #toolLog = join(this.root, 'native-tools.log');
+  #env;
+
+  constructor() {
+    for (const tool of nativeTools) {
+      this.write(`stubs/${tool}`, `#!/bin/sh\necho "${tool} $*" >> '${this.#toolLog}'\nexit 1\n`, 0o755);
+    }
+    // `npm run` puts the checkout's tools on PATH, where they would hide a missing dependency.
+    const path = (process.env.PATH ?? '').split(delimiter).filter((entry) => !entry.endsWith('node_modules/.bin'));
+    // It also points npm at the checkout.
+    const { npm_config_local_prefix: _, ...env } = process.env;
+    this.#env = { ...env, PATH: [join(this.root, 'stubs'), ...path].join(delimiter) };
+  }
+
+  /**
+   * @param {string} path Relative to the sandbox.
+   * @param {string} text
+   * @param {number} [mode]
+   */
+  write(path, text, mode) {
+    mkdirSync(dirname(join(this.root, path)), { recursive: true });
+    writeFileSync(join(this.root, path), text, { mode });
+  }
+
+  /**
+   * Throws if the command fails or reaches for a compiler, even one whose failure it survives.
+   * @param {string} folder Relative to the sandbox.
+   * @param {string} command
+   * @param {string[]} args
+   * @returns {string} Its standard output.
+   */
+  run(folder, command, ...args) {
+    const options = { cwd: join(this.root, folder), env: this.#env, timeout: 300_000 };
+    const { status, error, stdout, stderr } = spawnSync(command, args, { ...options, encoding: 'utf8' });
+    const line = [command, ...args].join(' ');
+    if (existsSync(this.#toolLog)) throw new Error(`\`${line}\` ran:\n${readFileSync(this.#toolLog, 'utf8')}`);
+    if (status !== 0) throw new Error(`\`${line}\` failed in ${folder}:\n${error ?? stdout + stderr}`);
+    return stdout;
+  }
+
+  close() {
+    rmSync(this.root, { recursive: true, force: true });
+  }
+}
