@@ -1,0 +1,43 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { childEnvironment } from '../measure/environment.js';
+import type { Timed } from '../measure/timing.js';
+import type { Contender, Line } from './contender.js';
+
+/**
+ * A contender in a long-lived process of its own, taking one call at a time.
+ * So none pays for another's garbage, and ripgrep is spawned from a small process, where spawning is cheapest.
+ */
+export class Resident implements Contender {
+  readonly #name: string;
+  readonly #child: ChildProcess;
+
+  /** `name` is a module in this folder. */
+  constructor(name: string, location = '') {
+    this.#name = name;
+    this.#child = fork(new URL('./resident-process.js', import.meta.url), [name, location], { env: childEnvironment });
+  }
+
+  grep(pattern: string, path: string): Promise<Timed<Line[]>> {
+    return this.#call('grep', pattern, path);
+  }
+
+  listFiles(path: string): Promise<Timed<string[]>> {
+    return this.#call('listFiles', path);
+  }
+
+  close(): void {
+    if (this.#child.connected) this.#child.disconnect();
+  }
+
+  #call<T>(method: keyof Contender, ...args: string[]): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const fail = () => reject(new Error(`${this.#name} died in ${method}(${args.join(', ')})`));
+      this.#child.once('exit', fail);
+      this.#child.once('message', (answer) => {
+        this.#child.off('exit', fail);
+        resolve(answer as T);
+      });
+      this.#child.send([method, ...args], (error) => error && fail());
+    });
+  }
+}

@@ -1,0 +1,64 @@
+// Prints Markdown on standard output and progress on standard error. Exits with 1 if the contenders' answers differ.
+import { parseArgs } from 'node:util';
+import { describeMachine } from './report/machine.js';
+import { table } from './report/markdown.js';
+import type { Section, Target } from './section.js';
+import { commandLine } from './sections/command-line.js';
+import { extremes } from './sections/extremes.js';
+import { importTime } from './sections/import-time.js';
+import { listing } from './sections/listing.js';
+import { memory } from './sections/memory.js';
+import { queries } from './sections/queries.js';
+import { responsiveness } from './sections/responsiveness.js';
+import { smallTree } from './sections/small-tree.js';
+import { prepareCorpus } from './setup/corpus.js';
+import { prepareRipgrep } from './setup/ripgrep.js';
+
+const sections: Record<string, Section> = {
+  queries,
+  listing,
+  'small-tree': smallTree,
+  import: importTime,
+  memory,
+  cli: commandLine,
+  responsiveness,
+  extremes,
+};
+
+const { names, rounds } = readArguments();
+const bench = { rounds, corpus: prepareCorpus(), ripgrep: prepareRipgrep() };
+const targets: Target[] = [];
+const mismatches: string[] = [];
+
+console.log(describeMachine(bench));
+for (const name of names) {
+  console.error(`Measuring ${name}…`);
+  const report = await sections[name](bench);
+  console.log(`\n### ${report.title}\n\n${report.body}`);
+  targets.push(...report.targets);
+  mismatches.push(...report.mismatches);
+}
+if (targets.length > 0) {
+  const rows = targets.map(({ goal, measured, met }) => [goal, measured, met ? 'met' : '**missed**']);
+  console.log(`\n### Targets\n\n${table(['target', 'measured', 'verdict'], rows)}`);
+}
+if (mismatches.length > 0) {
+  console.log(`\n### Wrong answers\n\n${[...new Set(mismatches)].map((text) => `- ${text}`).join('\n')}`);
+  process.exitCode = 1;
+}
+
+function readArguments(): { names: string[]; rounds: number } {
+  try {
+    const options = { rounds: { type: 'string', default: '5' } } as const;
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    const unknown = positionals.find((name) => !Object.hasOwn(sections, name));
+    if (unknown !== undefined) throw new Error(`There is no section "${unknown}".`);
+    if (!/^[1-9]\d*$/.test(values.rounds))
+      throw new Error(`--rounds takes a positive integer, not "${values.rounds}".`);
+    return { names: positionals.length > 0 ? positionals : Object.keys(sections), rounds: Number(values.rounds) };
+  } catch (error) {
+    console.error((error as Error).message);
+    console.error(`Usage: npm run bench -- [--rounds N] [${Object.keys(sections).join(' | ')}]...`);
+    process.exit(2);
+  }
+}
