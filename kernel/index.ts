@@ -1,0 +1,14 @@
+// The kernel's exports. src/runtime/kernel.ts declares their JavaScript side.
+export { countLines, findByte, lineStart } from './bytes';
+export { findLines, hitsAddress, resumeAddress } from './find-lines';
+export { findMatch } from './find-match';
+export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';
+export { runNfa } from './nfa';
+
+export function allocate(size: usize): usize {
+  return heap.alloc(size);
+}
+
+export function release(address: usize): void {
+  heap.free(address);
+}

@@ -1,0 +1,16 @@
+// Builds dist/: the WebAssembly kernel, the Unicode tables and the compiled TypeScript.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { buildKernel } from './build-kernel.js';
+import { buildUnicodeTables } from './build-unicode-tables.js';
+
+const root = new URL('../', import.meta.url);
+const dist = new URL('dist/', root);
+const tsc = fileURLToPath(new URL('bin/tsc', import.meta.resolve('typescript/package.json')));
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
+await buildKernel(root, new URL('kernel.wasm', dist));
+await buildUnicodeTables(new URL('unicode-tables.json', dist));

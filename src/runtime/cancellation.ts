@@ -1,0 +1,88 @@
+import { setImmediate } from 'node:timers/promises';
+import { now, type StopSignal } from './checkpoint.js';
+
+export interface CancelOptions {
+  /** Rejects the call with the signal's reason. */
+  signal?: AbortSignal;
+  /** Ends the call with what it has found, and `timedOut: true`. */
+  timeoutMs?: number;
+}
+
+/** How long the calling thread works before it lets other events in. */
+const TURN_MS = 5;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The calling side of cancellation, for the length of one call. */
+export class Cancellation {
+  readonly stopSignal: Required<StopSignal>;
+  timedOut = false;
+  private readonly signal: AbortSignal | undefined;
+  private readonly timer: NodeJS.Timeout | undefined;
+  private readonly listeners = new Set<() => void>();
+  private turnEnd = performance.now() + TURN_MS;
+
+  constructor({ signal, timeoutMs }: CancelOptions) {
+    signal?.throwIfAborted();
+    const limit = timeoutMs ?? Infinity;
+    this.stopSignal = { flag: new Int32Array(new SharedArrayBuffer(4)), deadline: now() + limit };
+    this.signal = signal;
+    signal?.addEventListener('abort', this.stop);
+    if (limit <= LONGEST_TIMER_MS) this.timer = setTimeout(() => this.expire(), limit);
+  }
+
+  get stopped(): boolean {
+    return this.stopSignal.flag[0] !== 0;
+  }
+
+  /** Returns a function that removes the listener. */
+  onStop(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  throwIfAborted(): void {
+    this.signal?.throwIfAborted();
+  }
+
+  /** Also for work that met the deadline before the timer could fire. */
+  expire(): void {
+    this.timedOut = true;
+    this.stop();
+  }
+
+  /** For long loops on the calling thread: when true, await `yieldTurn`. */
+  get turnIsOver(): boolean {
+    return performance.now() > this.turnEnd;
+  }
+
+  async yieldTurn(): Promise<void> {
+    await setImmediate();
+    this.throwIfAborted();
+    this.turnEnd = performance.now() + TURN_MS;
+  }
+
+  /** Stops whatever still runs for this call. */
+  close(): void {
+    clearTimeout(this.timer);
+    this.signal?.removeEventListener('abort', this.stop);
+    this.stop();
+  }
+
+  private readonly stop = (): void => {
+    if (Atomics.exchange(this.stopSignal.flag, 0, 1) === 0) for (const listener of this.listeners) listener();
+  };
+}
+
+export async function withCancellation<T>(
+  options: CancelOptions,
+  work: (cancellation: Cancellation) => Promise<T>,
+): Promise<T> {
+  const cancellation = new Cancellation(options);
+  try {
+    const result = await work(cancellation);
+    cancellation.throwIfAborted();
+    return result;
+  } finally {
+    cancellation.close();
+  }
+}

@@ -1,0 +1,37 @@
+// The working side of cancellation: long loops, the kernel's too, call `checkpoint`.
+
+/** Crosses threads: a shared flag, and a deadline on the clock of `now`. */
+export interface StopSignal {
+  flag?: Int32Array;
+  deadline: number;
+}
+
+/** Unwinds synchronous work that was aborted or ran out of time. It never reaches a caller of the library. */
+export class Interrupted extends Error {}
+
+const NEVER: StopSignal = { deadline: Infinity };
+let active = NEVER;
+
+/** Milliseconds on a monotonic clock that all threads share. */
+export function now(): number {
+  const [seconds, nanoseconds] = process.hrtime();
+  return seconds * 1e3 + nanoseconds / 1e6;
+}
+
+export function withStopSignal<T>(signal: StopSignal, work: () => T): T {
+  const outer = active;
+  active = signal;
+  try {
+    return work();
+  } finally {
+    active = outer;
+  }
+}
+
+export function timeLeft(): number {
+  return active.deadline === Infinity ? Infinity : active.deadline - now();
+}
+
+export function checkpoint(): void {
+  if ((active.flag && Atomics.load(active.flag, 0) !== 0) || timeLeft() <= 0) throw new Interrupted();
+}

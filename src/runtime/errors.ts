@@ -1,0 +1,35 @@
+export type ErrorCode =
+  | 'NOT_FOUND'
+  | 'UNREADABLE'
+  | 'INVALID_ARGUMENT'
+  | 'INVALID_PATTERN'
+  | 'LIMIT_EXCEEDED'
+  | 'KERNEL_UNAVAILABLE'
+  | 'WORKER_FAILED'
+  | 'ISO_UNAVAILABLE'
+  | 'CLOSED';
+
+/** Every failure that Underpin foresees. The message names the path or value at fault. */
+export class UnderpinError extends Error {
+  override readonly name = 'UnderpinError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** The `ENOENT`-style code of a failed system call. Any other error is a fault, and is thrown again. */
+export function systemErrorCode(error: unknown): string {
+  const { code, errno } = error as NodeJS.ErrnoException;
+  if (code === undefined || errno === undefined) throw error;
+  return code;
+}
+
+/** A value as an error message shows it: quoted, and short even if the value is huge. */
+export function quoted(value: unknown): string {
+  const text = typeof value === 'string' ? value : String(value);
+  const shown = text.length > 200 ? `${text.slice(0, 200)}…` : text;
+  return typeof value === 'string' ? `"${shown}"` : shown;
+}

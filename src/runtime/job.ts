@@ -1,0 +1,46 @@
+// What a job module is, and how one thread runs its tasks.
+import { Interrupted, type StopSignal, withStopSignal } from './checkpoint.js';
+import type { ErrorCode } from './errors.js';
+import { trimKernel } from './kernel.js';
+import type { Sample } from './profiler.js';
+
+/**
+ * A module that the pool runs. `start` is called once on each thread that gets a task.
+ * A task runs again if its worker dies, so it must have no effect but its result.
+ */
+export interface JobModule<Setup, Task, Result> {
+  start(setup: Setup): (task: Task) => Result;
+}
+
+/** A result may list buffers to move to the calling thread rather than copy. */
+export interface Transferring {
+  transfer?: ArrayBuffer[];
+}
+
+export interface JobDefinition {
+  moduleUrl: string;
+  setup: unknown;
+  stopSignal: StopSignal;
+}
+
+/** `definition` comes with a job's first task on each worker. */
+export type Request = { jobId: number; task: unknown; definition?: JobDefinition } | { closedJobId: number };
+
+/** An error loses its class and code between threads, so the code travels beside it. */
+export type Reply = 'ready' | { samples: Sample[]; result?: unknown; error?: Error; code?: ErrorCode };
+
+/** The runner gives `undefined` for a task that was interrupted and kept nothing. */
+export async function startJob({ moduleUrl, setup, stopSignal }: JobDefinition): Promise<(task: unknown) => unknown> {
+  const module: JobModule<unknown, unknown, unknown> = await import(moduleUrl);
+  const run = module.start(setup);
+  return (task) => {
+    try {
+      return withStopSignal(stopSignal, () => run(task));
+    } catch (error) {
+      if (error instanceof Interrupted) return undefined;
+      throw error;
+    } finally {
+      trimKernel();
+    }
+  };
+}

@@ -1,0 +1,108 @@
+import { checkpoint } from './checkpoint.js';
+import { kernelModule } from './kernel-loader.js';
+
+/** What kernel/index.ts exports. Addresses, handles and booleans are all numbers. */
+export interface KernelFunctions {
+  memory: WebAssembly.Memory;
+  allocate(size: number): number;
+  release(address: number): void;
+  findByte(start: number, end: number, byte: number): number;
+  lineStart(start: number, position: number): number;
+  countLines(start: number, end: number): number;
+  createMatcher(program: number): number;
+  destroyMatcher(matcher: number): void;
+  slotsAddress(matcher: number): number;
+  mayMatch(matcher: number, start: number, end: number): number;
+  findLines(matcher: number, start: number, end: number): number;
+  hitsAddress(): number;
+  resumeAddress(): number;
+  findMatch(matcher: number, start: number, end: number, from: number): number;
+  runNfa(matcher: number, start: number, end: number, from: number, longest: number): number;
+}
+
+/** SIMD scans read this far past the end of their text. */
+const PADDING = 256;
+
+/** WebAssembly memory never shrinks, so an instance that has grown past this is dropped between jobs. */
+const KEPT_BYTES = 48 << 20;
+
+/** One thread's instance of the kernel. */
+export class Kernel {
+  readonly call: KernelFunctions;
+  private byteView: Buffer = Buffer.alloc(0);
+  private wordView: Int32Array = new Int32Array(0);
+
+  constructor() {
+    const instance = new WebAssembly.Instance(kernelModule(), { fuel: { poll: checkpoint } });
+    this.call = instance.exports as unknown as KernelFunctions;
+  }
+
+  /** Do not keep a view across a call into the kernel: growing the memory empties it. */
+  get bytes(): Buffer {
+    if (this.byteView.length === 0) this.byteView = Buffer.from(this.call.memory.buffer);
+    return this.byteView;
+  }
+
+  get words(): Int32Array {
+    if (this.wordView.length === 0) this.wordView = new Int32Array(this.call.memory.buffer);
+    return this.wordView;
+  }
+}
+
+let current: Kernel | undefined;
+let holds = 0;
+let distrusted = false;
+
+export function kernel(): Kernel {
+  current ??= new Kernel();
+  return current;
+}
+
+/** Call only where no address is held. Matchers and buffers move to the next instance by themselves. */
+export function trimKernel(): void {
+  if (holds > 0 || !current || (current.bytes.length <= KEPT_BYTES && !distrusted)) return;
+  current = undefined;
+  distrusted = false;
+}
+
+/** Has the next `trimKernel` drop the instance whatever its size. */
+export function distrustKernel(): void {
+  distrusted = true;
+}
+
+/** For work that keeps addresses from one turn of the event loop to the next. Returns the way to let go. */
+export function holdKernel(): () => void {
+  holds++;
+  return () => {
+    holds--;
+    trimKernel();
+  };
+}
+
+/** A reusable, padded region of the kernel's memory. */
+export class KernelBuffer {
+  private owner: Kernel | undefined;
+  private address = 0;
+  private capacity = 0;
+
+  /** Makes room for `size` bytes, keeps the first `kept`, and returns the region's address. */
+  reserve(size: number, kept = 0): number {
+    const owner = kernel();
+    if (owner === this.owner && size <= this.capacity) return this.address;
+    const capacity = Math.max(size, 1024);
+    const address = owner.call.allocate(capacity + PADDING);
+    if (owner === this.owner) {
+      owner.bytes.copyWithin(address, this.address, this.address + kept);
+      owner.call.release(this.address);
+    }
+    this.owner = owner;
+    this.address = address;
+    this.capacity = capacity;
+    return address;
+  }
+
+  close(): void {
+    if (this.owner === current) current?.call.release(this.address);
+    this.owner = undefined;
+  }
+}

@@ -1,0 +1,76 @@
+import { Worker } from 'node:worker_threads';
+import { UnderpinError } from './errors.js';
+import type { JobDefinition, Reply, Request } from './job.js';
+import { recordWork } from './profiler.js';
+
+/** A task on its way through the pool. */
+export interface Assignment {
+  jobId: number;
+  definition: JobDefinition;
+  task: unknown;
+  /** How many workers died while running it. */
+  deaths: number;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+export interface WorkerEvents {
+  idle(): void;
+  exited(worker: PoolWorker, cause: Error | undefined): void;
+}
+
+/** One thread of the pool. It runs one task at a time, and keeps the process alive only while it loads or works. */
+export class PoolWorker {
+  assignment: Assignment | undefined;
+  /** False until the thread has loaded: one that exits before that could not start. */
+  started = false;
+  private readonly thread: Worker;
+  private readonly knownJobs = new Set<number>();
+
+  constructor(kernelModule: WebAssembly.Module, firstModuleUrl: string, events: WorkerEvents) {
+    this.thread = new Worker(new URL('./worker-main.js', import.meta.url), {
+      workerData: { kernelModule, firstModuleUrl },
+      // The host program's loaders and flags are not for this thread, and some would stop it from starting.
+      execArgv: [],
+      // Tasks make short-lived garbage, for which a larger nursery only costs memory.
+      resourceLimits: { maxYoungGenerationSizeMb: 12 },
+    });
+    let cause: Error | undefined;
+    this.thread.on('error', (error) => {
+      cause = error;
+    });
+    this.thread.on('exit', () => events.exited(this, cause));
+    this.thread.on('message', (reply: Reply) => {
+      this.started = true;
+      const { assignment } = this;
+      this.assignment = undefined;
+      this.thread.unref();
+      if (reply === 'ready') return events.idle();
+      for (const { stack, ms } of reply.samples) recordWork(stack, ms);
+      if (!reply.error) assignment?.resolve(reply.result);
+      else assignment?.reject(reply.code ? new UnderpinError(reply.code, reply.error.message) : reply.error);
+      events.idle();
+    });
+  }
+
+  run(assignment: Assignment): void {
+    const { jobId, task, definition } = assignment;
+    this.assignment = assignment;
+    this.thread.ref();
+    this.send(this.knownJobs.has(jobId) ? { jobId, task } : { jobId, task, definition });
+    this.knownJobs.add(jobId);
+  }
+
+  forget(jobId: number): void {
+    if (this.knownJobs.delete(jobId)) this.send({ closedJobId: jobId });
+  }
+
+  close(): void {
+    this.thread.removeAllListeners('exit').removeAllListeners('message');
+    void this.thread.terminate();
+  }
+
+  private send(request: Request): void {
+    this.thread.postMessage(request);
+  }
+}

@@ -1,0 +1,143 @@
+// The process's worker pool. Threads start when tasks wait for them, and are replaced when they die.
+import { availableParallelism } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+import { environmentCount } from './arguments.js';
+import type { Cancellation } from './cancellation.js';
+import { UnderpinError } from './errors.js';
+import { type JobDefinition, startJob } from './job.js';
+import { kernelModule } from './kernel-loader.js';
+import { type Assignment, PoolWorker } from './pool-worker.js';
+
+/** Past this, threads mostly wait on the file system's locks, and each costs memory. */
+const MAX_AUTOMATIC_WORKERS = 8;
+const MAX_WORKERS = 64;
+const MAX_DEATHS_PER_TASK = 3;
+/** How long a stopped task has to return before its worker is terminated. */
+const GRACE_MS = 50;
+const RETRY_START_AFTER_MS = 30_000;
+
+const workers = new Set<PoolWorker>();
+let queue: Assignment[] = [];
+const inlineRunners = new Map<number, ReturnType<typeof startJob>>();
+let runningInline = false;
+/** After a thread failed to start: how many there were, and until when that is the limit. */
+let ceiling = { workers: 0, until: 0 };
+let wantedWorkers = 1;
+let lastJobId = 0;
+
+export interface JobOptions {
+  /** The tasks can run for long without a checkpoint, so stopping them takes terminating their worker. */
+  uninterruptible?: boolean;
+  /** The first task will lead to more, so a second thread may as well load beside the first. */
+  spreads?: boolean;
+}
+
+/** One call's use of the pool. It ends with its cancellation. */
+export class Job<Setup, Task, Result> {
+  /** How many of its tasks can run at once. */
+  readonly width = configuredWorkers();
+  private readonly id = ++lastJobId;
+  private readonly definition: JobDefinition;
+  private readonly cancellation: Cancellation;
+
+  constructor(moduleUrl: URL, setup: Setup, cancellation: Cancellation, options: JobOptions = {}) {
+    kernelModule();
+    this.definition = { moduleUrl: moduleUrl.href, setup, stopSignal: cancellation.stopSignal };
+    this.cancellation = cancellation;
+    cancellation.onStop(() => stopJob(this.id, options));
+    wantedWorkers = this.width;
+    if (options.spreads) for (let count = workers.size; count < 2; count++) startWorker(moduleUrl.href);
+  }
+
+  /** Resolves with `undefined` if the job is stopped before the task has a result. */
+  run(task: Task): Promise<Result | undefined> {
+    return new Promise<unknown>((resolve, reject) => {
+      if (this.cancellation.stopped) return resolve(undefined);
+      queue.push({ jobId: this.id, definition: this.definition, task, deaths: 0, resolve, reject });
+      dispatch();
+    }) as Promise<Result | undefined>;
+  }
+}
+
+function configuredWorkers(): number {
+  const chosen = environmentCount('UNDERPIN_WORKERS') ?? environmentCount('PI_WALK_WORKERS');
+  return chosen ? Math.min(chosen, MAX_WORKERS) : Math.min(availableParallelism(), MAX_AUTOMATIC_WORKERS);
+}
+
+function dispatch(): void {
+  while (queue.length > 0) {
+    const worker = [...workers].find((candidate) => candidate.started && !candidate.assignment);
+    if (!worker) break;
+    worker.run(queue.shift() as Assignment);
+  }
+  // A task does not wait for the thread that it started: it goes to whichever is free first.
+  const loading = [...workers].filter((worker) => !worker.started).length;
+  for (const { definition } of queue.slice(loading, wantedWorkers)) startWorker(definition.moduleUrl);
+  if (queue.length > 0 && workers.size === 0 && !runningInline) void runInline();
+}
+
+function startWorker(firstModuleUrl: string): void {
+  if (workers.size >= wantedWorkers) return;
+  if (workers.size >= ceiling.workers && performance.now() < ceiling.until) return;
+  try {
+    workers.add(new PoolWorker(kernelModule(), firstModuleUrl, { idle: dispatch, exited: replaceWorker }));
+  } catch {
+    lowerCeiling();
+  }
+}
+
+function lowerCeiling(): void {
+  ceiling = { workers: workers.size, until: performance.now() + RETRY_START_AFTER_MS };
+}
+
+function replaceWorker(worker: PoolWorker, cause: Error | undefined): void {
+  workers.delete(worker);
+  if (!worker.started) lowerCeiling();
+  const { assignment } = worker;
+  if (assignment?.definition.stopSignal.flag?.[0]) {
+    assignment.resolve(undefined);
+  } else if (assignment && ++assignment.deaths === MAX_DEATHS_PER_TASK) {
+    const reason = cause?.message ?? 'the thread exited';
+    const message = `${MAX_DEATHS_PER_TASK} workers in a row died on one task: ${reason}`;
+    assignment.reject(new UnderpinError('WORKER_FAILED', message, { cause }));
+  } else if (assignment) {
+    queue.unshift(assignment);
+  }
+  dispatch();
+}
+
+/** With no worker to be had, tasks run here, one to a turn of the event loop. */
+async function runInline(): Promise<void> {
+  runningInline = true;
+  await setImmediate();
+  const assignment = queue.shift();
+  if (assignment) {
+    const runner = inlineRunners.get(assignment.jobId) ?? startJob(assignment.definition);
+    inlineRunners.set(assignment.jobId, runner);
+    await runner.then((run) => run(assignment.task)).then(assignment.resolve, assignment.reject);
+  }
+  runningInline = false;
+  dispatch();
+}
+
+function stopJob(jobId: number, { uninterruptible }: JobOptions): void {
+  for (const waiting of queue) if (waiting.jobId === jobId) waiting.resolve(undefined);
+  queue = queue.filter((waiting) => waiting.jobId !== jobId);
+  inlineRunners.delete(jobId);
+  for (const worker of workers) {
+    worker.forget(jobId);
+    const { assignment } = worker;
+    if (assignment?.jobId !== jobId) continue;
+    // The second step lets in a reply that arrived while this thread was too busy to read it.
+    setTimeout(() => setImmediate().then(() => abandon(worker, assignment, uninterruptible)), GRACE_MS).unref();
+  }
+}
+
+function abandon(worker: PoolWorker, assignment: Assignment, terminate = false): void {
+  if (worker.assignment !== assignment) return;
+  assignment.resolve(undefined);
+  if (!terminate) return;
+  workers.delete(worker);
+  worker.close();
+  dispatch();
+}

@@ -1,0 +1,35 @@
+// The entry point of a pool worker.
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { UnderpinError } from './errors.js';
+import { type Reply, type Request, startJob, type Transferring } from './job.js';
+import { adoptKernelModule } from './kernel-loader.js';
+import { drainSamples } from './profiler.js';
+
+const port = parentPort as MessagePort;
+const jobs = new Map<number, ReturnType<typeof startJob>>();
+
+function reply(message: Reply, transfer?: ArrayBuffer[]): void {
+  port.postMessage(message, transfer);
+}
+
+adoptKernelModule(workerData.kernelModule);
+// A module that does not load is reported with its first task.
+await import(workerData.firstModuleUrl).catch(() => {});
+
+port.on('message', async (request: Request) => {
+  if ('closedJobId' in request) {
+    jobs.delete(request.closedJobId);
+    return;
+  }
+  try {
+    if (request.definition) jobs.set(request.jobId, startJob(request.definition));
+    const run = await jobs.get(request.jobId);
+    const result = run?.(request.task) as Transferring | undefined;
+    reply({ result, samples: drainSamples() }, result?.transfer);
+  } catch (error) {
+    const code = error instanceof UnderpinError ? error.code : undefined;
+    reply({ error: error as Error, code, samples: drainSamples() });
+  }
+});
+
+reply('ready');
