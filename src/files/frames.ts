@@ -1,0 +1,86 @@
+// The unfinished part of a walk, as plain data that any thread can take up.
+import type { BytePath } from '../os/byte-path.js';
+import { FileType } from '../os/file-reader.js';
+
+/**
+ * A step of a walk, spelled so that sorting steps puts paths in the order of their bytes:
+ * `name` is a file, `name\0d` a folder, `name\0l` a link, and `name/` goes into a folder.
+ * `/` alone lists the frame's own folder.
+ */
+export type Step = string;
+
+/** A folder on the way down from the root that has ignore files, and which ones. */
+export interface ScopeChange {
+  folder: BytePath;
+  markers: string[];
+}
+
+/** What is left to do in one folder. */
+export interface Frame {
+  /** Relative to the root: empty, or ending with `/`. */
+  folder: BytePath;
+  steps: Step[];
+  scopes: ScopeChange[];
+  /** The real paths of the folders on the way here in which a link was followed, then of this one. */
+  realPaths?: BytePath[];
+  /** How far the visitor got with the first step. */
+  resume?: unknown;
+}
+
+/** A folder weighs as much as this many files, for lack of knowing what is in it. */
+const FOLDER_WEIGHT = 24;
+/** Bounds what is sent to a worker and back for each slice. */
+const MAX_STEPS_PER_PIECE = 2048;
+
+export function rootFrame(): Frame {
+  return { folder: '', steps: ['/'], scopes: [] };
+}
+
+export function entryStep(name: BytePath, type: FileType): Step {
+  return type === FileType.File ? name : `${name}\0${type === FileType.Dir ? 'd' : 'l'}`;
+}
+
+export function typeOfStep(step: Step): FileType {
+  if (step.length < 3 || step.charCodeAt(step.length - 2) !== 0) return FileType.File;
+  return step.endsWith('d') ? FileType.Dir : FileType.Symlink;
+}
+
+export function entersFolder(step: Step): boolean {
+  return step.charCodeAt(step.length - 1) === 0x2f;
+}
+
+/** Frames for paths relative to the root, in the order given. A path that ends with `/` is walked. */
+export function framesOf(paths: Iterable<BytePath>, frames: Frame[] = []): Frame[] {
+  for (const path of paths) {
+    const folder = path.slice(0, path.lastIndexOf('/', path.length - 2) + 1);
+    if (frames.at(-1)?.folder !== folder) frames.push({ folder, steps: [], scopes: [] });
+    frames[frames.length - 1].steps.push(path.slice(folder.length));
+  }
+  return frames;
+}
+
+/** Cuts work into consecutive pieces of about equal weight: `count` of them, or more if they would be large. */
+export function splitFrames(frames: readonly Frame[], count: number): Frame[][] {
+  const weightOf = (step: Step): number => (entersFolder(step) ? FOLDER_WEIGHT : 1);
+  let total = 0;
+  for (const { steps } of frames) for (const step of steps) total += weightOf(step);
+  const pieces: Frame[][] = [[]];
+  let weight = 0;
+  let size = 0;
+  for (const frame of frames) {
+    let start = 0;
+    frame.steps.forEach((step, index) => {
+      weight += weightOf(step);
+      const full = ++size === MAX_STEPS_PER_PIECE || weight * count >= total;
+      if (!full && index < frame.steps.length - 1) return;
+      const resume = start === 0 ? frame.resume : undefined;
+      pieces[pieces.length - 1].push({ ...frame, steps: frame.steps.slice(start, index + 1), resume });
+      start = index + 1;
+      if (!full) return;
+      pieces.push([]);
+      weight = 0;
+      size = 0;
+    });
+  }
+  return pieces.filter((piece) => piece.length > 0);
+}

@@ -1,0 +1,142 @@
+// Walks frames in path order for one slice of time, and hands back what is left.
+import type { BytePath } from '../os/byte-path.js';
+import { type FileReader, FileType, type OpenFolder } from '../os/file-reader.js';
+import { checkpoint, Interrupted } from '../runtime/checkpoint.js';
+import { systemErrorCode } from '../runtime/errors.js';
+import type { PhaseTimer } from '../runtime/profiler.js';
+import { FolderLister } from './folder-lister.js';
+import { entersFolder, type Frame, typeOfStep } from './frames.js';
+import type { WalkRules } from './walk-rules.js';
+
+/** The phases that every walk's timer starts with. */
+export const LIST_PHASE = 0;
+export const FILTER_PHASE = 1;
+
+const MAX_IGNORED_REPORTED = 64;
+
+export interface SliceTask {
+  frames: Frame[];
+  budgetMs: number;
+}
+
+export interface Problem {
+  /** Relative to the root if it lies under it. */
+  path: BytePath;
+  /** Such as `EACCES`. */
+  code: string;
+}
+
+export interface WalkReport {
+  rest: Frame[];
+  /** The call was stopped, and `rest` is empty though work remained. */
+  interrupted: boolean;
+  problems: Problem[];
+  /** Some of the paths that ignore rules left out. */
+  ignored: BytePath[];
+  /** The real paths of the folders reached through links. */
+  followed: BytePath[];
+}
+
+export interface Visitor {
+  /** Returns a value to be given back as `resume` if it did not finish the entry. A failed system call is a problem. */
+  visit(folder: BytePath, name: BytePath, type: FileType, resume: unknown): unknown;
+  /** Ends the slice early. */
+  isFull(): boolean;
+}
+
+export class Walker {
+  private readonly root: BytePath;
+  private readonly reader: FileReader;
+  private readonly lister: FolderLister;
+  private report: WalkReport = emptyReport();
+  private open: { folder: BytePath; handle: OpenFolder } | undefined;
+
+  constructor(rules: WalkRules, reader: FileReader, filesOnly: boolean) {
+    this.root = rules.root;
+    this.reader = reader;
+    this.lister = new FolderLister(rules, filesOnly, {
+      problem: (path, error) =>
+        this.addProblem(path.startsWith(this.root) ? path.slice(this.root.length) : path, error),
+      ignored: (path) => this.report.ignored.length < MAX_IGNORED_REPORTED && this.report.ignored.push(path),
+      followed: (path) => this.report.followed.push(path),
+    });
+  }
+
+  /** Only one folder is open at a time, however deep the tree is. */
+  openFolder(folder: BytePath): OpenFolder {
+    if (this.open?.folder !== folder) {
+      this.closeFolder();
+      this.open = { folder, handle: this.reader.openFolder(this.root + folder) };
+    }
+    return this.open.handle;
+  }
+
+  walk({ frames, budgetMs }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
+    this.report = emptyReport();
+    const stack = frames.map((frame) => ({ frame, next: 0 })).reverse();
+    const end = timer.time + budgetMs;
+    try {
+      for (let count = 0; stack.length > 0; count++) {
+        const top = stack[stack.length - 1];
+        if (top.next === top.frame.steps.length) {
+          stack.pop();
+          continue;
+        }
+        if (count > 0 && (timer.time > end || visitor.isFull())) break;
+        if ((count & 15) === 0) checkpoint();
+        const step = top.frame.steps[top.next];
+        if (entersFolder(step)) {
+          top.next++;
+          const frame = this.list(top.frame, step === '/' ? top.frame.folder : top.frame.folder + step, timer);
+          if (frame) stack.push({ frame, next: 0 });
+        } else {
+          top.frame.resume = this.visit(top.frame, step, visitor);
+          if (top.frame.resume) break;
+          top.next++;
+        }
+      }
+      this.report.rest = stack.reverse().map(({ frame, next }) => ({ ...frame, steps: frame.steps.slice(next) }));
+    } catch (error) {
+      if (!(error instanceof Interrupted)) throw error;
+      this.report.interrupted = true;
+    } finally {
+      this.closeFolder();
+    }
+    return this.report;
+  }
+
+  private list(parent: Frame, folder: BytePath, timer: PhaseTimer): Frame | undefined {
+    try {
+      const listing = this.openFolder(folder).list();
+      timer.lap(LIST_PHASE);
+      return this.lister.frameFor(parent, folder, listing);
+    } catch (error) {
+      return this.addProblem(folder.slice(0, -1), error);
+    } finally {
+      timer.lap(FILTER_PHASE);
+    }
+  }
+
+  private visit({ folder, resume }: Frame, step: string, visitor: Visitor): unknown {
+    const type = typeOfStep(step);
+    const name = type === FileType.File ? step : step.slice(0, -2);
+    try {
+      return visitor.visit(folder, name, type, resume);
+    } catch (error) {
+      return this.addProblem(folder + name, error);
+    }
+  }
+
+  private addProblem(path: BytePath, error: unknown): undefined {
+    this.report.problems.push({ path, code: systemErrorCode(error) });
+  }
+
+  private closeFolder(): void {
+    this.open?.handle.close();
+    this.open = undefined;
+  }
+}
+
+function emptyReport(): WalkReport {
+  return { rest: [], interrupted: false, problems: [], ignored: [], followed: [] };
+}

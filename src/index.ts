@@ -1,0 +1,12 @@
+export { type FuzzyFindMatch, type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';
+export { type GlobMatch, type GlobOptions, type GlobResult, glob } from './files/glob.js';
+export { type ListWorkspaceOptions, type ListWorkspaceResult, listWorkspace } from './files/list-workspace.js';
+export { invalidateFsScanCache } from './files/scan-cache.js';
+export { FileType } from './os/file-reader.js';
+export { type ErrorCode, UnderpinError } from './runtime/errors.js';
+export { getWorkProfile, type WorkProfile } from './runtime/work-profile.js';
+export { type GrepOptions, type GrepResult, grep } from './search/grep.js';
+export { GrepOutputMode, type SearchOptions } from './search/library-query.js';
+export type { ContextLine, GrepMatch } from './search/match-collector.js';
+export { hasMatch, type SearchMatch, type SearchResult, search } from './search/search.js';
+export type { MatchRange } from './search/shown-line.js';

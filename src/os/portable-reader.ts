@@ -1,0 +1,32 @@
+import { closeSync, type Dirent, openSync, readdirSync, readSync } from 'node:fs';
+import { kernel } from '../runtime/kernel.js';
+import { type BytePath, toBytePath, toFsPath } from './byte-path.js';
+import { type FileReader, fileTypeOf, type Listing, OPEN_FILE_FLAGS } from './file-reader.js';
+
+/** Works everywhere, and Node closes its descriptors if the thread is terminated. */
+export const portableReader: FileReader = {
+  openFolder: (path) => ({
+    list: () => list(path),
+    openFile: (name) => openSync(toFsPath(path + name), OPEN_FILE_FLAGS),
+    shortReadMeansEnd: () => false,
+    close: () => {},
+  }),
+  read: (descriptor, address, length, position) => readSync(descriptor, kernel().bytes, address, length, position),
+  close: closeSync,
+};
+
+function list(path: BytePath): Listing {
+  let entries: Dirent<string | Buffer>[] = readdirSync(toFsPath(path), { withFileTypes: true });
+  // Names as buffers are slow, so they are used only when decoding has lost something.
+  if (entries.some(({ name }) => name.includes('\ufffd'))) {
+    entries = readdirSync(toFsPath(path), { withFileTypes: true, encoding: 'buffer' });
+  }
+  const listing: Listing = { names: [], types: [] };
+  for (const entry of entries) {
+    const type = fileTypeOf(entry);
+    if (!type) continue;
+    listing.names.push(typeof entry.name === 'string' ? toBytePath(entry.name) : entry.name.toString('latin1'));
+    listing.types.push(type);
+  }
+  return listing;
+}

@@ -1,0 +1,71 @@
+// Reads one open file into a scanner.
+import { fstatSync, readSync } from 'node:fs';
+import type { FileReader } from '../os/file-reader.js';
+import { checkpoint } from '../runtime/checkpoint.js';
+import { kernel } from '../runtime/kernel.js';
+import type { PhaseTimer } from '../runtime/profiler.js';
+import { ByteFeeder, utf16Encoding } from './byte-feeder.js';
+import { CHUNK_BYTES, type TextScanner } from './text-scanner.js';
+
+export const READ_PHASE = 2;
+export const MATCH_PHASE = 3;
+
+export interface FileScan {
+  reader: FileReader;
+  scanner: TextScanner;
+  timer: PhaseTimer;
+  maxFileBytes: number;
+}
+
+/** Returns true if the file is UTF-16, whose offsets are not those of the text searched. */
+export function scanFile(scan: FileScan, descriptor: number, shortReadMeansEnd: boolean): boolean {
+  const { reader, scanner, timer, maxFileBytes } = scan;
+  // Most files fit in one read, and are never asked for their size.
+  let size: number | undefined;
+  for (;;) {
+    const { position } = scanner;
+    const address = scanner.room();
+    let length = reader.read(descriptor, address, CHUNK_BYTES, position);
+    let isLast = length < CHUNK_BYTES && shortReadMeansEnd;
+    while (!isLast && length < CHUNK_BYTES) {
+      const more = reader.read(descriptor, address + length, CHUNK_BYTES - length, position + length);
+      length += more;
+      isLast = more === 0;
+    }
+    if (!isLast && size === undefined) {
+      size = sizeOf(descriptor);
+      scanner.expectedSize = size;
+    }
+    timer.lap(READ_PHASE);
+    if (position + length > maxFileBytes || (size !== undefined && size < Infinity && size > maxFileBytes)) {
+      scanner.abandon('oversized');
+      return false;
+    }
+    if (position === 0 && length >= 2 && utf16Encoding(kernel().bytes[address], kernel().bytes[address + 1])) {
+      scanUtf16(scan, descriptor, size ?? length);
+      return true;
+    }
+    // A file that keeps growing is read only to about the size that it had.
+    scanner.accept(length, isLast || position + length >= (size as number));
+    timer.lap(MATCH_PHASE);
+    if (scanner.state !== 'reading') return false;
+    checkpoint();
+  }
+}
+
+/** Files in /proc and the like have a size of 0 whatever they hold. */
+function sizeOf(descriptor: number): number {
+  return fstatSync(descriptor).size || Infinity;
+}
+
+function scanUtf16({ scanner, timer }: FileScan, descriptor: number, size: number): void {
+  const feeder = new ByteFeeder(scanner);
+  const chunk = Buffer.allocUnsafe(Math.min(size, CHUNK_BYTES));
+  for (let position = 0; scanner.state === 'reading'; ) {
+    const length = readSync(descriptor, chunk, 0, chunk.length, position);
+    position += length;
+    timer.lap(READ_PHASE);
+    feeder.feed(chunk.subarray(0, length), length === 0 || position >= size);
+    timer.lap(MATCH_PHASE);
+  }
+}

@@ -1,0 +1,24 @@
+/** How a text is searched. The library and the command line are two settings of these. Plain data. */
+export interface ScanOptions {
+  /** `lines` reports each selected line, `count` only counts them, and `first` stops counting at one. */
+  report: 'lines' | 'count' | 'first';
+  /** Select the lines without a match. */
+  invert?: boolean;
+  before: number;
+  after: number;
+  maxPerFile: number;
+  /** How many of a line's matches to locate. 0 spares the work. */
+  maxRanges: number;
+  /** Lets a very long line be cut before it is copied, leaving enough for a window this wide. */
+  maxColumns?: number;
+  /** Multiline matches on neighbouring lines form one entry, as in ripgrep. */
+  joinAdjacent?: boolean;
+  /**
+   * A text with a NUL byte is
+   * - `skip`: not reported at all;
+   * - `report`: searched, but its lines are withheld once the byte has been seen;
+   * - `text`: like any other.
+   */
+  binary: 'skip' | 'report' | 'text';
+  maxFileBytes: number;
+}
