@@ -16,7 +16,7 @@ export class Lane {
   output: usize;
 }
 
-const BLOCK: usize = 8;
+const BLOCK: usize = 16;
 const STRETCH: usize = 256 << 10;
 
 // At a fixed address, the table costs the hot loop neither a register nor an addition.
@@ -79,11 +79,20 @@ function walkBlocks(done: usize, a: Lane, b: Lane, c: Lane, d: Lane, length: usi
   let sc = c.state;
   let sd = d.state;
   let walked: usize = 0;
+  const pa = a.position;
+  const pb = b.position;
+  const pc = c.position;
+  const pd = d.position;
   for (; walked < length; walked += BLOCK) {
-    sa = step4(step4(sa, a.position + walked), a.position + walked + 4);
-    sb = step4(step4(sb, b.position + walked), b.position + walked + 4);
-    sc = step4(step4(sc, c.position + walked), c.position + walked + 4);
-    sd = step4(step4(sd, d.position + walked), d.position + walked + 4);
+    // Unrolled further, each lane's steps are compiled back to back, and the processor overlaps them less.
+    let at = walked;
+    do {
+      sa = step2(sa, pa + at);
+      sb = step2(sb, pb + at);
+      sc = step2(sc, pc + at);
+      sd = step2(sd, pd + at);
+      at += 2;
+    } while (at < walked + BLOCK);
     if (sa <= done || sb <= done || sc <= done || sd <= done) break;
     a.state = sa;
     b.state = sb;
@@ -97,8 +106,8 @@ function walkBlocks(done: usize, a: Lane, b: Lane, c: Lane, d: Lane, length: usi
   return walked;
 }
 
-function step4(state: usize, at: usize): usize {
-  return step(step(step(step(state, load<u8>(at)), load<u8>(at, 1)), load<u8>(at, 2)), load<u8>(at, 3));
+function step2(state: usize, at: usize): usize {
+  return step(step(state, load<u8>(at)), load<u8>(at, 1));
 }
 
 function step(state: usize, byte: usize): usize {

@@ -1,3 +1,5 @@
+import type { Literal } from './plan.js';
+
 /** Bytes of source code, commonest first, counted over samples of Python, Go, C, JavaScript, Rust and Markdown. */
 const BY_FREQUENCY =
   ' etsnriao\nlcdphuf_.m,()g/\tybS":=EwTkxv0`IC-OAN{}PR1*\'L#;D2[]FGM>B3U4&6\\H85jq!|K<7zV9WX+YQJ%?~Z$@^';
@@ -17,4 +19,25 @@ export function byteFrequency(byte: number, caseless: boolean): number {
 
 export function isAsciiLetter(byte: number): boolean {
   return (byte | 0x20) >= 0x61 && (byte | 0x20) <= 0x7a;
+}
+
+export function frequencies({ bytes, caseless }: Literal): number[] {
+  return Array.from(bytes, (character) => byteFrequency(character.charCodeAt(0), caseless));
+}
+
+/** The chance that the literal is at a given place. Neighbouring bytes are far from independent: only the rarest counts in full. */
+export function chanceOf(literal: Literal): number {
+  return frequencies(literal)
+    .sort((a, b) => a - b)
+    .reduce((chance, share) => chance * Math.min(0.9, share * 3));
+}
+
+export function rarestStretch(literal: Literal, length: number): { offset: number; bytes: string } {
+  const weights = frequencies(literal).map(Math.log);
+  let offset = 0;
+  for (let start = 1, change = 0, best = 0; start + length <= weights.length; start++) {
+    change += weights[start + length - 1] - weights[start - 1];
+    if (change < best) [offset, best] = [start, change];
+  }
+  return { offset, bytes: literal.bytes.slice(offset, offset + length) };
 }

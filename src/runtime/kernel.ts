@@ -33,7 +33,8 @@ export class Kernel {
   private wordView: Int32Array = new Int32Array(0);
 
   constructor() {
-    const instance = new WebAssembly.Instance(kernelModule(), { fuel: { poll: checkpoint } });
+    const module = kernelModule();
+    const instance = new WebAssembly.Instance(module, { fuel: { poll: checkpoint } });
     this.call = instance.exports as unknown as KernelFunctions;
   }
 
