@@ -1,7 +1,8 @@
-// Builds dist/: the WebAssembly kernel, the Unicode tables and the compiled TypeScript.
+// Builds dist/: the WebAssembly kernel, the Unicode tables, the compiled TypeScript and its bundle.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { buildBundle } from './build-bundle.js';
 import { buildKernel } from './build-kernel.js';
 import { buildUnicodeTables } from './build-unicode-tables.js';
 
@@ -14,3 +15,4 @@ mkdirSync(dist);
 execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
 await buildKernel(root, new URL('kernel.wasm', dist));
 await buildUnicodeTables(new URL('unicode-tables.json', dist));
+await buildBundle(dist);

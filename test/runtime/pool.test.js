@@ -83,7 +83,7 @@ test('the environment sets the number of workers', () => {
 
 test('works on the calling thread when workers fail to load', () => {
   const root = copyPackage();
-  rmSync(join(root, 'dist/runtime/worker-main.js'));
+  rmSync(join(root, 'dist/bundle/worker-main.js'));
   assert.deepEqual(runScript(`report([${COUNT_MATCHES}, ${COUNT_MATCHES}]);`, { root }), [300, 300]);
 });
 

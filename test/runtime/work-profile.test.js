@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { getWorkProfile, grep } from '../../dist/index.js';
 import { recordWork } from '../../dist/runtime/profiler.js';
+import { getWorkProfile } from '../../dist/runtime/work-profile.js';
+import { grep } from '../../dist/search/grep.js';
 import { makeTree } from '../support/tree.js';
 
 test('is empty before any work', () => {
