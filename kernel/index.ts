@@ -4,6 +4,7 @@ export { findLines, hitsAddress, resumeAddress } from './find-lines';
 export { findMatch } from './find-match';
 export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';
 export { runNfa } from './nfa';
+export { sortStrings } from './sort';
 
 export function allocate(size: usize): usize {
   return heap.alloc(size);

@@ -1,9 +1,9 @@
-// Turns one folder into a frame: lists it, applies the rules, and sorts what remains.
+// Turns one folder into a frame: applies the rules to its listing.
 import { realpathSync, statSync } from 'node:fs';
 import { type BytePath, toFsPath } from '../os/byte-path.js';
 import { FileType, fileTypeOf, type Listing } from '../os/file-reader.js';
 import { checkpoint } from '../runtime/checkpoint.js';
-import { entryStep, type Frame, type ScopeChange, type Step } from './frames.js';
+import { type Frame, type ScopeChange, StepList } from './frames.js';
 import { IgnoreScope, SCOPE_MARKERS } from './ignore-scope.js';
 import { asFolder } from './search-root.js';
 import type { ProblemReporter } from './small-file.js';
@@ -43,28 +43,27 @@ export class FolderLister {
     const ruleFor = this.scopeOf(scopes, markers.length > 0)?.matcherFor(rules.root + folder);
     const realPaths = rules.followLinks ? this.realPathsOf(parent, folder) : undefined;
     const mayDescend = rules.maxDepth === undefined || folder.split('/').length < rules.maxDepth;
-    const steps: Step[] = [];
+    const steps = new StepList();
     for (let index = 0; index < names.length; index++) {
       if ((index & 127) === 127) checkpoint();
       const name = names[index];
       const target =
         realPaths && types[index] === FileType.Symlink ? linkTarget(rules.root + folder + name) : undefined;
-      const type = target?.type ?? types[index];
+      const type = target ? target.type : types[index];
       const isFolder = type === FileType.Dir;
       const verdict = judge.judge(folder, name, isFolder, ruleFor?.(name, isFolder));
-      if (verdict === 'ignored' && type !== FileType.Symlink)
-        this.events.ignored(folder + name + (isFolder ? '/' : ''));
-      if (verdict === 'ignored' || verdict === 'skipped') continue;
-      if (
-        (type === FileType.File || !this.filesOnly) &&
-        (verdict === 'forced' || judge.selector.selects(folder, name, isFolder))
-      ) {
-        steps.push(entryStep(name, type));
+      if (verdict === 'skipped') continue;
+      if (verdict === 'ignored') {
+        if (type !== FileType.Symlink) this.events.ignored(isFolder ? `${folder}${name}/` : folder + name);
+        continue;
       }
-      const loops = target && realPaths?.some((path) => path.startsWith(target.realPath));
-      if (isFolder && mayDescend && !loops && judge.selector.enters(folder, name)) steps.push(`${name}/`);
+      const isListed = type === FileType.File || !this.filesOnly;
+      if (isListed && (verdict === 'forced' || judge.selector.selects(folder, name, isFolder)))
+        steps.addEntry(name, type);
+      if (!isFolder || !mayDescend || (target && leadsBack(target.realPath, realPaths))) continue;
+      if (judge.selector.enters(folder, name)) steps.addDescent(name);
     }
-    return { folder, steps: steps.sort(), scopes, realPaths };
+    return { folder, steps: steps.finish(), scopes, realPaths, resume: undefined };
   }
 
   /** Another thread may have listed the folders above. Only the one that lists a folder reports its problems. */
@@ -93,6 +92,10 @@ export class FolderLister {
     this.events.followed(real);
     return [...outer, real];
   }
+}
+
+function leadsBack(target: BytePath, realPaths: readonly BytePath[] = []): boolean {
+  return realPaths.some((path) => path.startsWith(target));
 }
 
 function realFolder(path: BytePath): BytePath {

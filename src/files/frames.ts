@@ -3,7 +3,7 @@ import type { BytePath } from '../os/byte-path.js';
 import { FileType } from '../os/file-reader.js';
 
 /**
- * A step of a walk, spelled so that sorting steps puts paths in the order of their bytes:
+ * A step of a walk. Steps are taken in the order of their paths' bytes.
  * `name` is a file, `name\0d` a folder, `name\0l` a link, and `name/` goes into a folder.
  * `/` alone lists the frame's own folder.
  */
@@ -36,8 +36,31 @@ export function rootFrame(): Frame {
   return { folder: '', steps: ['/'], scopes: [] };
 }
 
-export function entryStep(name: BytePath, type: FileType): Step {
-  return type === FileType.File ? name : `${name}\0${type === FileType.Dir ? 'd' : 'l'}`;
+/** Takes names in order, and puts each descent where it belongs: `a/` comes after `a.txt`, though `a` comes before. */
+export class StepList {
+  private readonly steps: Step[] = [];
+  /** The last is the first in order. */
+  private readonly descents: Step[] = [];
+
+  addEntry(name: BytePath, type: FileType): void {
+    this.addDescentsBefore(name);
+    this.steps.push(type === FileType.File ? name : `${name}\0${type === FileType.Dir ? 'd' : 'l'}`);
+  }
+
+  addDescent(name: BytePath): void {
+    this.addDescentsBefore(name);
+    this.descents.push(`${name}/`);
+  }
+
+  finish(): Step[] {
+    while (this.descents.length > 0) this.steps.push(this.descents.pop() as Step);
+    return this.steps;
+  }
+
+  private addDescentsBefore(name: BytePath): void {
+    const { descents } = this;
+    while (descents.length > 0 && descents[descents.length - 1] < name) this.steps.push(descents.pop() as Step);
+  }
 }
 
 export function typeOfStep(step: Step): FileType {
@@ -59,11 +82,20 @@ export function framesOf(paths: Iterable<BytePath>, frames: Frame[] = []): Frame
   return frames;
 }
 
+/** An estimate of the work in some steps, counted in files. */
+export function weightOfSteps(steps: readonly Step[]): number {
+  let weight = 0;
+  for (const step of steps) weight += weightOf(step);
+  return weight;
+}
+
+export function weightOf(step: Step): number {
+  return entersFolder(step) ? FOLDER_WEIGHT : 1;
+}
+
 /** Cuts work into consecutive pieces of about equal weight: `count` of them, or more if they would be large. */
 export function splitFrames(frames: readonly Frame[], count: number): Frame[][] {
-  const weightOf = (step: Step): number => (entersFolder(step) ? FOLDER_WEIGHT : 1);
-  let total = 0;
-  for (const { steps } of frames) for (const step of steps) total += weightOf(step);
+  const total = frames.reduce((sum, { steps }) => sum + weightOfSteps(steps), 0);
   const pieces: Frame[][] = [[]];
   let weight = 0;
   let size = 0;

@@ -11,7 +11,7 @@ export class GlobRule {
   readonly isLiteral: boolean;
   private readonly glob: string;
   private readonly syntax: GlobSyntax;
-  private readonly middle: BytePath;
+  readonly middle: BytePath;
   private readonly isOneStar: boolean;
   private matcher: Matcher | undefined;
 

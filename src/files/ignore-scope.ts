@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { type BytePath, toFsPath } from '../os/byte-path.js';
 import { type GitEnvironment, locateRepository, type Repository, readGitSettings } from './git-config.js';
-import { type IgnoreRule, IgnoreRules, ruleLines } from './ignore-rules.js';
+import { type IgnoreRule, type IgnoreRules, rulesOfFile } from './ignore-rules.js';
 import { type ProblemReporter, readSmallFile } from './small-file.js';
 
 export interface IgnoreSetup {
@@ -96,9 +96,8 @@ export class IgnoreScope {
   }
 
   private add(kind: Source['kind'], folder: BytePath, content: BytePath | undefined): void {
-    const lines = ruleLines(content ?? '');
-    if (lines.length === 0) return;
-    const rules = new IgnoreRules(lines, { dialect: 'git', ignoreCase: this.ignoreCase });
+    const rules = content ? rulesOfFile(content, this.ignoreCase) : undefined;
+    if (!rules) return;
     const sources = [{ kind, rules, baseLength: folder.length }, ...this.sources];
     this.sources = sources.sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind));
   }

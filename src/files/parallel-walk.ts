@@ -6,9 +6,6 @@ import type { Job } from '../runtime/pool.js';
 import { type Frame, splitFrames } from './frames.js';
 import type { SliceTask, WalkReport } from './walker.js';
 
-const SLICE_MS = 25;
-/** While another worker has nothing to do, a slice ends soon so that its work can be shared. */
-const SHARING_SLICE_MS = 2;
 /** Results that wait for earlier ones, or for the caller. Past this, only the earliest work goes on. */
 const MAX_WAITING_BYTES = 16 << 20;
 const SLICE_OVERHEAD_BYTES = 16 << 10;
@@ -36,6 +33,7 @@ export async function* walkInOrder<Output>(
   const toSegments = (work: readonly Frame[]): Segment<Output>[] =>
     splitFrames(work, job.width).map((piece) => ({ frames: piece }));
   const segments = toSegments(frames);
+  const workerIsIdle = new Int32Array(new SharedArrayBuffer(4));
   let running = 0;
   let waitingBytes = 0;
   let failure: { error: unknown } | undefined;
@@ -44,18 +42,25 @@ export async function* walkInOrder<Output>(
 
   function startWork(): void {
     while (running < job.width && !closed && !cancellation.stopped) {
-      const [segment, following] = firstTwoUnsent(segments);
+      const segment = segments.find((candidate) => candidate.frames);
       if (!segment || (waitingBytes > MAX_WAITING_BYTES && segment !== segments[0])) return;
-      const budgetMs = ++running < job.width && !following ? SHARING_SLICE_MS : SLICE_MS;
-      job.run({ frames: segment.frames as Frame[], budgetMs }).then(
+      const work = segment.frames as Frame[];
+      segment.frames = undefined;
+      running++;
+      updateIdleFlag();
+      job.run({ frames: work, workerIsIdle }).then(
         (slice) => finish(segment, slice),
         (error) => {
           failure = { error };
           wake();
         },
       );
-      segment.frames = undefined;
     }
+  }
+
+  function updateIdleFlag(): void {
+    const isIdle = running < job.width && !segments.some((segment) => segment.frames);
+    Atomics.store(workerIsIdle, 0, Number(isIdle));
   }
 
   function finish(segment: Segment<Output>, slice: Slice<Output> | undefined): void {
@@ -67,6 +72,7 @@ export async function* walkInOrder<Output>(
       segments.splice(segments.indexOf(segment) + 1, 0, ...toSegments(slice.rest));
     }
     startWork();
+    updateIdleFlag();
     wake();
   }
 
@@ -91,10 +97,4 @@ export async function* walkInOrder<Output>(
     closed = true;
     removeListener();
   }
-}
-
-function firstTwoUnsent<Output>(segments: readonly Segment<Output>[]): Segment<Output>[] {
-  const unsent: Segment<Output>[] = [];
-  for (const segment of segments) if (segment.frames && unsent.push(segment) === 2) break;
-  return unsent;
 }

@@ -5,7 +5,15 @@ import { checkpoint, Interrupted } from '../runtime/checkpoint.js';
 import { systemErrorCode } from '../runtime/errors.js';
 import type { PhaseTimer } from '../runtime/profiler.js';
 import { FolderLister } from './folder-lister.js';
-import { entersFolder, type Frame, typeOfStep } from './frames.js';
+import {
+  entersFolder,
+  type Frame,
+  type ScopeChange,
+  type Step,
+  typeOfStep,
+  weightOf,
+  weightOfSteps,
+} from './frames.js';
 import type { WalkRules } from './walk-rules.js';
 
 /** The phases that every walk's timer starts with. */
@@ -14,9 +22,16 @@ export const FILTER_PHASE = 1;
 
 const MAX_IGNORED_REPORTED = 64;
 
+/** Bounds the wait for results, and for other calls' turn. */
+const SLICE_MS = 40;
+/** Handing work over costs about as much as a few dozen small files. Fewer are shared only once they prove slow. */
+const WEIGHT_WORTH_SHARING = 96;
+const SLOW_SLICE_MS = 5;
+
 export interface SliceTask {
   frames: Frame[];
-  budgetMs: number;
+  /** Shared. Set while a worker has nothing to do, so that the slice ends early and its work can be split. */
+  workerIsIdle: Int32Array;
 }
 
 export interface Problem {
@@ -42,6 +57,24 @@ export interface Visitor {
   visit(folder: BytePath, name: BytePath, type: FileType, resume: unknown): unknown;
   /** Ends the slice early. */
   isFull(): boolean;
+}
+
+/** A frame being walked. Frames from other threads come in several shapes, which would slow the loop. */
+class Cursor implements Frame {
+  next = 0;
+  readonly folder: BytePath;
+  readonly steps: Step[];
+  readonly scopes: ScopeChange[];
+  readonly realPaths: BytePath[] | undefined;
+  resume: unknown;
+
+  constructor(frame: Frame) {
+    this.folder = frame.folder;
+    this.steps = frame.steps;
+    this.scopes = frame.scopes;
+    this.realPaths = frame.realPaths;
+    this.resume = frame.resume;
+  }
 }
 
 export class Walker {
@@ -71,31 +104,36 @@ export class Walker {
     return this.open.handle;
   }
 
-  walk({ frames, budgetMs }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
+  walk({ frames, workerIsIdle }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
     this.report = emptyReport();
-    const stack = frames.map((frame) => ({ frame, next: 0 })).reverse();
-    const end = timer.time + budgetMs;
+    const stack = frames.map((frame) => new Cursor(frame)).reverse();
+    const start = timer.time;
+    let weightLeft = stack.reduce((sum, { steps }) => sum + weightOfSteps(steps), 0);
     try {
-      for (let count = 0; stack.length > 0; count++) {
+      for (let count = 0; stack.length > 0; ) {
         const top = stack[stack.length - 1];
-        if (top.next === top.frame.steps.length) {
+        if (top.next === top.steps.length) {
           stack.pop();
           continue;
         }
-        if (count > 0 && (timer.time > end || visitor.isFull())) break;
-        if ((count & 15) === 0) checkpoint();
-        const step = top.frame.steps[top.next];
+        const elapsed = timer.time - start;
+        const shouldShare = workerIsIdle[0] !== 0 && (weightLeft > WEIGHT_WORTH_SHARING || elapsed > SLOW_SLICE_MS);
+        if (count > 0 && (elapsed > SLICE_MS || shouldShare || visitor.isFull())) break;
+        if ((count++ & 31) === 0) checkpoint();
+        const step = top.steps[top.next];
+        weightLeft -= weightOf(step);
         if (entersFolder(step)) {
           top.next++;
-          const frame = this.list(top.frame, step === '/' ? top.frame.folder : top.frame.folder + step, timer);
-          if (frame) stack.push({ frame, next: 0 });
+          const frame = this.list(top, step === '/' ? top.folder : top.folder + step, timer);
+          if (frame) stack.push(new Cursor(frame));
+          weightLeft += frame ? weightOfSteps(frame.steps) : 0;
         } else {
-          top.frame.resume = this.visit(top.frame, step, visitor);
-          if (top.frame.resume) break;
+          top.resume = this.visit(top, step, visitor);
+          if (top.resume) break;
           top.next++;
         }
       }
-      this.report.rest = stack.reverse().map(({ frame, next }) => ({ ...frame, steps: frame.steps.slice(next) }));
+      this.report.rest = stack.reverse().map(({ next, ...frame }) => ({ ...frame, steps: frame.steps.slice(next) }));
     } catch (error) {
       if (!(error instanceof Interrupted)) throw error;
       this.report.interrupted = true;

@@ -1,5 +1,5 @@
 import type { FileReader } from './file-reader.js';
-import { createLinuxReader } from './linux-reader.js';
+import { LinuxReader } from './linux-reader.js';
 import { portableReader } from './portable-reader.js';
 
 let fastest: FileReader | undefined;
@@ -13,7 +13,7 @@ function nativeReader(): FileReader | undefined {
   const supported = process.platform === 'linux' && (process.arch === 'x64' || process.arch === 'arm64');
   if (!supported || process.env.UNDERPIN_NATIVE === '0') return undefined;
   try {
-    return createLinuxReader();
+    return new LinuxReader();
   } catch {
     return undefined;
   }

@@ -5,7 +5,7 @@ import type { BytePath } from './byte-path.js';
 export const FileType = { File: 1, Dir: 2, Symlink: 3 } as const;
 export type FileType = (typeof FileType)[keyof typeof FileType];
 
-/** Devices, sockets and FIFOs are left out. */
+/** In the order of the names' bytes. Devices, sockets and FIFOs are left out. */
 export interface Listing {
   names: BytePath[];
   types: FileType[];

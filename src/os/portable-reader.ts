@@ -21,12 +21,12 @@ function list(path: BytePath): Listing {
   if (entries.some(({ name }) => name.includes('\ufffd'))) {
     entries = readdirSync(toFsPath(path), { withFileTypes: true, encoding: 'buffer' });
   }
-  const listing: Listing = { names: [], types: [] };
-  for (const entry of entries) {
+  const named = entries.flatMap((entry) => {
     const type = fileTypeOf(entry);
-    if (!type) continue;
-    listing.names.push(typeof entry.name === 'string' ? toBytePath(entry.name) : entry.name.toString('latin1'));
-    listing.types.push(type);
-  }
-  return listing;
+    return type
+      ? { type, name: typeof entry.name === 'string' ? toBytePath(entry.name) : entry.name.toString('latin1') }
+      : [];
+  });
+  named.sort((a, b) => (a.name < b.name ? -1 : 1));
+  return { names: named.map(({ name }) => name), types: named.map(({ type }) => type) };
 }

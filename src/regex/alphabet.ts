@@ -47,7 +47,7 @@ export function buildAlphabet(source: AlphabetSource): Alphabet {
       sets[index * setStride + (intervalClasses[interval] >> 3)] |= 1 << (intervalClasses[interval] & 7);
     });
   });
-  const byteClasses = classesOfBytes(source, (point) => intervalClasses[intervalOf(intervalStarts, point)]);
+  const byteClasses = classesOfBytes(source, { intervalStarts, intervalClasses, examples });
   return { classCount, byteClasses, intervalStarts, intervalClasses, kinds, sets, setStride };
 }
 
@@ -114,17 +114,20 @@ function forEachInterval(set: CodePointSet, starts: Int32Array, visit: (interval
 
 function classesOfBytes(
   { sets, assertions, bytewise }: AlphabetSource,
-  classOf: (point: number) => number,
+  { intervalStarts, intervalClasses }: Partition,
 ): Uint8Array {
   // A pattern with no use for other characters can pass over their bytes without decoding them.
   const asciiOnly =
     !assertions.some(({ look }) => isWordLook(look)) &&
     sets.slice(1).every((set) => set.every((edge, i) => edge < 0x80 || (edge === CR_BEFORE_LF && set[i ^ 1] === edge)));
   const classes = new Uint8Array(256);
-  for (let byte = 0; byte < (bytewise || asciiOnly ? 0x100 : 0x80); byte++) {
-    const direct = classOf(byte < 0x80 ? byte : RAW_BYTE + byte);
-    classes[byte] = direct > 0xff ? NEEDS_DECODING : direct;
-  }
-  if (classOf(CR) !== classOf(CR_BEFORE_LF)) classes[CR] = NEEDS_DECODING;
+  intervalStarts.forEach((start, interval) => {
+    const end = intervalStarts[interval + 1] ?? Infinity;
+    const direct = intervalClasses[interval] > 0xff ? NEEDS_DECODING : intervalClasses[interval];
+    if (start < 0x80) classes.fill(direct, start, Math.min(end, 0x80));
+    if ((bytewise || asciiOnly) && end > RAW_BYTE + 0x80)
+      classes.fill(direct, Math.max(start - RAW_BYTE, 0x80), end - RAW_BYTE);
+  });
+  if (classes[CR] !== intervalClasses[intervalOf(intervalStarts, CR_BEFORE_LF)]) classes[CR] = NEEDS_DECODING;
   return classes;
 }

@@ -22,17 +22,19 @@ export function isAsciiLetter(byte: number): boolean {
 }
 
 export function frequencies({ bytes, caseless }: Literal): number[] {
-  return Array.from(bytes, (character) => byteFrequency(character.charCodeAt(0), caseless));
+  return bytes.split('').map((character) => byteFrequency(character.charCodeAt(0), caseless));
 }
 
 /** The chance that the literal is at a given place. Neighbouring bytes are far from independent: only the rarest counts in full. */
 export function chanceOf(literal: Literal): number {
-  return frequencies(literal)
-    .sort((a, b) => a - b)
-    .reduce((chance, share) => chance * Math.min(0.9, share * 3));
+  const shares = frequencies(literal);
+  const damped = (share: number): number => Math.min(0.9, share * 3);
+  const rarest = Math.min(...shares);
+  return shares.reduce((chance, share) => chance * damped(share), rarest / damped(rarest));
 }
 
 export function rarestStretch(literal: Literal, length: number): { offset: number; bytes: string } {
+  if (literal.bytes.length <= length) return { offset: 0, bytes: literal.bytes };
   const weights = frequencies(literal).map(Math.log);
   let offset = 0;
   for (let start = 1, change = 0, best = 0; start + length <= weights.length; start++) {

@@ -84,6 +84,7 @@ function joinRuns(parts: Analysis[], limit: number): Literal[][] {
     const run = runs[runs.length - 1];
     if (!exact || exact.length > limit) runs.push([NO_BYTES]);
     else if (run.length * exact.length > limit || run[0]?.bytes.length >= MAX_LITERAL_LENGTH) runs.push(exact);
+    else if (exact.length === 1) runs[runs.length - 1] = run.map((head) => join(head, exact[0]));
     else runs[runs.length - 1] = run.flatMap((head) => exact.map((tail) => join(head, tail)));
   }
   return runs;

@@ -30,27 +30,29 @@ export function scannersFor(literals: Literal[]): Scanner[] {
 }
 
 /** Where the literal's rarest two bytes that lie `distance` apart begin, and the chance of meeting them. */
-function rarestPair(literal: Literal, distance: number): { offset: number; chance: number } {
-  const shares = frequencies(literal);
-  const chances = shares.slice(distance).map((share, offset) => {
+function rarestPair(bytes: string, shares: number[], distance: number): { offset: number; chance: number } {
+  const best = { offset: 0, chance: Infinity };
+  for (let offset = 0; offset + distance < bytes.length; offset++) {
     // A byte beside the other, or equal to it, tends to come with it.
-    const affinity = (distance === 1 ? 9 : 3) * (literal.bytes[offset] === literal.bytes[offset + distance] ? 3 : 1);
-    return distance === 0 ? share : share * shares[offset] * affinity;
-  });
-  const chance = Math.min(...chances);
-  return { offset: chances.indexOf(chance), chance };
+    const affinity = (distance === 1 ? 9 : 3) * (bytes[offset] === bytes[offset + distance] ? 3 : 1);
+    const chance = shares[offset] * (distance === 0 ? 1 : shares[offset + distance] * affinity);
+    if (chance < best.chance) {
+      best.offset = offset;
+      best.chance = chance;
+    }
+  }
+  return best;
 }
 
 function rarestPairs(literals: Literal[]): { distance: number; offsets: number[]; chance: number } {
-  const distances = Math.min(...literals.map(({ bytes }) => bytes.length));
-  return Array.from({ length: distances }, (_, distance) => {
-    const pairs = literals.map((literal) => rarestPair(literal, distance));
-    return {
-      distance,
-      offsets: pairs.map(({ offset }) => offset),
-      chance: pairs.reduce((sum, { chance }) => sum + chance, 0),
-    };
-  }).reduce((best, other) => (other.chance < best.chance ? other : best));
+  const shares = literals.map(frequencies);
+  let best = { distance: 0, offsets: [0], chance: Infinity };
+  for (let distance = 0; literals.every(({ bytes }) => distance < bytes.length); distance++) {
+    const pairs = literals.map(({ bytes }, index) => rarestPair(bytes, shares[index], distance));
+    const chance = pairs.reduce((sum, pair) => sum + pair.chance, 0);
+    if (chance < best.chance) best = { distance, offsets: pairs.map(({ offset }) => offset), chance };
+  }
+  return best;
 }
 
 function byRarePair(literal: Literal): Scanner {

@@ -72,9 +72,11 @@ export function mapTree(node: Node, change: (node: Node) => Node): Node {
 }
 
 /** The nodes that must match one after another, with groups and nested sequences opened up. */
-export function sequenceOf(node: Node): Node[] {
-  if (node.type === 'capture') return sequenceOf(node.item);
-  return node.type === 'concat' ? node.items.flatMap(sequenceOf) : [node];
+export function sequenceOf(node: Node, sequence: Node[] = []): Node[] {
+  if (node.type === 'capture') sequenceOf(node.item, sequence);
+  else if (node.type === 'concat') for (const item of node.items) sequenceOf(item, sequence);
+  else sequence.push(node);
+  return sequence;
 }
 
 export function canMatchEmpty(node: Node): boolean {

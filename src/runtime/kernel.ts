@@ -9,6 +9,7 @@ export interface KernelFunctions {
   findByte(start: number, end: number, byte: number): number;
   lineStart(start: number, position: number): number;
   countLines(start: number, end: number): number;
+  sortStrings(table: number, count: number): void;
   createMatcher(program: number): number;
   destroyMatcher(matcher: number): void;
   slotsAddress(matcher: number): number;

@@ -1,4 +1,6 @@
 // An always-on record of timed work. Workers send their samples along with each reply.
+// The global `performance` is a getter, which costs as much as reading the clock.
+import { performance } from 'node:perf_hooks';
 
 export interface Sample {
   /** Names joined by `;`, outermost first. */
