@@ -41,7 +41,7 @@ export function textPathsOf(batch: EntryBatch): string[] {
 export function listInOrder(setup: ListSetup, cancellation: Cancellation): AsyncGenerator<Slice<EntryBatch>> {
   const moduleUrl = new URL('./list-job.js', import.meta.url);
   const job = new Job<ListSetup, SliceTask, Slice<EntryBatch>>(moduleUrl, setup, cancellation, { spreads: true });
-  return walkInOrder(job, [rootFrame()], cancellation);
+  return walkInOrder(job, setup.rules.root, [rootFrame()], cancellation);
 }
 
 /** Feeds `consume` the entries in path order. */

@@ -15,6 +15,12 @@ export interface ScopeChange {
   markers: string[];
 }
 
+/** The paths from `from` up to, but not including, `to`. */
+export interface PathRange {
+  from: BytePath;
+  to: BytePath | undefined;
+}
+
 /** What is left to do in one folder. */
 export interface Frame {
   /** Relative to the root: empty, or ending with `/`. */
@@ -23,6 +29,8 @@ export interface Frame {
   scopes: ScopeChange[];
   /** The real paths of the folders on the way here in which a link was followed, then of this one. */
   realPaths?: BytePath[];
+  /** Limits the folders that the steps go into. */
+  range?: PathRange;
   /** How far the visitor got with the first step. */
   resume?: unknown;
 }
@@ -61,6 +69,10 @@ export class StepList {
     const { descents } = this;
     while (descents.length > 0 && descents[descents.length - 1] < name) this.steps.push(descents.pop() as Step);
   }
+}
+
+export function isWholeTree(frames: readonly Frame[]): boolean {
+  return frames[0]?.steps[0] === '/';
 }
 
 export function typeOfStep(step: Step): FileType {

@@ -1,9 +1,11 @@
 // Shares a walk among the workers, and gives back their results in path order.
 // Each slice returns its unfinished work, which is split and put back in its place. The earliest work goes first,
 // so a caller that has enough can stop, and one that is slow holds the walk back.
+import type { BytePath } from '../os/byte-path.js';
 import type { Cancellation } from '../runtime/cancellation.js';
 import type { Job } from '../runtime/pool.js';
-import { type Frame, splitFrames } from './frames.js';
+import { type Frame, isWholeTree, splitFrames } from './frames.js';
+import { MAX_LANDMARKS, rememberLandmarks, startingFrames } from './split-hints.js';
 import type { SliceTask, WalkReport } from './walker.js';
 
 /** Results that wait for earlier ones, or for the caller. Past this, only the earliest work goes on. */
@@ -27,12 +29,14 @@ interface Segment<Output> {
 /** After a timeout it yields the slices that were finished, with gaps. After an abort it throws. */
 export async function* walkInOrder<Output>(
   job: WalkJob<Output>,
+  root: BytePath,
   frames: readonly Frame[],
   cancellation: Cancellation,
 ): AsyncGenerator<Slice<Output>> {
   const toSegments = (work: readonly Frame[]): Segment<Output>[] =>
     splitFrames(work, job.width).map((piece) => ({ frames: piece }));
-  const segments = toSegments(frames);
+  const segments = toSegments(isWholeTree(frames) ? startingFrames(root, job.width) : frames);
+  const landmarks: BytePath[] = [];
   const workerIsIdle = new Int32Array(new SharedArrayBuffer(4));
   let running = 0;
   let waitingBytes = 0;
@@ -48,7 +52,7 @@ export async function* walkInOrder<Output>(
       segment.frames = undefined;
       running++;
       updateIdleFlag();
-      job.run({ frames: work, workerIsIdle }).then(
+      job.run({ frames: work, workerIsIdle, maxLandmarks: MAX_LANDMARKS - landmarks.length }).then(
         (slice) => finish(segment, slice),
         (error) => {
           failure = { error };
@@ -68,6 +72,7 @@ export async function* walkInOrder<Output>(
     if (!slice || slice.interrupted) cancellation.expire();
     if (slice) {
       segment.slice = slice;
+      landmarks.push(...slice.landmarks);
       waitingBytes += slice.bytes + SLICE_OVERHEAD_BYTES;
       segments.splice(segments.indexOf(segment) + 1, 0, ...toSegments(slice.rest));
     }
@@ -93,6 +98,7 @@ export async function* walkInOrder<Output>(
       startWork();
       yield slice;
     }
+    if (isWholeTree(frames) && !cancellation.stopped) rememberLandmarks(root, landmarks);
   } finally {
     closed = true;
     removeListener();

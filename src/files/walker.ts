@@ -8,12 +8,14 @@ import { FolderLister } from './folder-lister.js';
 import {
   entersFolder,
   type Frame,
+  type PathRange,
   type ScopeChange,
   type Step,
   typeOfStep,
   weightOf,
   weightOfSteps,
 } from './frames.js';
+import { STEPS_PER_LANDMARK, startsInside, withinRange } from './split-hints.js';
 import type { WalkRules } from './walk-rules.js';
 
 /** The phases that every walk's timer starts with. */
@@ -32,6 +34,7 @@ export interface SliceTask {
   frames: Frame[];
   /** Shared. Set while a worker has nothing to do, so that the slice ends early and its work can be split. */
   workerIsIdle: Int32Array;
+  maxLandmarks: number;
 }
 
 export interface Problem {
@@ -50,6 +53,8 @@ export interface WalkReport {
   ignored: BytePath[];
   /** The real paths of the folders reached through links. */
   followed: BytePath[];
+  /** Paths passed at even intervals. */
+  landmarks: BytePath[];
 }
 
 export interface Visitor {
@@ -66,6 +71,7 @@ class Cursor implements Frame {
   readonly steps: Step[];
   readonly scopes: ScopeChange[];
   readonly realPaths: BytePath[] | undefined;
+  readonly range: PathRange | undefined;
   resume: unknown;
 
   constructor(frame: Frame) {
@@ -73,6 +79,7 @@ class Cursor implements Frame {
     this.steps = frame.steps;
     this.scopes = frame.scopes;
     this.realPaths = frame.realPaths;
+    this.range = frame.range;
     this.resume = frame.resume;
   }
 }
@@ -104,9 +111,10 @@ export class Walker {
     return this.open.handle;
   }
 
-  walk({ frames, workerIsIdle }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
+  walk({ frames, workerIsIdle, maxLandmarks }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
     this.report = emptyReport();
     const stack = frames.map((frame) => new Cursor(frame)).reverse();
+    const { landmarks } = this.report;
     const start = timer.time;
     let weightLeft = stack.reduce((sum, { steps }) => sum + weightOfSteps(steps), 0);
     try {
@@ -122,6 +130,7 @@ export class Walker {
         if ((count++ & 31) === 0) checkpoint();
         const step = top.steps[top.next];
         weightLeft -= weightOf(step);
+        if (count % STEPS_PER_LANDMARK === 0 && landmarks.length < maxLandmarks) landmarks.push(top.folder + step);
         if (entersFolder(step)) {
           top.next++;
           const frame = this.list(top, step === '/' ? top.folder : top.folder + step, timer);
@@ -144,13 +153,18 @@ export class Walker {
   }
 
   private list(parent: Frame, folder: BytePath, timer: PhaseTimer): Frame | undefined {
+    const { range } = parent;
+    const { problems, ignored } = this.report;
+    const [problemCount, ignoredCount] = [problems.length, ignored.length];
     try {
       const listing = this.openFolder(folder).list();
       timer.lap(LIST_PHASE);
-      return this.lister.frameFor(parent, folder, listing);
+      const frame = this.lister.frameFor(parent, folder, listing);
+      return range ? withinRange(frame, range) : frame;
     } catch (error) {
       return this.addProblem(folder.slice(0, -1), error);
     } finally {
+      if (range && startsInside(range, folder)) [problems.length, ignored.length] = [problemCount, ignoredCount];
       timer.lap(FILTER_PHASE);
     }
   }
@@ -176,5 +190,5 @@ export class Walker {
 }
 
 function emptyReport(): WalkReport {
-  return { rest: [], interrupted: false, problems: [], ignored: [], followed: [] };
+  return { rest: [], interrupted: false, problems: [], ignored: [], followed: [], landmarks: [] };
 }

@@ -29,9 +29,13 @@ export type Request = { jobId: number; task: unknown; definition?: JobDefinition
 /** An error loses its class and code between threads, so the code travels beside it. */
 export type Reply = 'ready' | { samples: Sample[]; result?: unknown; error?: Error; code?: ErrorCode };
 
+/** Importing a module again takes a good part of a small job's time. */
+const modules = new Map<string, JobModule<unknown, unknown, unknown>>();
+
 /** The runner gives `undefined` for a task that was interrupted and kept nothing. */
 export async function startJob({ moduleUrl, setup, stopSignal }: JobDefinition): Promise<(task: unknown) => unknown> {
-  const module: JobModule<unknown, unknown, unknown> = await import(moduleUrl);
+  const module: JobModule<unknown, unknown, unknown> = modules.get(moduleUrl) ?? (await import(moduleUrl));
+  modules.set(moduleUrl, module);
   const run = module.start(setup);
   return (task) => {
     try {

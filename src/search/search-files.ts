@@ -1,4 +1,4 @@
-import { type Frame, framesOf, rootFrame } from '../files/frames.js';
+import { type Frame, framesOf, isWholeTree, rootFrame } from '../files/frames.js';
 import { type Slice, walkInOrder } from '../files/parallel-walk.js';
 import type { SearchRoot } from '../files/search-root.js';
 import type { SliceTask } from '../files/walker.js';
@@ -15,9 +15,9 @@ export function searchFiles(
   const moduleUrl = new URL('./search-job.js', import.meta.url);
   const job = new Job<SearchSetup, SliceTask, Slice<SearchOutput>>(moduleUrl, setup, cancellation, {
     uninterruptible: setup.pattern.backtracker !== undefined,
-    spreads: candidates[0]?.steps[0] === '/',
+    spreads: isWholeTree(candidates),
   });
-  return walkInOrder(job, candidates, cancellation);
+  return walkInOrder(job, setup.rules.root, candidates, cancellation);
 }
 
 /** A whole folder, or one file whatever the rules say of it. */
