@@ -1,8 +1,8 @@
 // Finds the lines that hold a match, a batch at a time. The program must be unable to consume a line feed.
-import { lineStart, nextLine } from './bytes';
+import { findByte, lineStart, nextLine } from './bytes';
 import { Dfa } from './dfa';
 import { finishLane, interleave, Lane, openLane, useClassesOf } from './line-lanes';
-import { lineDfa, Matcher, prefilterOf } from './matcher';
+import { lineDfa, Matcher, mayMatch, prefilterOf } from './matcher';
 import { findLiteral, Prefilter } from './prefilter';
 
 /** Text for one lane in one batch. It holds at most this many lines, and one more that runs past it. */
@@ -72,4 +72,11 @@ function scanEveryLine(dfa: Dfa, end: usize): usize {
     output += size;
   }
   return output;
+}
+
+/** True if a whole file surely has no NUL byte, no BOM and no match, as most do not. */
+export function isPlainMiss(matcher: Matcher, start: usize, end: usize, perLine: bool): bool {
+  if (start < end && load<u8>(start) >= 0xef) return false;
+  if (perLine ? findLines(matcher, start, end) > 0 : mayMatch(matcher, start, end)) return false;
+  return findByte(start, end, 0) === end;
 }

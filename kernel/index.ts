@@ -1,6 +1,6 @@
 // The kernel's exports. src/runtime/kernel.ts declares their JavaScript side.
 export { countLines, findByte, lineStart } from './bytes';
-export { findLines, hitsAddress, resumeAddress } from './find-lines';
+export { findLines, hitsAddress, isPlainMiss, resumeAddress } from './find-lines';
 export { findMatch } from './find-match';
 export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';
 export { runNfa } from './nfa';

@@ -5,10 +5,10 @@ import type { BytePath } from '../os/byte-path.js';
 import { entersFolder, type Frame, type PathRange, rootFrame } from './frames.js';
 
 /** A walk notes where it is once in this many steps. */
-export const STEPS_PER_LANDMARK = 8;
+export const STEPS_PER_LANDMARK = 16;
 /** A larger tree gains nothing worth the bookkeeping. */
-export const MAX_LANDMARKS = 512;
-const FEWEST_LANDMARKS_PER_PART = 4;
+export const MAX_LANDMARKS = 256;
+const FEWEST_LANDMARKS_PER_PART = 2;
 const MAX_ROOTS = 32;
 
 const landmarksByRoot = new Map<BytePath, BytePath[]>();

@@ -60,6 +60,8 @@ export interface WalkReport {
 export interface Visitor {
   /** Returns a value to be given back as `resume` if it did not finish the entry. A failed system call is a problem. */
   visit(folder: BytePath, name: BytePath, type: FileType, resume: unknown): unknown;
+  /** Deals quickly with as many steps in a row as it can, and returns the index of the next. If that is a file before `to`, `visit` follows. */
+  skim?(folder: BytePath, steps: readonly Step[], from: number, to: number): number;
   /** Ends the slice early. */
   isFull(): boolean;
 }
@@ -127,19 +129,23 @@ export class Walker {
         const elapsed = timer.time - start;
         const shouldShare = workerIsIdle[0] !== 0 && (weightLeft > WEIGHT_WORTH_SHARING || elapsed > SLOW_SLICE_MS);
         if (count > 0 && (elapsed > SLICE_MS || shouldShare || visitor.isFull())) break;
-        if ((count++ & 31) === 0) checkpoint();
+        checkpoint();
         const step = top.steps[top.next];
-        weightLeft -= weightOf(step);
-        if (count % STEPS_PER_LANDMARK === 0 && landmarks.length < maxLandmarks) landmarks.push(top.folder + step);
+        if (count >= landmarks.length * STEPS_PER_LANDMARK + STEPS_PER_LANDMARK && landmarks.length < maxLandmarks) {
+          landmarks.push(top.folder + step);
+        }
         if (entersFolder(step)) {
           top.next++;
+          count++;
           const frame = this.list(top, step === '/' ? top.folder : top.folder + step, timer);
           if (frame) stack.push(new Cursor(frame));
-          weightLeft += frame ? weightOfSteps(frame.steps) : 0;
+          weightLeft += (frame ? weightOfSteps(frame.steps) : 0) - weightOf(step);
         } else {
-          top.resume = this.visit(top, step, visitor);
+          const first = top.next;
+          this.visitRun(top, visitor);
           if (top.resume) break;
-          top.next++;
+          count += top.next - first;
+          weightLeft -= top.next - first;
         }
       }
       this.report.rest = stack.reverse().map(({ next, ...frame }) => ({ ...frame, steps: frame.steps.slice(next) }));
@@ -169,14 +175,21 @@ export class Walker {
     }
   }
 
-  private visit({ folder, resume }: Frame, step: string, visitor: Visitor): unknown {
-    const type = typeOfStep(step);
-    const name = type === FileType.File ? step : step.slice(0, -2);
-    try {
-      return visitor.visit(folder, name, type, resume);
-    } catch (error) {
-      return this.addProblem(folder + name, error);
-    }
+  /** Visits a few entries in a row. Of those that a visitor could not skim, it visits one: each may take long. */
+  private visitRun(cursor: Cursor, visitor: Visitor): void {
+    const { folder, steps } = cursor;
+    const end = Math.min(steps.length, cursor.next + STEPS_PER_LANDMARK);
+    do {
+      if (visitor.skim && !cursor.resume) cursor.next = visitor.skim(folder, steps, cursor.next, end);
+      if (cursor.next === end || entersFolder(steps[cursor.next])) return;
+      const type = typeOfStep(steps[cursor.next]);
+      const name = type === FileType.File ? steps[cursor.next] : steps[cursor.next].slice(0, -2);
+      try {
+        cursor.resume = visitor.visit(folder, name, type, cursor.resume);
+      } catch (error) {
+        cursor.resume = this.addProblem(folder + name, error);
+      }
+    } while (!cursor.resume && ++cursor.next < end && !visitor.skim);
   }
 
   private addProblem(path: BytePath, error: unknown): undefined {

@@ -63,6 +63,11 @@ export class Matcher {
     return this.load().call.findLines(this.address, start, end);
   }
 
+  /** See `isPlainMiss` in the kernel. */
+  isPlainMiss(start: number, end: number, perLine: boolean): boolean {
+    return this.load().call.isPlainMiss(this.address, start, end, perLine && !this.program.needsNfa ? 1 : 0) !== 0;
+  }
+
   /** Whether a string with one character for each byte has a match. */
   testBytes(bytes: string): boolean {
     const start = shortText.reserve(bytes.length);

@@ -15,6 +15,7 @@ export interface KernelFunctions {
   slotsAddress(matcher: number): number;
   mayMatch(matcher: number, start: number, end: number): number;
   findLines(matcher: number, start: number, end: number): number;
+  isPlainMiss(matcher: number, start: number, end: number, perLine: number): number;
   hitsAddress(): number;
   resumeAddress(): number;
   findMatch(matcher: number, start: number, end: number, from: number): number;

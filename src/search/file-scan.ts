@@ -9,6 +9,7 @@ import { CHUNK_BYTES, type TextScanner } from './text-scanner.js';
 
 export const READ_PHASE = 2;
 export const MATCH_PHASE = 3;
+export const SKIM_PHASE = 4;
 
 export interface FileScan {
   reader: FileReader;
@@ -17,21 +18,33 @@ export interface FileScan {
   maxFileBytes: number;
 }
 
+/** A file whose first chunk to search has been read to the scanner's `room()`. */
+export interface OpenedFile {
+  descriptor: number;
+  shortReadMeansEnd: boolean;
+  length: number;
+}
+
+/** Fills a chunk. It comes up short only at the file's end. */
+export function readChunk(reader: FileReader, file: OpenedFile, address: number, position: number): number {
+  let length = reader.read(file.descriptor, address, CHUNK_BYTES, position);
+  for (let more = length; more > 0 && length < CHUNK_BYTES && !file.shortReadMeansEnd; length += more) {
+    more = reader.read(file.descriptor, address + length, CHUNK_BYTES - length, position + length);
+  }
+  return length;
+}
+
 /** Returns true if the file is UTF-16, whose offsets are not those of the text searched. */
-export function scanFile(scan: FileScan, descriptor: number, shortReadMeansEnd: boolean): boolean {
+export function scanFile(scan: FileScan, file: OpenedFile): boolean {
   const { reader, scanner, timer, maxFileBytes } = scan;
+  const { descriptor } = file;
   // Most files fit in one read, and are never asked for their size.
   let size: number | undefined;
-  for (;;) {
+  for (let isFirst = true; ; isFirst = false) {
     const { position } = scanner;
     const address = scanner.room();
-    let length = reader.read(descriptor, address, CHUNK_BYTES, position);
-    let isLast = length < CHUNK_BYTES && shortReadMeansEnd;
-    while (!isLast && length < CHUNK_BYTES) {
-      const more = reader.read(descriptor, address + length, CHUNK_BYTES - length, position + length);
-      length += more;
-      isLast = more === 0;
-    }
+    const length = isFirst ? file.length : readChunk(reader, file, address, position);
+    const isLast = length < CHUNK_BYTES;
     if (!isLast && size === undefined) {
       size = sizeOf(descriptor);
       scanner.expectedSize = size;

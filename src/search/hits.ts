@@ -60,7 +60,8 @@ export function textOf({ text }: HitBatch): Buffer {
 }
 
 export function buffersOf({ rows, ranges, text }: HitBatch): ArrayBuffer[] {
-  return [rows.buffer, ranges.buffer, text.buffer] as ArrayBuffer[];
+  // Moving a small buffer costs more than copying it.
+  return ([rows.buffer, ranges.buffer, text.buffer] as ArrayBuffer[]).filter((buffer) => buffer.byteLength > 16 << 10);
 }
 
 export class HitWriter {

@@ -22,6 +22,7 @@ test('has the work of the workers and of the calling thread', async () => {
     'grep;compile',
     'grep;files;match',
     'grep;files;read',
+    'grep;files;read and rule out',
     'grep;results',
     'grep;walk;ignore rules',
     'grep;walk;list folders',
