@@ -55,7 +55,11 @@ export function checkOptions(options: object, rules: Record<string, Rule>): void
 /** A whole number from the environment, read at each use so that a host program can change it. */
 export function environmentCount(name: string): number | undefined {
   const value = process.env[name]?.trim();
-  if (!value) return undefined;
-  checkArgument(name, /^\d+$/.test(value) ? Number(value) : value, count());
-  return Number(value);
+  return value ? wholeNumber(name, value) : undefined;
+}
+
+/** Reads a number that was typed. */
+export function wholeNumber(name: string, typed: string, rule: Rule = count()): number {
+  checkArgument(name, /^\d+$/.test(typed) ? Number(typed) : typed, rule);
+  return Number(typed);
 }

@@ -1,6 +1,7 @@
 export type ErrorCode =
   | 'NOT_FOUND'
   | 'UNREADABLE'
+  | 'UNWRITABLE'
   | 'INVALID_ARGUMENT'
   | 'INVALID_PATTERN'
   | 'LIMIT_EXCEEDED'

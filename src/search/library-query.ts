@@ -4,7 +4,7 @@ import { PatternSyntaxError } from '../regex/pattern-reader.js';
 import { count, duration, flag, oneOf, type Rule, required, text } from '../runtime/arguments.js';
 import { quoted } from '../runtime/errors.js';
 import { timed } from '../runtime/profiler.js';
-import type { ScanOptions } from './scan-options.js';
+import { MAX_CONTEXT, type ScanOptions } from './scan-options.js';
 
 export const GrepOutputMode = { Content: 'content', Count: 'count', FilesWithMatches: 'filesWithMatches' } as const;
 export type GrepOutputMode = (typeof GrepOutputMode)[keyof typeof GrepOutputMode];
@@ -30,7 +30,6 @@ export interface SearchOptions {
   timeoutMs?: number;
 }
 
-const MAX_CONTEXT = 10_000;
 export const MAX_RANGES_PER_LINE = 10_000;
 const BACKTRACKING_TIMEOUT_MS = 10_000;
 

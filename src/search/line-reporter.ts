@@ -68,10 +68,11 @@ export class LineReporter {
 
   private reportLines(window: Window, progress: Progress): Outcome {
     const { finder, options } = this;
-    const writes = options.report === 'lines' && progress.binaryOffset < 0;
+    const writes = options.report === 'lines' && (progress.binaryOffset < 0 || options.binary === 'note');
     if (!progress.capped) finder.open(window.start, progress.offset + window.shift, window.end);
     while (!progress.capped && finder.next()) {
       if (progress.matches === options.maxPerFile) {
+        if (writes && options.matchesInLastContext && this.writeIfInContext(window, progress)) continue;
         progress.capped = true;
         break;
       }
@@ -85,6 +86,15 @@ export class LineReporter {
     if (writes && !window.isLast) this.skipTo(window, progress, window.end);
     progress.offset = window.end - window.shift;
     return 'more';
+  }
+
+  private writeIfInContext(window: Window, progress: Progress): boolean {
+    this.writeOwedContext(window, progress, this.finder.start);
+    const { contextOwed } = progress;
+    if (contextOwed === 0 || !this.pattern.perLine) return false;
+    this.writeMatch(window, progress);
+    progress.contextOwed = contextOwed - 1;
+    return true;
   }
 
   private writeMatch(window: Window, progress: Progress): void {

@@ -1,3 +1,5 @@
+export const MAX_CONTEXT = 10_000;
+
 /** How a text is searched. The library and the command line are two settings of these. Plain data. */
 export interface ScanOptions {
   /** `lines` reports each selected line, `count` only counts them, and `first` stops counting at one. */
@@ -13,12 +15,15 @@ export interface ScanOptions {
   maxColumns?: number;
   /** Multiline matches on neighbouring lines form one entry, as in ripgrep. */
   joinAdjacent?: boolean;
+  /** A match past `maxPerFile` that lies in the last one's context is written as a match, as in ripgrep. */
+  matchesInLastContext?: boolean;
   /**
    * A text with a NUL byte is
    * - `skip`: not reported at all;
    * - `report`: searched, but its lines are withheld once the byte has been seen;
+   * - `note`: like any other, but with the byte's offset;
    * - `text`: like any other.
    */
-  binary: 'skip' | 'report' | 'text';
+  binary: 'skip' | 'report' | 'note' | 'text';
   maxFileBytes: number;
 }

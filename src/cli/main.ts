@@ -1,0 +1,50 @@
+import { writeFileSync } from 'node:fs';
+import { Command, CommanderError } from 'commander';
+import { quoted, systemErrorCode, UnderpinError } from '../runtime/errors.js';
+import { describeSystemError } from '../runtime/system-error.js';
+import { packageVersion } from '../runtime/version.js';
+import { getWorkProfile } from '../runtime/work-profile.js';
+import { addFindCommand } from './find.js';
+import { addGlobCommand } from './glob.js';
+import { addGrepCommand } from './grep.js';
+import { OutputClosed, warn } from './terminal.js';
+import { addTreeCommand } from './tree.js';
+
+const COMMANDS = [addGrepCommand, addGlobCommand, addFindCommand, addTreeCommand];
+const FAILED = 2;
+
+const program = new Command('underpin')
+  .description('Search a tree of code.')
+  .version(packageVersion())
+  .enablePositionalOptions()
+  .exitOverride()
+  .configureOutput({ outputError: (message) => warn(message.replace(/^error: /, '').trimEnd()) });
+for (const addCommand of COMMANDS) addCommand(program);
+
+let profilePath: string | undefined;
+for (const command of [program, ...program.commands]) {
+  command.optionsGroup('Options:').option('--profile <file.svg>', 'write a flame graph of the work', (path) => {
+    profilePath = path;
+  });
+}
+
+function statusAfter(error: unknown): number {
+  if (error instanceof OutputClosed) return 0;
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : FAILED;
+  warn(error instanceof UnderpinError ? error.message : ((error as Error).stack ?? String(error)));
+  return FAILED;
+}
+
+function writeProfile(path: string): void {
+  try {
+    writeFileSync(path, getWorkProfile(Infinity).svg);
+  } catch (error) {
+    warn(`The profile ${quoted(path)} cannot be written: ${describeSystemError(systemErrorCode(error))}`);
+    process.exitCode = FAILED;
+  }
+}
+
+await program.parseAsync().catch((error) => {
+  process.exitCode = statusAfter(error);
+});
+if (profilePath !== undefined) writeProfile(profilePath);

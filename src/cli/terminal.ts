@@ -1,0 +1,35 @@
+// The process's standard streams.
+import { fstatSync } from 'node:fs';
+import { UnderpinError } from '../runtime/errors.js';
+import { describeSystemError } from '../runtime/system-error.js';
+
+/** The reader of the output has gone, which is no failure. */
+export class OutputClosed extends Error {}
+
+// A failed write reaches its callback. Without a listener it would also end the process.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+export function write(output: Uint8Array | string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(output, (error?: NodeJS.ErrnoException | null) => {
+      if (!error) return resolve();
+      if (error.code === 'EPIPE' || error.code === 'ECONNRESET') return reject(new OutputClosed());
+      const reason = describeSystemError(error.code ?? error.message);
+      reject(new UnderpinError('UNWRITABLE', `The output cannot be written: ${reason}`));
+    });
+  });
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`underpin: ${message}\n`);
+}
+
+export function wantsColor(): boolean {
+  return process.stdout.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+}
+
+/** A terminal or `/dev/null` is not input. */
+export function hasInput(): boolean {
+  const stats = fstatSync(0);
+  return stats.isFile() || stats.isFIFO() || stats.isSocket();
+}

@@ -1,0 +1,37 @@
+import { createReadStream } from 'node:fs';
+import { unreadablePath } from '../../files/search-root.js';
+import { type CompiledPattern, compilePattern } from '../../regex/compile.js';
+import { MAX_PATTERN_LENGTH, tooLarge } from '../../regex/limits.js';
+import { systemErrorCode, UnderpinError } from '../../runtime/errors.js';
+import { timed } from '../../runtime/profiler.js';
+import type { RipgrepSettings, Surroundings } from './settings.js';
+import { pathFrom } from './targets.js';
+
+/** The patterns of `-e` and `-f` as one. Unlike the library, this repairs nothing. */
+export async function compilePatterns(settings: RipgrepSettings, surroundings: Surroundings): Promise<CompiledPattern> {
+  let { patterns } = settings;
+  for (const path of settings.patternFiles) patterns = patterns.concat(await readPatterns(path, surroundings));
+  if (settings.dotAll && settings.multiline && !settings.literal) patterns = patterns.map((one) => `(?s)${one}`);
+  const { plan: _, ...compiled } = timed('grep;compile', () => compilePattern(patterns, settings));
+  if (compiled.hasUnmatchableNewline) {
+    throw new UnderpinError('INVALID_PATTERN', 'The pattern has a line break, which matches only with -U');
+  }
+  return compiled;
+}
+
+async function readPatterns(path: string, surroundings: Surroundings): Promise<string[]> {
+  const decoder = new TextDecoder();
+  let text = '';
+  try {
+    for await (const chunk of path === '-'
+      ? surroundings.input()
+      : createReadStream(pathFrom(surroundings.cwd, path))) {
+      text += decoder.decode(chunk, { stream: true });
+      if (text.length > 2 * MAX_PATTERN_LENGTH) throw tooLarge('characters', MAX_PATTERN_LENGTH);
+    }
+  } catch (error) {
+    throw unreadablePath(path, systemErrorCode(error));
+  }
+  const lines = (text + decoder.decode()).split(/\r?\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}

@@ -1,0 +1,69 @@
+/** What ripgrep's flags ask for. A field left out follows from the paths and from whether the output is a terminal. */
+export interface RipgrepSettings {
+  mode: 'lines' | 'json' | 'count' | 'countMatches' | 'filesWithMatches' | 'files' | 'typeList';
+  patterns: string[];
+  patternFiles: string[];
+  ignoreCase: boolean | 'smart';
+  literal?: boolean;
+  bounds?: 'word' | 'line';
+  multiline?: boolean;
+  dotAll?: boolean;
+  crlf?: boolean;
+  backtracking?: boolean;
+  invert?: boolean;
+  maxCount?: number;
+  context?: number;
+  before?: number;
+  after?: number;
+
+  globs: string[];
+  types: { name: string; negated: boolean }[];
+  hidden?: boolean;
+  noIgnore?: boolean;
+  /** How many times `-u` was given. */
+  unrestricted: number;
+  binary?: 'report' | 'text';
+  maxDepth?: number;
+  maxFileBytes?: number;
+
+  color: 'auto' | 'always' | 'never';
+  heading?: boolean;
+  lineNumber?: boolean;
+  withPath?: boolean;
+  column?: boolean;
+  byteOffset?: boolean;
+  onlyMatching?: boolean;
+  vimgrep?: boolean;
+  maxColumns?: number;
+  nullAfterPath?: boolean;
+  quiet?: boolean;
+  noMessages?: boolean;
+}
+
+export function defaultSettings(): RipgrepSettings {
+  return {
+    mode: 'lines',
+    patterns: [],
+    patternFiles: [],
+    ignoreCase: false,
+    globs: [],
+    types: [],
+    unrestricted: 0,
+    color: 'auto',
+  };
+}
+
+/** What a run takes from whoever runs it, so that it needs nothing of the process. */
+export interface Surroundings {
+  /** Absolute. */
+  cwd: string;
+  isTerminal: boolean;
+  /** The output takes colours, unless a flag says otherwise. */
+  wantsColor: boolean;
+  /** Standard input is a file or a pipe, and so is searched when no path is given. */
+  hasInput: boolean;
+  input(): AsyncIterable<Uint8Array>;
+  /** Resolves when there is room for more. The bytes are the callee's to keep. */
+  write(bytes: Uint8Array): Promise<void>;
+  warn(message: string): void;
+}

@@ -1,0 +1,89 @@
+// What the paths on a command line stand for.
+import { createReadStream, realpathSync, statSync } from 'node:fs';
+import { isAbsolute, relative } from 'node:path';
+import { globsOfType } from '../../files/file-types.js';
+import { gitEnvironment } from '../../files/git-config.js';
+import { asFolder, withSlashes } from '../../files/search-root.js';
+import type { WalkRules } from '../../files/walk-rules.js';
+import { type BytePath, toBytePath } from '../../os/byte-path.js';
+import { parseGlob } from '../../regex/glob.js';
+import { systemErrorCode } from '../../runtime/errors.js';
+import type { RipgrepSettings, Surroundings } from './settings.js';
+
+export interface NamedFile {
+  shown: BytePath;
+  real: BytePath;
+}
+
+export type Target =
+  /** `shown` goes before the paths in it. */
+  | { kind: 'folder'; shown: BytePath; rules: WalkRules }
+  /** Files named one after another are searched as one job. */
+  | { kind: 'files'; files: NamedFile[] }
+  | { kind: 'stream'; shown: BytePath; open(): AsyncIterable<Uint8Array> }
+  | { kind: 'problem'; shown: BytePath; code: string };
+
+/** An empty list of paths stands for the working folder. */
+export function resolveTargets(paths: string[], settings: RipgrepSettings, surroundings: Surroundings): Target[] {
+  const rules = walkRules(settings);
+  const targets: Target[] = [];
+  for (const target of paths.length > 0 ? paths.map(resolveTarget) : [folder('', realPathOf(surroundings.cwd))]) {
+    const last = targets.at(-1);
+    if (target.kind === 'files' && last?.kind === 'files') last.files.push(...target.files);
+    else targets.push(target);
+  }
+  return targets;
+
+  function resolveTarget(given: string): Target {
+    if (given === '-') return { kind: 'stream', shown: '<stdin>', open: () => surroundings.input() };
+    const shown = toBytePath(given);
+    const path = pathFrom(surroundings.cwd, given);
+    try {
+      const stats = statSync(path);
+      if (stats.isFile()) return { kind: 'files', files: [{ shown, real: realPathOf(path) }] };
+      if (stats.isDirectory()) return folder(given, realPathOf(path));
+      return { kind: 'stream', shown, open: () => createReadStream(path) };
+    } catch (error) {
+      return { kind: 'problem', shown, code: systemErrorCode(error) };
+    }
+  }
+
+  function folder(given: string, real: BytePath): Target {
+    // Globs see a path as it is typed from the working folder.
+    const isInside = isAbsolute(given) && asFolder(given).startsWith(asFolder(surroundings.cwd));
+    const fromCwd = isInside ? relative(surroundings.cwd, given) : given;
+    const prefix = toBytePath(fromCwd && asFolder(fromCwd).replace(/^(\.\/+)+/, ''));
+    const overrides = { globs: settings.globs.map(toBytePath), prefix };
+    return {
+      kind: 'folder',
+      shown: toBytePath(given && asFolder(given)),
+      rules: { ...rules, root: asFolder(real), overrides },
+    };
+  }
+}
+
+/** Not `path.resolve`, which would settle `link/..` without looking at the link. */
+export function pathFrom(cwd: string, given: string): string {
+  return isAbsolute(given) || given === '' ? given : asFolder(cwd) + given;
+}
+
+function realPathOf(path: string): BytePath {
+  return withSlashes(realpathSync.native(path, 'latin1'));
+}
+
+function walkRules(settings: RipgrepSettings): WalkRules {
+  // A malformed glob is refused before anything is printed.
+  for (const glob of settings.globs) parseGlob(glob.replace(/^!/, ''), { dialect: 'strict' });
+  return {
+    root: '',
+    hidden: settings.hidden ?? false,
+    ignore: settings.noIgnore ? undefined : { style: 'ripgrep', git: gitEnvironment() },
+    skipGit: false,
+    skipNodeModules: false,
+    maxDepth: settings.maxDepth,
+    rulesUnhide: true,
+    types: settings.types.flatMap(({ name, negated }) =>
+      globsOfType(name).map((glob) => (negated ? `!${glob}` : glob)),
+    ),
+  };
+}
