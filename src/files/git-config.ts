@@ -1,7 +1,8 @@
 // Reads the two settings that decide what git ignores, without running git, which is slow and may be absent.
+import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, resolve } from 'node:path';
-import { type BytePath, toBytePath } from '../os/byte-path.js';
+import { type BytePath, toBytePath, toFsPath } from '../os/byte-path.js';
 import { GlobRule, lowerAscii } from './glob-rule.js';
 import { readSmallFile } from './small-file.js';
 
@@ -51,28 +52,27 @@ export function locateRepository(worktree: BytePath): Repository {
 export function readGitSettings(environment: GitEnvironment, repository?: Repository): GitSettings {
   const settings: GitSettings = { excludesFile: environment.defaultExcludesFile, ignoreCase: false };
   const expand = (path: BytePath): BytePath => path.replace(/^~(?=\/|$)/, () => environment.home);
+  let hasWorktreeConfig = false;
   const load = (file: BytePath, depth: number): void => {
     for (const { section, key, value } of parseConfig(read(file))) {
       if (section === 'core' && key === 'ignorecase') settings.ignoreCase = isTrue(value);
+      if (section === 'extensions' && key === 'worktreeconfig') hasWorktreeConfig = isTrue(value);
       if (section === 'core' && key === 'excludesfile') {
         settings.excludesFile = value && resolve(repository?.worktree ?? environment.home, expand(value));
       }
       if (key !== 'path' || depth === MAX_INCLUDE_DEPTH) continue;
-      const included = section === 'include' || (repository && conditionHolds(section, file, repository, expand));
+      const included =
+        section === 'include' || (repository && conditionHolds(section, file, repository, environment.home));
       if (included) load(resolve(dirname(file), expand(value)), depth + 1);
     }
   };
-  const own = repository ? [`${repository.commonFolder}/config`, `${repository.gitFolder}/config.worktree`] : [];
-  for (const file of [...environment.configFiles, ...own]) load(file, 0);
+  for (const file of environment.configFiles) load(file, 0);
+  if (repository) load(`${repository.commonFolder}/config`, 0);
+  if (repository && hasWorktreeConfig) load(`${repository.gitFolder}/config.worktree`, 0);
   return settings;
 }
 
-function conditionHolds(
-  section: string,
-  file: BytePath,
-  { gitFolder }: Repository,
-  expand: (path: BytePath) => BytePath,
-): boolean {
+function conditionHolds(section: string, file: BytePath, { gitFolder }: Repository, home: BytePath): boolean {
   const [, kind, written] = /^includeif\.(gitdir|gitdir\/i|onbranch):(.+)/.exec(section) ?? [];
   if (!kind) return false;
   let glob = written.endsWith('/') ? `${written}**` : written;
@@ -80,11 +80,20 @@ function conditionHolds(
   if (kind === 'onbranch') {
     subject = /^ref: refs\/heads\/(.+)/.exec(read(`${gitFolder}/HEAD`))?.[1] ?? '';
   } else {
-    glob = expand(glob).replace(/^\.(?=\/)/, () => dirname(file));
+    glob = glob.replace(/^[~.](?=\/)/, (start) => (start === '~' ? realPath(home) : dirname(realPath(file))));
     if (!isAbsolute(glob)) glob = `**/${glob}`;
   }
   const ignoreCase = kind === 'gitdir/i';
   return new GlobRule(glob, { dialect: 'git', ignoreCase }).test(ignoreCase ? lowerAscii(subject) : subject);
+}
+
+/** The repository is known by its real path, so a condition must be too. */
+function realPath(path: BytePath): BytePath {
+  try {
+    return realpathSync.native(toFsPath(path), 'latin1');
+  } catch {
+    return path;
+  }
 }
 
 const STATEMENT =
@@ -97,7 +106,7 @@ function* parseConfig(content: string): Generator<{ section: string; key: string
     if (name) section = name.toLowerCase() + (subsection === undefined ? '' : `.${subsection.replace(/\\(.)/g, '$1')}`);
     if (!key) continue;
     const value = written
-      .replace(/^[ \t]+|[ \t]+$/g, '')
+      .replace(/^(?:[ \t]|\\\n)+|[ \t]+$/g, '')
       .replace(/\\([\s\S])|"/g, (_, escaped = '') => ESCAPES[escaped] ?? escaped);
     yield { section, key: key.toLowerCase(), value };
   }
