@@ -27,7 +27,7 @@ export class GlobRule {
     const tail = folded.slice(last + 1);
     this.isOneStar = first === last && folded[first] === '*';
     // The slash of `**/` need not be there, and an unclosed brace makes the tail just one of several.
-    const unclosed = folded.split('{').length !== folded.split('}').length || /\\[{}]|\[.*[{}]/.test(folded);
+    const unclosed = mayLeaveBraceOpen(folded);
     this.suffix = unclosed ? '' : this.isOneStar ? tail : tail.replace(/^\//, '');
     this.middle = /^\*+\/?([^*?[\\{]*)/.exec(folded.slice(this.prefix.length))?.[1] ?? '';
   }
@@ -44,6 +44,15 @@ export class GlobRule {
     this.matcher ??= globMatcher(this.glob, this.syntax);
     return this.matcher.testBytes(path);
   }
+}
+
+function mayLeaveBraceOpen(glob: BytePath): boolean {
+  let depth = 0;
+  for (const character of glob) {
+    if (character === '{') depth++;
+    else if (character === '}' && depth > 0) depth--;
+  }
+  return depth > 0 || /\\[{}]|\[.*[{}]/s.test(glob);
 }
 
 export function lowerAscii(bytes: BytePath): BytePath {
