@@ -65,6 +65,11 @@ export async function glob(
     const filesOnly = options.fileType === FileType.File;
     let matches: GlobMatch[] = [];
     let found = 0;
+    const report = (match: GlobMatch): void => {
+      if (!onMatch) return;
+      cancellation.throwIfAborted();
+      onMatch(null, match);
+    };
 
     const collect = (glob: GlobQuery): Promise<Omissions> =>
       visitEntries(
@@ -76,7 +81,7 @@ export async function glob(
           for (const match of wanted) {
             if (!detail && matches.length === limit) return 'enough';
             matches.push(match);
-            if (!detail) onMatch?.(null, match);
+            if (!detail) report(match);
           }
           if (detail && matches.length > 2 * limit) matches = newestFirst(matches, limit);
           return wanted.length;
@@ -88,7 +93,7 @@ export async function glob(
     if (shortened) omissions = await collect(shortened.query);
     if (shortened && found > 0) notes.push(...shortened.notes);
     if (detail) matches = newestFirst(matches, limit);
-    if (detail) for (const match of matches) onMatch?.(null, match);
+    if (detail) for (const match of matches) report(match);
     if (found === 0 && !cancellation.timedOut) notes.push(explainNoMatch(options, omissions));
     notes.push(...problemNotes(omissions.problems));
     return {
