@@ -62,6 +62,15 @@ test('keeps the files that git keeps, from the root and from a subfolder', async
   await checkProperty(property, 120);
 });
 
+test('reads each form of rule as git does', async () => {
+  const root = makeTree();
+  git(root, 'init');
+  for (const [index, glob] of [...FILES, ...NAME_GLOBS].entries()) {
+    writeFiles(join(root, `${index}`), { ...emptyFiles(FILES), '.gitignore': `${glob}  \r\n` });
+  }
+  assert.deepEqual(await walkedFiles(root), filesByGit(root));
+});
+
 test('searches an ignored folder that the caller names', async () => {
   const root = makeTree({ '.gitignore': 'out/\n*.map\n', 'out/a.js': '', 'out/a.map': '' });
   git(root, 'init');
