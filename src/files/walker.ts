@@ -118,6 +118,8 @@ export class Walker {
     const stack = frames.map((frame) => new Cursor(frame)).reverse();
     const { landmarks } = this.report;
     const start = timer.time;
+    // A range is a fair share of a small tree already, whatever its folders are guessed to weigh.
+    const worthSharing = frames[0]?.range ? Infinity : WEIGHT_WORTH_SHARING;
     let weightLeft = stack.reduce((sum, { steps }) => sum + weightOfSteps(steps), 0);
     try {
       for (let count = 0; stack.length > 0; ) {
@@ -127,7 +129,7 @@ export class Walker {
           continue;
         }
         const elapsed = timer.time - start;
-        const shouldShare = workerIsIdle[0] !== 0 && (weightLeft > WEIGHT_WORTH_SHARING || elapsed > SLOW_SLICE_MS);
+        const shouldShare = workerIsIdle[0] !== 0 && (weightLeft > worthSharing || elapsed > SLOW_SLICE_MS);
         if (count > 0 && (elapsed > SLICE_MS || shouldShare || visitor.isFull())) break;
         checkpoint();
         const step = top.steps[top.next];
