@@ -3,7 +3,7 @@ import { withCancellation } from '../runtime/cancellation.js';
 import { FLAG_GROUPS } from '../search/ripgrep/flags.js';
 import { runRipgrep } from '../search/ripgrep/run.js';
 import { defaultSettings } from '../search/ripgrep/settings.js';
-import { hasInput, wantsColor, warn, write } from './terminal.js';
+import { hasInput, outputFile, wantsColor, warn, write } from './terminal.js';
 
 export function addGrepCommand(program: Command): void {
   const settings = defaultSettings();
@@ -24,6 +24,7 @@ export function addGrepCommand(program: Command): void {
       isTerminal: process.stdout.isTTY === true,
       wantsColor: wantsColor(),
       hasInput: hasInput(),
+      outputFile: outputFile(),
       input: () => process.stdin,
       write,
       warn,

@@ -2,6 +2,7 @@
 import { fstatSync } from 'node:fs';
 import { UnderpinError } from '../runtime/errors.js';
 import { describeSystemError } from '../runtime/system-error.js';
+import type { FileIdentity } from '../search/ripgrep/settings.js';
 
 /** The reader of the output has gone, which is no failure. */
 export class OutputClosed extends Error {}
@@ -32,4 +33,9 @@ export function wantsColor(): boolean {
 export function hasInput(): boolean {
   const stats = fstatSync(0);
   return stats.isFile() || stats.isFIFO() || stats.isSocket();
+}
+
+export function outputFile(): FileIdentity | undefined {
+  const stats = fstatSync(1, { bigint: true });
+  return stats.isFile() ? stats : undefined;
 }

@@ -62,6 +62,16 @@ test('-q and -m stop reading an endless input', () => {
   assert.equal(inShell('yes | $PROGRAM -q y && yes | $PROGRAM -m 2 y').stdout, 'y\ny\n');
 });
 
+test('the file that the output goes to is not searched', () => {
+  const folder = makeTree({ a: 'x 1\n', out: 'x 2\n', z: 'x 3\n' });
+  const walked = inShell(`cd "${folder}"; $PROGRAM x >> out; cat out`);
+  assert.deepEqual(walked, { status: 0, stdout: 'x 2\na:x 1\nz:x 3\n', stderr: '' });
+  const stderr = 'underpin: out: not searched: the output goes to this file\n';
+  const named = inShell(`cd "${folder}"; $PROGRAM x * > out; echo $?; cat out`);
+  assert.deepEqual(named, { status: 0, stdout: '2\na:x 1\nz:x 3\n', stderr });
+  assert.deepEqual(inShell(`cd "${folder}"; $PROGRAM x out >> out`), { status: 2, stdout: '', stderr });
+});
+
 test('a full disk is an error', { skip: !existsSync('/dev/full') && 'no /dev/full' }, () => {
   const { status, stderr } = inShell('$PROGRAM needle > /dev/full');
   assert.equal(status, 2);

@@ -1,19 +1,25 @@
 // Searches or lists one target, whatever its kind, and names what it finds as the user spelled it.
+import { statSync } from 'node:fs';
 import { listInOrder, pathsOf } from '../../files/entries.js';
 import { framesOf, rootFrame } from '../../files/frames.js';
 import type { Problem } from '../../files/walker.js';
-import type { BytePath } from '../../os/byte-path.js';
+import { type BytePath, toFsPath } from '../../os/byte-path.js';
 import type { CompiledPattern } from '../../regex/compile.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { systemErrorCode } from '../../runtime/errors.js';
-import type { HitBatch } from '../hits.js';
+import type { FileHits, HitBatch } from '../hits.js';
 import type { ScanOptions } from '../scan-options.js';
 import { searchFiles } from '../search-files.js';
 import { searchStream } from '../stream-search.js';
+import type { FileIdentity } from './settings.js';
 import type { NamedFile, Target } from './targets.js';
 
 export interface Findings {
   batch?: HitBatch;
+  /** Those of the batch's files that the output goes to. Printing their lines would feed the search without end. */
+  echoes?: FileHits[];
+  /** Named files that were left out because the output goes to them. */
+  refused?: BytePath[];
   paths?: BytePath[];
   problems?: Problem[];
   /** Files too large to search, or with a line that is. */
@@ -28,6 +34,7 @@ export interface Search {
   /** For what was found in a folder, and for what was named. */
   walked: ScanOptions;
   named: ScanOptions;
+  outputFile?: FileIdentity;
 }
 
 const NO_RULES = { root: '', hidden: true, skipGit: false, skipNodeModules: false };
@@ -47,13 +54,19 @@ export async function* searchTarget(
     pattern: search.pattern,
     options: isFolder ? search.walked : search.named,
   };
-  const frames = isFolder ? [rootFrame()] : framesOf(target.files.map(({ real }) => real));
-  const namer = (): Namer => (isFolder ? (path) => inFolder(target.shown, path) : inTurn(target.files));
+  const isOutput = (path: BytePath): boolean => search.outputFile !== undefined && leadsTo(path, search.outputFile);
+  const refused = isFolder ? [] : target.files.filter(({ real }) => isOutput(real));
+  if (refused.length > 0) yield { refused: refused.map(({ shown }) => shown) };
+  const named = isFolder ? [] : target.files.filter((file) => !refused.includes(file));
+  const frames = isFolder ? [rootFrame()] : framesOf(named.map(({ real }) => real));
+  const namer = (): Namer => (isFolder ? (path) => inFolder(target.shown, path) : inTurn(named));
   const [nameHit, nameProblem, nameOversized] = [namer(), namer(), namer()];
   for await (const { output, problems } of searchFiles(setup, frames, cancellation)) {
+    const echoes = isFolder ? output.files.filter(({ path }) => isOutput(target.rules.root + path)) : [];
     for (const file of output.files) file.path = nameHit(file.path, file.unfinished);
     yield {
       batch: output,
+      echoes,
       problems: problems.map(({ path, code }) => ({ path: nameProblem(path), code })),
       oversized: output.oversized.map((path) => nameOversized(path)),
       files: output.searched + output.binary + problems.length,
@@ -86,6 +99,16 @@ async function* searchPipe(target: Target & { kind: 'stream' }, search: Search):
     }
   } catch (error) {
     yield { problems: [{ path: target.shown, code: systemErrorCode(error) }], files: 1 };
+  }
+}
+
+function leadsTo(path: BytePath, file: FileIdentity): boolean {
+  try {
+    const { dev, ino } = statSync(toFsPath(path), { bigint: true });
+    return dev === file.dev && ino === file.ino;
+  } catch (error) {
+    systemErrorCode(error);
+    return false;
   }
 }
 

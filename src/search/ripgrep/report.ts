@@ -3,7 +3,7 @@ import { type BytePath, toText } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { recordWork } from '../../runtime/profiler.js';
 import { describeSystemError } from '../../runtime/system-error.js';
-import { type HitBatch, rowAt } from '../hits.js';
+import { type FileHits, type HitBatch, rowAt } from '../hits.js';
 import { MAX_HELD_BYTES } from '../text-scanner.js';
 import type { Findings } from './findings.js';
 import type { OutputBuffer } from './output-buffer.js';
@@ -37,15 +37,26 @@ export class Report {
     return this.hasFailed ? 2 : 1;
   }
 
-  async add({ batch, paths = [], problems = [], oversized = [], files = 0, bytes = 0 }: Findings): Promise<void> {
+  async add(findings: Findings): Promise<void> {
+    const {
+      batch,
+      echoes = [],
+      refused = [],
+      paths = [],
+      problems = [],
+      oversized = [],
+      files = 0,
+      bytes = 0,
+    } = findings;
     const { layout } = this;
     this.searched.files += files;
     this.searched.bytes += bytes;
     this.hasMatched ||= paths.length > 0;
     if (!layout.quiet) this.output.addByteText(paths.map((path) => pathLine(path, layout)).join(''));
-    if (batch) await this.addHits(batch);
+    if (batch) await this.addHits(batch, echoes);
     await this.flush();
     for (const { path, code } of problems) this.failOn(path, describeSystemError(code));
+    for (const path of refused) this.failOn(path, 'not searched: the output goes to this file');
     if ((layout.maxFileBytes ?? Infinity) <= MAX_HELD_BYTES) return;
     const reason = `not searched: a line, or with -U the file, is over ${MAX_HELD_BYTES >> 20} MiB`;
     for (const path of oversized) this.failOn(path, reason);
@@ -62,11 +73,15 @@ export class Report {
     await this.flush();
   }
 
-  private async addHits(batch: HitBatch): Promise<void> {
+  private async addHits(batch: HitBatch, echoes: FileHits[]): Promise<void> {
     const printer = this.printer as Printer;
     let start = performance.now();
     let index = 0;
     for (const file of batch.files) {
+      if (echoes.includes(file)) {
+        index += file.rowCount;
+        continue;
+      }
       if (this.matches === 0 && file.matches > 0) printer.beginFile(file.path);
       this.matches += file.matches;
       this.hasMatched ||= file.matches > 0;

@@ -65,7 +65,12 @@ async function searchPaths(
   const layout = layoutOf({ ...settings, mode: modeOf(settings, !pattern.perLine) }, targets, surroundings);
   const output = new OutputBuffer();
   const report = new Report(layout, surroundings, output, printerFor(layout, output, !pattern.perLine));
-  const search = { pattern, walked: scanOptions(layout, false), named: scanOptions(layout, true) };
+  const search = {
+    pattern,
+    walked: scanOptions(layout, false),
+    named: scanOptions(layout, true),
+    outputFile: surroundings.outputFile,
+  };
   for (const target of targets) {
     for await (const findings of searchTarget(target, search, cancellation)) {
       await report.add(findings);

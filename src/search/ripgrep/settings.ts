@@ -53,6 +53,11 @@ export function defaultSettings(): RipgrepSettings {
   };
 }
 
+export interface FileIdentity {
+  dev: bigint;
+  ino: bigint;
+}
+
 /** What a run takes from whoever runs it, so that it needs nothing of the process. */
 export interface Surroundings {
   /** Absolute. */
@@ -62,6 +67,8 @@ export interface Surroundings {
   wantsColor: boolean;
   /** Standard input is a file or a pipe, and so is searched when no path is given. */
   hasInput: boolean;
+  /** Set if the output goes to a regular file, which is then not searched. */
+  outputFile?: FileIdentity;
   input(): AsyncIterable<Uint8Array>;
   /** Resolves when there is room for more. The bytes are the callee's to keep. */
   write(bytes: Uint8Array): Promise<void>;
