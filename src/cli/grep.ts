@@ -20,7 +20,7 @@ export function addGrepCommand(program: Command): void {
   }
   command.action(async () => {
     const surroundings = {
-      cwd: process.cwd(),
+      cwd: '.',
       isTerminal: process.stdout.isTTY === true,
       wantsColor: wantsColor(),
       hasInput: hasInput(),

@@ -72,6 +72,16 @@ test('the file that the output goes to is not searched', () => {
   assert.deepEqual(inShell(`cd "${folder}"; $PROGRAM x out >> out`), { status: 2, stdout: '', stderr });
 });
 
+test('a working folder that was deleted stops only a search of it', () => {
+  const script = `cd "${makeTree()}"; rmdir "$PWD"; $PROGRAM one "${cwd}/a.txt"; $PROGRAM one`;
+  assert.deepEqual(inShell(script), { status: 2, stdout: 'one\n', stderr: 'underpin: .: no such file or directory\n' });
+});
+
+test('a working folder whose name is not UTF-8 is searched', { skip: process.platform !== 'linux' }, () => {
+  const script = `cd "${makeTree()}"; mkdir $'\\xe9'; cd $'\\xe9'; echo x > a; $PROGRAM x; $PROGRAM x a`;
+  assert.deepEqual(inShell(script), { status: 0, stdout: 'a:x\nx\n', stderr: '' });
+});
+
 test('a full disk is an error', { skip: !existsSync('/dev/full') && 'no /dev/full' }, () => {
   const { status, stderr } = inShell('$PROGRAM needle > /dev/full');
   assert.equal(status, 2);

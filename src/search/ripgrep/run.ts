@@ -77,7 +77,7 @@ async function searchPaths(
       if (layout.quiet && report.hasMatched) return 0;
     }
   }
-  if (paths.length === 0 && report.searched.files === 0) {
+  if (paths.length === 0 && report.searched.files === 0 && !report.hasFailed) {
     report.fail('No file was searched: the folder is empty, or a glob, a type or an ignore rule left out all of it');
   }
   await report.finish(cancellation);

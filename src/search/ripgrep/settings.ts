@@ -60,7 +60,7 @@ export interface FileIdentity {
 
 /** What a run takes from whoever runs it, so that it needs nothing of the process. */
 export interface Surroundings {
-  /** Absolute. */
+  /** Absolute, or `.` for the process's own, whose path may be gone or may not be UTF-8. */
   cwd: string;
   isTerminal: boolean;
   /** The output takes colours, unless a flag says otherwise. */

@@ -1,6 +1,6 @@
 // What the paths on a command line stand for.
 import { createReadStream, realpathSync, statSync } from 'node:fs';
-import { isAbsolute, relative } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { globsOfType } from '../../files/file-types.js';
 import { gitEnvironment } from '../../files/git-config.js';
 import { asFolder, withSlashes } from '../../files/search-root.js';
@@ -26,8 +26,9 @@ export type Target =
 /** An empty list of paths stands for the working folder. */
 export function resolveTargets(paths: string[], settings: RipgrepSettings, surroundings: Surroundings): Target[] {
   const rules = walkRules(settings);
+  const workingFolder = orProblem('.', () => folder('', realPathOf(surroundings.cwd)));
   const targets: Target[] = [];
-  for (const target of paths.length > 0 ? paths.map(resolveTarget) : [folder('', realPathOf(surroundings.cwd))]) {
+  for (const target of paths.length > 0 ? paths.map(resolveTarget) : [workingFolder]) {
     const last = targets.at(-1);
     if (target.kind === 'files' && last?.kind === 'files') last.files.push(...target.files);
     else targets.push(target);
@@ -38,27 +39,33 @@ export function resolveTargets(paths: string[], settings: RipgrepSettings, surro
     if (given === '-') return { kind: 'stream', shown: '<stdin>', open: () => surroundings.input() };
     const shown = toBytePath(given);
     const path = pathFrom(surroundings.cwd, given);
-    try {
+    return orProblem(shown, () => {
       const stats = statSync(path);
       if (stats.isFile()) return { kind: 'files', files: [{ shown, real: realPathOf(path) }] };
       if (stats.isDirectory()) return folder(given, realPathOf(path));
       return { kind: 'stream', shown, open: () => createReadStream(path) };
-    } catch (error) {
-      return { kind: 'problem', shown, code: systemErrorCode(error) };
-    }
+    });
   }
 
   function folder(given: string, real: BytePath): Target {
+    const shown = toBytePath(given && asFolder(given));
     // Globs see a path as it is typed from the working folder.
-    const isInside = isAbsolute(given) && asFolder(given).startsWith(asFolder(surroundings.cwd));
-    const fromCwd = isInside ? relative(surroundings.cwd, given) : given;
-    const prefix = toBytePath(fromCwd && asFolder(fromCwd).replace(/^(\.\/+)+/, ''));
+    const base = isAbsolute(given) && workingFolder.kind === 'folder' ? workingFolder.rules.root : '';
+    const prefix = shown.slice(shown.startsWith(base) ? base.length : 0).replace(/^(\.\/+)+/, '');
     const overrides = { globs: settings.globs.map(toBytePath), prefix };
     return {
       kind: 'folder',
-      shown: toBytePath(given && asFolder(given)),
+      shown,
       rules: { ...rules, root: asFolder(real), overrides },
     };
+  }
+}
+
+function orProblem(shown: BytePath, resolve: () => Target): Target {
+  try {
+    return resolve();
+  } catch (error) {
+    return { kind: 'problem', shown, code: systemErrorCode(error) };
   }
 }
 
