@@ -82,7 +82,8 @@ export class LineReporter {
       if (writes && (this.writer.bytes > this.pauseAtBytes || progress.matches > this.pauseAtMatches)) return 'paused';
     }
     if (writes) this.writeOwedContext(window, progress, window.end);
-    if (progress.capped && (!writes || progress.contextOwed === 0)) return 'done';
+    const isFull = progress.capped || (options.endsAtMax && progress.matches === options.maxPerFile);
+    if (isFull && (!writes || progress.contextOwed === 0)) return 'done';
     if (writes && !window.isLast) this.skipTo(window, progress, window.end);
     progress.offset = window.end - window.shift;
     return 'more';

@@ -9,6 +9,8 @@ export interface ScanOptions {
   before: number;
   after: number;
   maxPerFile: number;
+  /** End at `maxPerFile` without looking for one more, which on a pipe might never come. */
+  endsAtMax?: boolean;
   /** How many of a line's matches to locate. 0 spares the work. */
   maxRanges: number;
   /** Lets a very long line be cut before it is copied, leaving enough for a window this wide. */

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
 import { binPath, runProgram, underpin } from '../support/cli.js';
 import { ripgrepPath } from '../support/ripgrep.js';
 import { makeTree } from '../support/tree.js';
@@ -81,6 +83,18 @@ test('a working folder whose name is not UTF-8 is searched', { skip: process.pla
   const script = `cd "${makeTree()}"; mkdir $'\\xe9'; cd $'\\xe9'; echo x > a; $PROGRAM x; $PROGRAM x a`;
   assert.deepEqual(inShell(script), { status: 0, stdout: 'a:x\nx\n', stderr: '' });
 });
+
+for (const [flags, expected] of [
+  [['-m1'], 'ready\n'],
+  [['-m1', '-c'], '1\n'],
+  [['-m1', '-A1'], 'ready\nnext\n'],
+]) {
+  test(`${flags.join(' ')} ends while its input stays open`, async () => {
+    const running = promisify(execFile)(process.execPath, [binPath, 'grep', ...flags, 'ready'], { timeout: 30_000 });
+    running.child.stdin.write('start\nready\nnext\n');
+    assert.equal((await running).stdout, expected);
+  });
+}
 
 test('a full disk is an error', { skip: !existsSync('/dev/full') && 'no /dev/full' }, () => {
   const { status, stderr } = inShell('$PROGRAM needle > /dev/full');

@@ -128,6 +128,7 @@ function scanOptions(layout: Layout, isNamed: boolean): ScanOptions {
     before: layout.before ?? 0,
     after: layout.after ?? 0,
     maxPerFile: layout.maxCount ?? Infinity,
+    endsAtMax: true,
     // One more than the limit shows that it was passed. Colours merely stop there.
     maxRanges: needsEveryMatch ? MAX_LOCATED_MATCHES + 1 : showsMatches ? MAX_LOCATED_MATCHES : 0,
     joinAdjacent: true,
