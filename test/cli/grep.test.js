@@ -21,6 +21,13 @@ for (const command of [
   '-e --profile',
   '-- --profile',
   '-uu -c e',
+  '-. -l e',
+  '-inA=1 -e=needle -g=*.ts',
+  '-e =needle',
+  '-e==needle',
+  '-e -e=needle',
+  '--regexp -e=needle',
+  '-- -e=needle',
   'absent',
 ]) {
   test(`the arguments ${command} are read as ripgrep reads them`, () => {

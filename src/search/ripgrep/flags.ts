@@ -73,7 +73,7 @@ export const FLAG_GROUPS: Record<string, Flag[]> = {
     flag('-T, --type-not <type>', 'leave out files of this type', (name, now) => ({
       types: [...now.types, { name, negated: true }],
     })),
-    flag('--hidden', 'search hidden files and folders', { hidden: true }),
+    flag('-., --hidden', 'search hidden files and folders', { hidden: true }),
     flag('--no-ignore', 'disregard ignore files', { noIgnore: true }),
     flag('-u, --unrestricted', '--no-ignore; twice, --hidden too; three times, --binary too', (_, now) => ({
       unrestricted: now.unrestricted + 1,

@@ -3,6 +3,7 @@ import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { globsOfType } from '../../files/file-types.js';
 import { gitEnvironment } from '../../files/git-config.js';
+import { ruleLines } from '../../files/ignore-rules.js';
 import { asFolder, withSlashes } from '../../files/search-root.js';
 import type { WalkRules } from '../../files/walk-rules.js';
 import { type BytePath, toBytePath } from '../../os/byte-path.js';
@@ -26,6 +27,8 @@ export type Target =
 /** An empty list of paths stands for the working folder. */
 export function resolveTargets(paths: string[], settings: RipgrepSettings, surroundings: Surroundings): Target[] {
   const rules = walkRules(settings);
+  // To ripgrep a glob is a line of an ignore file, so an empty one says nothing.
+  const globs = settings.globs.flatMap((glob) => ruleLines(toBytePath(glob)));
   const workingFolder = orProblem('.', () => folder('', realPathOf(surroundings.cwd)));
   const targets: Target[] = [];
   for (const target of paths.length > 0 ? paths.map(resolveTarget) : [workingFolder]) {
@@ -52,7 +55,7 @@ export function resolveTargets(paths: string[], settings: RipgrepSettings, surro
     // Globs see a path as it is typed from the working folder.
     const base = isAbsolute(given) && workingFolder.kind === 'folder' ? workingFolder.rules.root : '';
     const prefix = shown.slice(shown.startsWith(base) ? base.length : 0).replace(/^(\.\/+)+/, '');
-    const overrides = { globs: settings.globs.map(toBytePath), prefix };
+    const overrides = { globs, prefix };
     return {
       kind: 'folder',
       shown,

@@ -166,3 +166,7 @@ test('random flags on random texts print what ripgrep prints', () => {
   );
   return checkProperty(property, 150);
 });
+
+for (const glob of ['', '#note', '*.ts ']) {
+  test(`the glob "${glob}" is read as a line of an ignore file`, () => assertLikeRipgrep(['-g', glob, 'fish'], tree));
+}
