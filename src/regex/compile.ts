@@ -34,6 +34,8 @@ export interface CompiledPattern {
   crlf: boolean;
   /** It spells out a `\n`, which it can never match without `multiline`. */
   hasUnmatchableNewline: boolean;
+  /** It spells out a NUL byte, which only a binary file has. */
+  hasNul: boolean;
 }
 
 /** Several patterns match wherever one of them does. */
@@ -53,7 +55,7 @@ export function compilePattern(
   const tree = applyLineModel(written, model);
   const backtracks = needsBacktracking(tree);
   if (backtracks && !options.backtracking) {
-    const message = `The pattern ${quoted(source)} uses look-around or a back-reference, which are not enabled`;
+    const message = `The pattern ${quoted(source)} uses look-around or a back-reference, which need -P`;
     throw new UnderpinError('INVALID_PATTERN', message);
   }
   const plan = derivePlan(tree);
@@ -64,7 +66,8 @@ export function compilePattern(
     backtracker: backtracks ? toRegExp(source, tree, model) : undefined,
     perLine: model.perLine,
     crlf: options.crlf ?? false,
-    hasUnmatchableNewline: model.perLine && someNode(written, isNewline),
+    hasUnmatchableNewline: model.perLine && someNode(written, (node) => isOnly(node, LF)),
+    hasNul: someNode(written, (node) => isOnly(node, 0)),
   };
 }
 
@@ -98,6 +101,6 @@ function seesPastLine(node: Node): boolean {
   return node.type === 'set' && has(node.set, LF);
 }
 
-function isNewline(node: Node): boolean {
-  return node.type === 'set' && node.set.length === 2 && node.set[0] === LF && node.set[1] === LF;
+function isOnly(node: Node, point: number): boolean {
+  return node.type === 'set' && node.set.length === 2 && node.set[0] === point && node.set[1] === point;
 }

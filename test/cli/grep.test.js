@@ -10,6 +10,8 @@ import { makeTree } from '../support/tree.js';
 
 const cwd = makeTree({ 'a.txt': 'one\nNeedle\n--profile\n', 'sub/b.ts': 'a needle here\nnext\n' });
 
+const patternFiles = makeTree({ latin: Buffer.from('caf\xe9', 'latin1'), wide: Buffer.from('\ufeffone\n', 'utf16le') });
+
 /** `$PROGRAM` is the command under test. */
 function inShell(script, program = `"${process.execPath}" "${binPath}" grep`, env = {}) {
   return runProgram('bash', ['-c', script.replaceAll('$PROGRAM', program)], { cwd, env });
@@ -39,7 +41,10 @@ for (const command of [
 for (const [args, message] of [
   [['a('], /"a\(".*group/],
   [['a\\nb'], /only with -U/],
-  [['(?=a)'], /look-around/],
+  [['(?=a)'], /look-around.*-P/],
+  [['a\\x00'], /NUL byte.*-a/],
+  [['-f', join(patternFiles, 'latin')], /latin" are not UTF-8/],
+  [['-f', join(patternFiles, 'wide')], /wide" are not UTF-8/],
   [['-t', 'nope', 'a'], /"nope" is not a file type/],
   [['-g', '{a', 'a'], /"\{a"/],
   [['-A', 'x', 'a'], /--after-context must be a whole number/],

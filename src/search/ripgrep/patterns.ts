@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { unreadablePath } from '../../files/search-root.js';
 import { type CompiledPattern, compilePattern } from '../../regex/compile.js';
 import { MAX_PATTERN_LENGTH, tooLarge } from '../../regex/limits.js';
-import { systemErrorCode, UnderpinError } from '../../runtime/errors.js';
+import { quoted, systemErrorCode, UnderpinError } from '../../runtime/errors.js';
 import { timed } from '../../runtime/profiler.js';
 import type { RipgrepSettings, Surroundings } from './settings.js';
 import { pathFrom } from './targets.js';
@@ -16,11 +16,14 @@ export async function compilePatterns(settings: RipgrepSettings, surroundings: S
   if (compiled.hasUnmatchableNewline) {
     throw new UnderpinError('INVALID_PATTERN', 'The pattern has a line break, which matches only with -U');
   }
+  if (compiled.hasNul && settings.binary !== 'text' && !settings.backtracking) {
+    throw new UnderpinError('INVALID_PATTERN', 'The pattern has a NUL byte, which matches only with -a');
+  }
   return compiled;
 }
 
 async function readPatterns(path: string, surroundings: Surroundings): Promise<string[]> {
-  const decoder = new TextDecoder();
+  const decoder = new TextDecoder('utf-8', { fatal: true });
   let text = '';
   try {
     for await (const chunk of path === '-'
@@ -29,9 +32,16 @@ async function readPatterns(path: string, surroundings: Surroundings): Promise<s
       text += decoder.decode(chunk, { stream: true });
       if (text.length > 2 * MAX_PATTERN_LENGTH) throw tooLarge('characters', MAX_PATTERN_LENGTH);
     }
+    text += decoder.decode();
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new UnderpinError(
+        'INVALID_PATTERN',
+        `The patterns in ${quoted(path)} are not UTF-8. Save the file as UTF-8`,
+      );
+    }
     throw unreadablePath(path, systemErrorCode(error));
   }
-  const lines = (text + decoder.decode()).split(/\r?\n/);
+  const lines = text.split(/\r?\n/);
   return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
 }

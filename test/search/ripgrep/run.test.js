@@ -102,7 +102,7 @@ const commands = `
   -p -C 1 fish | --color always -c fish | --color always --files | --color always -o -b --column fish | --vimgrep fish
   -M 10 -C 1 fish poem.txt | -M 10 --column fish poem.txt | -0 -n fish | -0 -l fish | -0 -c fish | -b fish marked.txt
   --json fish poem.txt | --json -C 1 fish latin.txt | --json -N -v fish poem.txt | --json -U fish\\ntwo poem.txt
-  --json absent poem.txt | -P -n (?<=two.)fish | -P -o (\\w+).\\1`;
+  -a -c \\x00 | -c [^\\x00] | --json absent poem.txt | -P -n (?<=two.)fish | -P -o (\\w+).\\1`;
 
 for (const command of commands.trim().split(/ \| |\n\s*/)) {
   test(`${command} does what ripgrep does`, () => assertLikeRipgrep(command.split(' '), tree));
