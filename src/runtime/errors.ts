@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 export type ErrorCode =
   | 'NOT_FOUND'
   | 'UNREADABLE'
@@ -30,7 +32,7 @@ export function systemErrorCode(error: unknown): string {
 
 /** A value as an error message shows it: quoted, and short even if the value is huge. */
 export function quoted(value: unknown): string {
-  const text = typeof value === 'string' ? value : String(value);
+  const text = typeof value === 'string' ? value : inspect(value, { depth: 0, breakLength: Infinity });
   const shown = text.length > 200 ? `${text.slice(0, 200)}…` : text;
   return typeof value === 'string' ? `"${shown}"` : shown;
 }
