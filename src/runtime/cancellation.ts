@@ -12,11 +12,30 @@ export interface CancelOptions {
 const TURN_MS = 5;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+/** Calls that share a signal share one listener, since Node warns of a leak past ten. */
+const stopsBySignal = new WeakMap<AbortSignal, Set<() => void>>();
+
+function stopCalls(this: AbortSignal): void {
+  for (const stop of stopsBySignal.get(this) ?? []) stop();
+}
+
+/** Returns a function that removes `stop`. */
+function stopOnAbort(signal: AbortSignal, stop: () => void): () => void {
+  const stops = stopsBySignal.get(signal) ?? new Set();
+  if (stops.size === 0) signal.addEventListener('abort', stopCalls);
+  stopsBySignal.set(signal, stops.add(stop));
+  return () => {
+    stops.delete(stop);
+    if (stops.size === 0) signal.removeEventListener('abort', stopCalls);
+  };
+}
+
 /** The calling side of cancellation, for the length of one call. */
 export class Cancellation {
   readonly stopSignal: Required<StopSignal>;
   timedOut = false;
   private readonly signal: AbortSignal | undefined;
+  private readonly leaveSignal: (() => void) | undefined;
   private readonly timer: NodeJS.Timeout | undefined;
   private readonly listeners = new Set<() => void>();
   private turnEnd = performance.now() + TURN_MS;
@@ -26,7 +45,7 @@ export class Cancellation {
     const limit = timeoutMs ?? Infinity;
     this.stopSignal = { flag: new Int32Array(new SharedArrayBuffer(4)), deadline: now() + limit };
     this.signal = signal;
-    signal?.addEventListener('abort', this.stop);
+    this.leaveSignal = signal ? stopOnAbort(signal, this.stop) : undefined;
     if (limit <= LONGEST_TIMER_MS) this.timer = setTimeout(() => this.expire(), limit);
   }
 
@@ -64,7 +83,7 @@ export class Cancellation {
   /** Stops whatever still runs for this call. */
   close(): void {
     clearTimeout(this.timer);
-    this.signal?.removeEventListener('abort', this.stop);
+    this.leaveSignal?.();
     this.stop();
   }
 
