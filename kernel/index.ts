@@ -1,9 +1,11 @@
 // The kernel's exports. src/runtime/kernel.ts declares their JavaScript side.
+export { listColumns, narrowByRow, narrowBySignatures, sealRows, sliceSignatures, uniteMasks } from './bit-slices';
 export { countLines, findByte, lineStart } from './bytes';
 export { findLines, hitsAddress, isPlainMiss, resumeAddress } from './find-lines';
 export { findMatch } from './find-match';
 export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';
 export { runNfa } from './nfa';
+export { addGrams, hashGram, takeSignature } from './signatures';
 export { sortStrings } from './sort';
 
 export function allocate(size: usize): usize {

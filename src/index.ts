@@ -1,4 +1,5 @@
-export { type FuzzyFindMatch, type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';
+export { type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';
+export type { FuzzyFindMatch } from './files/fuzzy-ranking.js';
 export { type GlobMatch, type GlobOptions, type GlobResult, glob } from './files/glob.js';
 export { type ListWorkspaceOptions, type ListWorkspaceResult, listWorkspace } from './files/list-workspace.js';
 export { invalidateFsScanCache } from './files/scan-cache.js';
@@ -10,3 +11,5 @@ export { GrepOutputMode, type SearchOptions } from './search/library-query.js';
 export type { ContextLine, GrepMatch } from './search/match-collector.js';
 export { hasMatch, type SearchMatch, type SearchResult, search } from './search/search.js';
 export type { MatchRange } from './search/shown-line.js';
+export { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace/open-workspace.js';
+export type { WorkspaceStatus } from './workspace/status.js';

@@ -9,8 +9,9 @@ import { addGlobCommand } from './glob.js';
 import { addGrepCommand } from './grep.js';
 import { OutputClosed, warn } from './terminal.js';
 import { addTreeCommand } from './tree.js';
+import { addIndexCommand, addStatusCommand } from './workspace.js';
 
-const COMMANDS = [addGrepCommand, addGlobCommand, addFindCommand, addTreeCommand];
+const COMMANDS = [addGrepCommand, addGlobCommand, addFindCommand, addTreeCommand, addIndexCommand, addStatusCommand];
 const FAILED = 2;
 
 const program = new Command('underpin')
@@ -31,7 +32,8 @@ for (const command of [program, ...program.commands]) {
 function statusAfter(error: unknown): number {
   if (error instanceof OutputClosed) return 0;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : FAILED;
-  warn(error instanceof UnderpinError ? error.message : ((error as Error).stack ?? String(error)));
+  const { message, stack, errno } = error as NodeJS.ErrnoException;
+  warn(error instanceof UnderpinError || errno !== undefined ? message : (stack ?? String(error)));
   return FAILED;
 }
 

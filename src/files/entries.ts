@@ -5,8 +5,10 @@ import type { Cancellation } from '../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../runtime/errors.js';
 import { Job } from '../runtime/pool.js';
 import { timed } from '../runtime/profiler.js';
+import { describeSystemError } from '../runtime/system-error.js';
 import { rootFrame } from './frames.js';
 import type { EntryBatch, ListSetup } from './list-job.js';
+import type { NameSource } from './name-source.js';
 import { type Slice, walkInOrder } from './parallel-walk.js';
 import { cacheIsOn, findScan, type Scan, scanKey, storeScan } from './scan-cache.js';
 import { unreadablePath } from './search-root.js';
@@ -16,6 +18,7 @@ import type { Problem, SliceTask } from './walker.js';
 const MAX_ENTRIES = 5_000_000;
 
 export interface EntryRequest extends ListSetup {
+  source?: NameSource;
   cache?: boolean;
   /** With `cache`: trust a scan even if nothing is found in it. */
   acceptEmpty?: boolean;
@@ -50,8 +53,10 @@ export async function visitEntries(
   cancellation: Cancellation,
   consume: BatchConsumer,
 ): Promise<Omissions> {
-  const { cache, acceptEmpty, ...setup } = request;
+  const { source, cache, acceptEmpty, ...setup } = request;
   const timedConsume: BatchConsumer = (batch) => timed(`${setup.label};results`, () => consume(batch));
+  const known = await source?.visitEntries(setup, cancellation, timedConsume);
+  if (known) return known;
   if (!cache || !cacheIsOn()) return walk(setup, cancellation, timedConsume);
   const key = scanKey(setup.rules, setup.detail);
   const cached = findScan(key);
@@ -154,5 +159,5 @@ export function problemNotes(problems: readonly Problem[]): string[] {
   if (problems.length === 0) return [];
   const [{ path, code }] = problems;
   const others = problems.length > 1 ? `, nor could ${problems.length - 1} more` : '';
-  return [`${quoted(toText(path))} could not be read (${code})${others}.`];
+  return [`${quoted(toText(path))} could not be read (${describeSystemError(code)})${others}.`];
 }

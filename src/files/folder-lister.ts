@@ -94,11 +94,11 @@ export class FolderLister {
   }
 }
 
-function leadsBack(target: BytePath, realPaths: readonly BytePath[] = []): boolean {
+export function leadsBack(target: BytePath, realPaths: readonly BytePath[] = []): boolean {
   return realPaths.some((path) => path.startsWith(target));
 }
 
-function realFolder(path: BytePath): BytePath {
+export function realFolder(path: BytePath): BytePath {
   return asFolder(realpathSync.native(toFsPath(path), 'latin1'));
 }
 

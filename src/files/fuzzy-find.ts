@@ -1,11 +1,15 @@
 import { FileType } from '../os/file-reader.js';
 import { checkOptions, count, flag, required, text } from '../runtime/arguments.js';
-import { withCancellation } from '../runtime/cancellation.js';
+import { type Cancellation, withCancellation } from '../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../runtime/errors.js';
 import { problemNotes, textPathsOf, visitEntries } from './entries.js';
+import { type FuzzyFindMatch, FuzzyRanking } from './fuzzy-ranking.js';
 import { FuzzyQuery } from './fuzzy-score.js';
 import { libraryRules, WALK_OPTION_RULES, type WalkOptions } from './library-rules.js';
+import type { NameSource } from './name-source.js';
 import { resolveFolder } from './search-root.js';
+import type { WalkRules } from './walk-rules.js';
+import type { Problem } from './walker.js';
 
 const MAX_QUERY_LENGTH = 1000;
 
@@ -17,14 +21,6 @@ export interface FuzzyFindOptions extends WalkOptions {
   cache?: boolean;
 }
 
-export interface FuzzyFindMatch {
-  /** A folder's ends with `/`. */
-  path: string;
-  isDirectory: boolean;
-  /** Higher is better. Scores compare only within one result. */
-  score: number;
-}
-
 export interface FuzzyFindResult {
   matches: FuzzyFindMatch[];
   /** Counts those past `maxResults` too. */
@@ -34,7 +30,14 @@ export interface FuzzyFindResult {
 }
 
 /** Finds files and folders by some letters of their names, best first. */
-export async function fuzzyFind(options: FuzzyFindOptions): Promise<FuzzyFindResult> {
+export function fuzzyFind(options: FuzzyFindOptions): Promise<FuzzyFindResult> {
+  return fuzzyFindWith(undefined, options);
+}
+
+export async function fuzzyFindWith(
+  source: NameSource | undefined,
+  options: FuzzyFindOptions,
+): Promise<FuzzyFindResult> {
   checkOptions(options, { ...WALK_OPTION_RULES, query: required(text), maxResults: count(), cache: flag });
   if (options.query.length > MAX_QUERY_LENGTH) {
     throw new UnderpinError(
@@ -43,44 +46,32 @@ export async function fuzzyFind(options: FuzzyFindOptions): Promise<FuzzyFindRes
     );
   }
   return withCancellation(options, async (cancellation) => {
-    const rules = { ...libraryRules(resolveFolder(options.path), options), followLinks: true };
-    const query = new FuzzyQuery(options.query);
-    const limit = options.maxResults ?? 100;
-    const request = {
-      label: 'fuzzyFind',
-      rules,
-      filesOnly: false,
-      detail: false,
-      cache: options.cache,
-      acceptEmpty: query.isEmpty,
-    };
-    let matches: FuzzyFindMatch[] = [];
-    let totalMatches = 0;
-    let scoreToBeat = 0;
-
-    const { problems } = await visitEntries(request, cancellation, (batch) => {
-      textPathsOf(batch).forEach((path, index) => {
-        const isDirectory = batch.types[index] === FileType.Dir;
-        const score = query.score(path, isDirectory);
-        if (score > 0) totalMatches++;
-        if (score > scoreToBeat) matches.push({ path: isDirectory ? `${path}/` : path, isDirectory, score });
-      });
-      if (matches.length > 2 * limit) {
-        matches = bestFirst(matches, limit);
-        scoreToBeat = matches.at(-1)?.score ?? Infinity;
-      }
-      return totalMatches;
-    });
-
+    const root = resolveFolder(options.path, source);
+    const rules = { ...libraryRules(root, options), followLinks: true };
+    const ranking = new FuzzyRanking(new FuzzyQuery(options.query), options.maxResults ?? 100);
+    const problems =
+      (await source?.rank(rules, ranking, cancellation)) ??
+      (await rankWalk(rules, ranking, cancellation, options.cache));
+    const { totalMatches, query } = ranking;
     const notes = problemNotes(problems);
     if (totalMatches === 0 && !query.isEmpty && !cancellation.timedOut) {
       notes.push(`No name has the letters of ${quoted(options.query)} in that order.`);
     }
-    return { matches: bestFirst(matches, limit), totalMatches, notes, timedOut: cancellation.timedOut };
+    return { matches: ranking.best(root.prefix ?? ''), totalMatches, notes, timedOut: cancellation.timedOut };
   });
 }
 
-/** The sort is stable, so equal scores stay in path order. */
-function bestFirst(matches: FuzzyFindMatch[], limit: number): FuzzyFindMatch[] {
-  return matches.sort((a, b) => b.score - a.score).slice(0, limit);
+async function rankWalk(
+  rules: WalkRules,
+  ranking: FuzzyRanking,
+  cancellation: Cancellation,
+  cache?: boolean,
+): Promise<Problem[]> {
+  const acceptEmpty = ranking.query.isEmpty;
+  const request = { label: 'fuzzyFind', rules, filesOnly: false, detail: false, cache, acceptEmpty };
+  const { problems } = await visitEntries(request, cancellation, (batch) => {
+    for (const [index, path] of textPathsOf(batch).entries()) ranking.add(path, batch.types[index] === FileType.Dir);
+    return ranking.totalMatches;
+  });
+  return problems;
 }

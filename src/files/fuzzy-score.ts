@@ -1,7 +1,7 @@
 // Ranks a path against a fuzzy query. The kind of match sets a tier; the details only order paths within it.
 import { isAscii } from '../os/byte-path.js';
 
-const Tier = {
+export const Tier = {
   WholeName: 9000,
   /** The name without its extension. */
   Stem: 8000,
@@ -23,10 +23,10 @@ const IMPOSSIBLE = 1e6;
 
 export class FuzzyQuery {
   readonly isEmpty: boolean;
-  private readonly text: string;
+  readonly text: string;
   /** Spaces only separate the query's pieces. */
-  private readonly letters: string;
-  private readonly wholePath: boolean;
+  readonly letters: string;
+  readonly wholePath: boolean;
   private readonly waiting: Int32Array;
   private readonly running: Int32Array;
 
@@ -52,9 +52,9 @@ export class FuzzyQuery {
       depth++;
       nameStart = slash + 1;
     }
-    if (this.isEmpty) return Tier.NoQuery - Math.min(MAX_PENALTY, depth * 2 + Number(!isFolder));
+    if (this.isEmpty) return scoreWithoutQuery(depth, isFolder);
     const [tier, cost] = this.wholePath ? this.matchPath(path, folded) : this.matchName(path, folded, nameStart);
-    return tier && tier - Math.min(MAX_PENALTY, cost * 24 + (bare.length - nameStart) * 2 + depth * 3);
+    return tier && scoreOf(tier, cost, bare.length - nameStart, depth);
   }
 
   private matchName(path: string, folded: string, nameStart: number): [tier: number, cost: number] {
@@ -119,6 +119,14 @@ export class FuzzyQuery {
   }
 }
 
+export function scoreOf(tier: number, cost: number, nameLength: number, depth: number): number {
+  return tier - Math.min(MAX_PENALTY, cost * 24 + nameLength * 2 + depth * 3);
+}
+
+export function scoreWithoutQuery(depth: number, isFolder: boolean): number {
+  return Tier.NoQuery - Math.min(MAX_PENALTY, depth * 2 + Number(!isFolder));
+}
+
 /** Lower case with the same length, so that positions carry over, and with one form of sigma. */
 function lower(text: string): string {
   return text.replaceAll('İ', 'i').toLowerCase().replaceAll('ς', 'σ');
@@ -138,7 +146,7 @@ function kindOf(code: number): 'lower' | 'upper' | 'digit' | 'separator' {
   return code >= 0x30 && code <= 0x39 ? 'digit' : 'separator';
 }
 
-function startsWord(path: string, at: number): boolean {
+export function startsWord(path: string, at: number): boolean {
   const here = kindOf(path.charCodeAt(at));
   if (at === 0 || here === 'separator') return true;
   const before = kindOf(path.charCodeAt(at - 1));

@@ -5,6 +5,7 @@ import { quoted } from '../runtime/errors.js';
 import { type Omissions, problemNotes, textPathsOf, visitEntries } from './entries.js';
 import { libraryRules, WALK_OPTION_RULES, type WalkOptions } from './library-rules.js';
 import type { EntryBatch } from './list-job.js';
+import type { NameSource } from './name-source.js';
 import { resolveFolder } from './search-root.js';
 import { type GlobQuery, readGlob, withoutRepeatedFolder } from './user-glob.js';
 
@@ -39,6 +40,8 @@ export interface GlobResult {
   timedOut: boolean;
 }
 
+export type GlobCallback = (error: Error | null, match: GlobMatch) => void;
+
 const OPTION_RULES = {
   ...WALK_OPTION_RULES,
   pattern: required(text),
@@ -50,14 +53,19 @@ const OPTION_RULES = {
 };
 
 /** Finds entries by a glob, in path order. */
-export async function glob(
+export function glob(options: GlobOptions, onMatch?: GlobCallback | null): Promise<GlobResult> {
+  return globWith(undefined, options, onMatch);
+}
+
+export async function globWith(
+  source: NameSource | undefined,
   options: GlobOptions,
-  onMatch?: ((error: Error | null, match: GlobMatch) => void) | null,
+  onMatch?: GlobCallback | null,
 ): Promise<GlobResult> {
   checkOptions(options, OPTION_RULES);
   checkArgument('onMatch', onMatch, callback);
   return withCancellation(options, async (cancellation) => {
-    const root = resolveFolder(options.path);
+    const root = resolveFolder(options.path, source);
     const rules = libraryRules(root, options, options.pattern);
     const { query, notes } = readGlob(options.pattern, root.spellings, options.recursive ?? true);
     const detail = options.sortByMtime ?? false;
@@ -73,10 +81,12 @@ export async function glob(
 
     const collect = (glob: GlobQuery): Promise<Omissions> =>
       visitEntries(
-        { label: 'glob', rules: { ...rules, glob }, filesOnly, detail, cache: options.cache },
+        { label: 'glob', rules: { ...rules, glob }, filesOnly, detail, cache: options.cache, source },
         cancellation,
         (batch) => {
-          const wanted = toMatches(batch).filter(({ fileType }) => fileType === (options.fileType ?? fileType));
+          const wanted = toMatches(batch, root.prefix).filter(
+            ({ fileType }) => fileType === (options.fileType ?? fileType),
+          );
           found += wanted.length;
           for (const match of wanted) {
             if (!detail && matches.length === limit) return 'enough';
@@ -106,9 +116,10 @@ export async function glob(
   });
 }
 
-export function toMatches(batch: EntryBatch): GlobMatch[] {
+export function toMatches(batch: EntryBatch, prefix = ''): GlobMatch[] {
   const { details } = batch;
-  return textPathsOf(batch).map((path, index) => {
+  return textPathsOf(batch).map((relative, index) => {
+    const path = prefix + relative;
     const fileType = batch.types[index] as FileType;
     if (!details) return { path, fileType };
     const mtime = details[index * 2];
@@ -125,8 +136,8 @@ function newestFirst(matches: GlobMatch[], limit: number): GlobMatch[] {
 
 function explainNoMatch({ pattern, hidden }: GlobOptions, { ignored }: Omissions): string {
   const reasons = [
-    !hidden && /(^|[/{,])\.[^/]/.test(pattern) ? ' Hidden names are left out unless hidden is set.' : '',
-    ignored.length > 0 ? ' Ignored paths are left out unless gitignore is false.' : '',
+    !hidden && /(^|[/{,])\.[^/]/.test(pattern) ? ' Hidden names are left out unless hidden is set (--hidden).' : '',
+    ignored.length > 0 ? ' Ignored paths are left out unless gitignore is false (--no-ignore).' : '',
   ];
   return `The glob ${quoted(pattern)} matched no file.${reasons.join('')}`;
 }

@@ -27,6 +27,19 @@ interface Source {
   baseLength: number;
 }
 
+/** The root of the git worktree that a folder is in. Both are absolute and end with `/`. */
+export function enclosingWorktree(folder: BytePath): BytePath | undefined {
+  return foldersDownTo(folder).findLast(isWorktree);
+}
+
+function foldersDownTo(folder: BytePath): BytePath[] {
+  return [...folder.matchAll(/\//g)].map(({ index }) => folder.slice(0, index + 1));
+}
+
+function isWorktree(folder: BytePath): boolean {
+  return existsSync(toFsPath(`${folder}.git`));
+}
+
 export class IgnoreScope {
   private readonly setup: IgnoreSetup;
   private sources: Source[] = [];
@@ -39,8 +52,8 @@ export class IgnoreScope {
 
   /** The scope that the walk's root inherits. `root` is absolute and ends with `/`. */
   static above(root: BytePath, setup: IgnoreSetup, report: ProblemReporter): IgnoreScope {
-    const folders = [...root.matchAll(/\//g)].map(({ index }) => root.slice(0, index + 1));
-    const top = folders.findLastIndex((folder) => existsSync(toFsPath(`${folder}.git`)));
+    const folders = foldersDownTo(root);
+    const top = folders.findLastIndex(isWorktree);
     let scope = new IgnoreScope(setup);
     if (setup.style === 'library' && top < 0) {
       scope.startGit(root, undefined, report);

@@ -1,6 +1,6 @@
-import { realpathSync, type Stats, statSync } from 'node:fs';
-import { resolve, sep } from 'node:path';
-import { type BytePath, toText } from '../os/byte-path.js';
+import { accessSync, constants, realpathSync, type Stats, statSync } from 'node:fs';
+import { isAbsolute, resolve, sep } from 'node:path';
+import { type BytePath, toFsPath, toText } from '../os/byte-path.js';
 import { quoted, systemErrorCode, UnderpinError } from '../runtime/errors.js';
 import { describeSystemError } from '../runtime/system-error.js';
 
@@ -13,14 +13,18 @@ export interface SearchRoot {
   fileName?: BytePath;
   /** The folder's absolute path as given and as resolved, each ending with `/`. */
   spellings: string[];
+  /** Goes before each path in a result. */
+  prefix?: string;
 }
 
-export function resolveRoot(given: string): SearchRoot {
+/** A relative path leads from `base`, which ends with `/`, or else from the working folder. */
+export function resolveRoot(given: string, base = ''): SearchRoot {
+  const path = (isAbsolute(given) ? given : base + given) || '.';
   let stats: Stats;
   let real: BytePath;
   try {
-    stats = statSync(given || '.');
-    real = withSlashes(realpathSync.native(given || '.', 'latin1'));
+    stats = statSync(path);
+    real = withSlashes(realpathSync.native(path, 'latin1'));
   } catch (error) {
     throw unreadablePath(given, systemErrorCode(error));
   }
@@ -31,13 +35,21 @@ export function resolveRoot(given: string): SearchRoot {
   if (!stats.isDirectory())
     throw new UnderpinError('INVALID_ARGUMENT', `${quoted(given)} is neither a file nor a folder`);
   const folder = asFolder(real);
-  return { given, folder, spellings: [asFolder(resolve(given)), toText(folder)] };
+  return { given, folder, spellings: [asFolder(resolve(path)), toText(folder)] };
 }
 
-export function resolveFolder(given: string): SearchRoot {
-  const root = resolveRoot(given);
+export function resolveFolder(
+  given: string,
+  resolver: { resolve(path: string): SearchRoot } = { resolve: resolveRoot },
+): SearchRoot {
+  const root = resolver.resolve(given);
   if (root.fileName !== undefined)
     throw new UnderpinError('INVALID_ARGUMENT', `${quoted(given)} is a file, not a folder`);
+  try {
+    accessSync(toFsPath(root.folder), constants.R_OK);
+  } catch (error) {
+    throw unreadablePath(given, systemErrorCode(error));
+  }
   return root;
 }
 

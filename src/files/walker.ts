@@ -35,6 +35,7 @@ export interface SliceTask {
   /** Shared. Set while a worker has nothing to do, so that the slice ends early and its work can be split. */
   workerIsIdle: Int32Array;
   maxLandmarks: number;
+  sliceMs?: number;
 }
 
 export interface Problem {
@@ -113,7 +114,11 @@ export class Walker {
     return this.open.handle;
   }
 
-  walk({ frames, workerIsIdle, maxLandmarks }: SliceTask, visitor: Visitor, timer: PhaseTimer): WalkReport {
+  walk(
+    { frames, workerIsIdle, maxLandmarks, sliceMs = SLICE_MS }: SliceTask,
+    visitor: Visitor,
+    timer: PhaseTimer,
+  ): WalkReport {
     this.report = emptyReport();
     const stack = frames.map((frame) => new Cursor(frame)).reverse();
     const { landmarks } = this.report;
@@ -130,7 +135,7 @@ export class Walker {
         }
         const elapsed = timer.time - start;
         const shouldShare = workerIsIdle[0] !== 0 && (weightLeft > worthSharing || elapsed > SLOW_SLICE_MS);
-        if (count > 0 && (elapsed > SLICE_MS || shouldShare || visitor.isFull())) break;
+        if (count > 0 && (elapsed > sliceMs || shouldShare || visitor.isFull())) break;
         checkpoint();
         const step = top.steps[top.next];
         if (count >= landmarks.length * STEPS_PER_LANDMARK + STEPS_PER_LANDMARK && landmarks.length < maxLandmarks) {

@@ -14,6 +14,8 @@ export interface Listing {
 export interface OpenFolder {
   list(): Listing;
   openFile(name: BytePath): number;
+  /** Writes an entry's stamp at `at`. */
+  stamp(name: BytePath, stamps: Float64Array, at: number): void;
   /** True where a read that returns less than was asked has reached the end, which saves a call for each file. */
   shortReadMeansEnd(): boolean;
   close(): void;

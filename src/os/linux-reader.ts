@@ -1,7 +1,5 @@
 // Calls libc directly: a listing makes no object for each entry, and a file is opened by its name in an open folder.
 import { constants, lstatSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { getSystemErrorName } from 'node:util';
 import { checkpoint } from '../runtime/checkpoint.js';
 import { KernelBuffer, kernel } from '../runtime/kernel.js';
 import { type BytePath, toFsPath } from './byte-path.js';
@@ -13,10 +11,20 @@ import {
   OPEN_FILE_FLAGS,
   type OpenFolder,
 } from './file-reader.js';
+import { Stamp } from './file-stamp.js';
+import { DISK_FILE_SYSTEMS, type Libc, O_CLOEXEC, STATFS_BYTES } from './libc.js';
 
 const AT_FDCWD = -100;
-const O_CLOEXEC = 0o2000000;
-const STATFS_BYTES = 120;
+const AT_SYMLINK_NOFOLLOW = 0x100;
+const STATX_BASIC_STATS = 0x7ff;
+
+// struct statx, in 32-bit words
+const STATX_BYTES = 256;
+const STATX_LINKS = 4;
+const STATX_INODE = 8;
+const STATX_SIZE = 10;
+const STATX_CTIME = 24;
+const STATX_MTIME = 28;
 
 // struct linux_dirent64
 const RECORD_LENGTH = 16;
@@ -25,26 +33,38 @@ const RECORD_NAME = 19;
 const DT_UNKNOWN = 0;
 const TYPES: Record<number, FileType | undefined> = { 4: FileType.Dir, 8: FileType.File, 10: FileType.Symlink };
 
-/** ext2 to ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS and ZFS. On /proc or FUSE, a short read can come mid-file. */
-const DISK_FILE_SYSTEMS = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0xf2f52010, 0x2fc12fc1]);
-
 const LISTING_BYTES = 32 << 10;
 const records = new KernelBuffer();
 const sortTable = new KernelBuffer();
 /** Room for a `struct statfs`, or for a path and its terminator. */
 const argument = new KernelBuffer();
+const status = new KernelBuffer();
 
-/** The constructor throws if koffi or one of the functions is missing. */
+type Call = ReturnType<Libc['bind']>;
+
+/** The constructor throws if one of the functions is missing. */
 export class LinuxReader implements FileReader {
-  private readonly koffi = createRequire(import.meta.url)('koffi') as typeof import('koffi');
-  private readonly libc = this.koffi.load('libc.so.6');
-  private readonly openat = this.libc.func('int openat(int, uintptr_t, int)');
-  private readonly pread = this.libc.func('long pread(int, uintptr_t, size_t, long)');
-  private readonly getdents = this.libc.func('long getdents64(int, uintptr_t, size_t)');
-  private readonly fstatfs = this.libc.func('int fstatfs(int, uintptr_t)');
-  readonly close: (descriptor: number) => void = this.libc.func('int close(int)');
+  readonly close: (descriptor: number) => void;
+  private readonly koffi: Libc['koffi'];
+  private readonly checked: Libc['checked'];
+  private readonly openat: Call;
+  private readonly pread: Call;
+  private readonly getdents: Call;
+  private readonly fstatfs: Call;
+  private readonly statx: Call;
   private memory: Buffer | undefined;
   private memoryAddress = Number.NaN;
+
+  constructor({ koffi, bind, checked }: Libc) {
+    this.koffi = koffi;
+    this.checked = checked;
+    this.openat = bind('int openat(int, uintptr_t, int)');
+    this.pread = bind('long pread(int, uintptr_t, size_t, long)');
+    this.getdents = bind('long getdents64(int, uintptr_t, size_t)');
+    this.fstatfs = bind('int fstatfs(int, uintptr_t)');
+    this.statx = bind('int statx(int, uintptr_t, int, unsigned, uintptr_t)');
+    this.close = bind('int close(int)');
+  }
 
   openFolder(path: BytePath): OpenFolder {
     return new LinuxFolder(this, path);
@@ -55,11 +75,20 @@ export class LinuxReader implements FileReader {
   }
 
   open(folder: number, path: BytePath, flags: number): number {
-    const address = argument.reserve(path.length + 1);
-    const { bytes } = kernel();
-    for (let index = 0; index < path.length; index++) bytes[address + index] = path.charCodeAt(index);
-    bytes[address + path.length] = 0;
-    return this.checked(this.openat(folder, this.pointer(address, path.length + 1), flags | O_CLOEXEC));
+    return this.checked(this.openat(folder, this.pathPointer(path), flags | O_CLOEXEC));
+  }
+
+  stamp(folder: number, name: BytePath, stamps: Float64Array, at: number): void {
+    const address = status.reserve(STATX_BYTES);
+    const path = this.pathPointer(name);
+    this.checked(this.statx(folder, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, this.pointer(address, STATX_BYTES)));
+    const { words } = kernel();
+    const first = address >> 2;
+    stamps[at + Stamp.Inode] = (words[first + STATX_INODE + 1] >>> 0) * 2 ** 32 + (words[first + STATX_INODE] >>> 0);
+    stamps[at + Stamp.Size] = signed64(words, first + STATX_SIZE);
+    stamps[at + Stamp.Mtime] = milliseconds(words, first + STATX_MTIME);
+    stamps[at + Stamp.Ctime] = milliseconds(words, first + STATX_CTIME);
+    stamps[at + Stamp.Links] = words[first + STATX_LINKS];
   }
 
   /** Reads all of a folder's records into `records`, and returns their size. */
@@ -80,6 +109,14 @@ export class LinuxReader implements FileReader {
     return DISK_FILE_SYSTEMS.has(kernel().words[address >> 2] >>> 0);
   }
 
+  private pathPointer(path: BytePath): number {
+    const address = argument.reserve(path.length + 1);
+    const { bytes } = kernel();
+    for (let index = 0; index < path.length; index++) bytes[address + index] = path.charCodeAt(index);
+    bytes[address + path.length] = 0;
+    return this.pointer(address, path.length + 1);
+  }
+
   /** The process's address for a stretch of the kernel's memory. Nothing after this checks bounds. */
   private pointer(address: number, length: number): number {
     const { bytes } = kernel();
@@ -90,13 +127,15 @@ export class LinuxReader implements FileReader {
     if (!(address > 0 && address + length <= bytes.length)) throw new RangeError('Outside the kernel’s memory');
     return this.memoryAddress + address;
   }
+}
 
-  private checked(result: number): number {
-    if (result >= 0) return result;
-    const errno = -this.koffi.errno();
-    const code = getSystemErrorName(errno);
-    throw Object.assign(new Error(code), { code, errno });
-  }
+function signed64(words: Int32Array, at: number): number {
+  return words[at + 1] * 2 ** 32 + (words[at] >>> 0);
+}
+
+/** Rounds as `node:fs` does, so that the two compare equal. */
+function milliseconds(words: Int32Array, at: number): number {
+  return signed64(words, at) * 1e3 + words[at + 2] / 1e6;
 }
 
 class LinuxFolder implements OpenFolder {
@@ -118,6 +157,10 @@ class LinuxFolder implements OpenFolder {
 
   openFile(name: BytePath): number {
     return this.reader.open(this.descriptor, name, OPEN_FILE_FLAGS);
+  }
+
+  stamp(name: BytePath, stamps: Float64Array, at: number): void {
+    this.reader.stamp(this.descriptor, name, stamps, at);
   }
 
   shortReadMeansEnd(): boolean {

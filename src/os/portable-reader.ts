@@ -1,13 +1,15 @@
-import { closeSync, type Dirent, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, type Dirent, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import { kernel } from '../runtime/kernel.js';
 import { type BytePath, toBytePath, toFsPath } from './byte-path.js';
 import { type FileReader, fileTypeOf, type Listing, OPEN_FILE_FLAGS } from './file-reader.js';
+import { writeStamp } from './file-stamp.js';
 
 /** Works everywhere, and Node closes its descriptors if the thread is terminated. */
 export const portableReader: FileReader = {
   openFolder: (path) => ({
     list: () => list(path),
     openFile: (name) => openSync(toFsPath(path + name), OPEN_FILE_FLAGS),
+    stamp: (name, stamps, at) => writeStamp(lstatSync(toFsPath(path + name)), stamps, at),
     shortReadMeansEnd: () => false,
     close: () => {},
   }),

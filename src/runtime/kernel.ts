@@ -10,6 +10,15 @@ export interface KernelFunctions {
   lineStart(start: number, position: number): number;
   countLines(start: number, end: number): number;
   sortStrings(table: number, count: number): void;
+  hashGram(word: number, length: number): number;
+  addGrams(start: number, end: number): void;
+  takeSignature(output: number): number;
+  sliceSignatures(table: number, count: number, offset: number, rows: number, stride: number): void;
+  sealRows(rows: number, count: number, size: number, firstSeed: number): void;
+  narrowByRow(mask: number, row: number, size: number, seed: number): number;
+  narrowBySignatures(mask: number, table: number, size: number, bit: number): number;
+  uniteMasks(mask: number, other: number, size: number): void;
+  listColumns(mask: number, size: number, output: number): number;
   createMatcher(program: number): number;
   destroyMatcher(matcher: number): void;
   slotsAddress(matcher: number): number;

@@ -8,6 +8,7 @@ export interface Assignment {
   jobId: number;
   definition: JobDefinition;
   task: unknown;
+  background: boolean;
   /** How many workers died while running it. */
   deaths: number;
   resolve(result: unknown): void;

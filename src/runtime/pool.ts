@@ -25,7 +25,12 @@ let ceiling = { workers: 0, until: 0 };
 let wantedWorkers = 1;
 let lastJobId = 0;
 
+/** Shared. Set while other work waits for a worker: a background task should then return soon. */
+export const foregroundWaits = new Int32Array(new SharedArrayBuffer(4));
+
 export interface JobOptions {
+  /** Its tasks get a worker only when no other task waits. */
+  background?: boolean;
   /** The tasks can run for long without a checkpoint, so stopping them takes terminating their worker. */
   uninterruptible?: boolean;
   /** The first task will lead to more, so a second thread may as well load beside the first. */
@@ -39,11 +44,13 @@ export class Job<Setup, Task, Result> {
   private readonly id = ++lastJobId;
   private readonly definition: JobDefinition;
   private readonly cancellation: Cancellation;
+  private readonly background: boolean;
 
   constructor(moduleUrl: URL, setup: Setup, cancellation: Cancellation, options: JobOptions = {}) {
     kernelModule();
     this.definition = { moduleUrl: moduleUrl.href, setup, stopSignal: cancellation.stopSignal };
     this.cancellation = cancellation;
+    this.background = options.background ?? false;
     cancellation.onStop(() => stopJob(this.id, options));
     wantedWorkers = this.width;
     if (options.spreads) for (let count = workers.size; count < 2; count++) startWorker(moduleUrl.href);
@@ -53,7 +60,9 @@ export class Job<Setup, Task, Result> {
   run(task: Task): Promise<Result | undefined> {
     return new Promise<unknown>((resolve, reject) => {
       if (this.cancellation.stopped) return resolve(undefined);
-      queue.push({ jobId: this.id, definition: this.definition, task, deaths: 0, resolve, reject });
+      const { id: jobId, definition, background } = this;
+      const place = background ? queue.length : queue.findLastIndex((waiting) => !waiting.background) + 1;
+      queue.splice(place, 0, { jobId, definition, task, background, deaths: 0, resolve, reject });
       dispatch();
     }) as Promise<Result | undefined>;
   }
@@ -70,6 +79,7 @@ function dispatch(): void {
     if (!worker) break;
     worker.run(queue.shift() as Assignment);
   }
+  Atomics.store(foregroundWaits, 0, Number(queue.some((waiting) => !waiting.background)));
   // A task does not wait for the thread that it started: it goes to whichever is free first.
   const loading = [...workers].filter((worker) => !worker.started).length;
   for (const { definition } of queue.slice(loading, wantedWorkers)) startWorker(definition.moduleUrl);

@@ -5,7 +5,7 @@ import type { BytePath } from '../os/byte-path.js';
 import type { FileType } from '../os/file-reader.js';
 import { matcherFor } from '../regex/matcher.js';
 import { systemErrorCode } from '../runtime/errors.js';
-import { type FileScan, type OpenedFile, readChunk, SKIM_PHASE, scanFile } from './file-scan.js';
+import { type FileScan, missesEveryStretch, type OpenedFile, readChunk, SKIM_PHASE, scanFile } from './file-scan.js';
 import type { HitWriter } from './hits.js';
 import type { Progress } from './line-reporter.js';
 import type { SearchSetup } from './search-job.js';
@@ -48,7 +48,7 @@ export class FileSearcher implements Visitor {
    * because a short search is over before a larger one would have been optimised.
    */
   skim(folder: BytePath, steps: readonly Step[], from: number, to: number): number {
-    const { pattern, options, wantedFiles } = this.setup;
+    const { pattern, options, wantedFiles, stretches } = this.setup;
     if (options.invert || wantedFiles !== undefined) return from;
     const { reader, scanner, timer } = this.scan;
     const matcher = matcherFor(pattern.program);
@@ -62,14 +62,17 @@ export class FileSearcher implements Visitor {
       file.shortReadMeansEnd = handle.shortReadMeansEnd();
       for (; index < to && !entersFolder(steps[index]); index++) {
         file.descriptor = handle.openFile(steps[index]);
-        file.length = readChunk(reader, file, address, 0);
-        if (file.length > largest || !matcher.isPlainMiss(address, address + file.length, pattern.perLine)) {
-          this.opened = file;
-          break;
+        const only = stretches?.get(folder + steps[index]);
+        if (!only || !missesEveryStretch(reader, file.descriptor, only, matcher, address)) {
+          file.length = readChunk(reader, file, address, 0);
+          if (file.length > largest || !matcher.isPlainMiss(address, address + file.length, pattern.perLine)) {
+            this.opened = file;
+            break;
+          }
+          this.tally.bytesSearched += file.length;
         }
         reader.close(file.descriptor);
         file.descriptor = -1;
-        this.tally.bytesSearched += file.length;
       }
     } catch (error) {
       if (file.descriptor >= 0) reader.close(file.descriptor);

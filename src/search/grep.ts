@@ -1,14 +1,13 @@
-import { addOmissions, type Omissions, pathsOf, problemNotes, visitEntries } from '../files/entries.js';
+import { problemNotes } from '../files/entries.js';
 import { globsOfType } from '../files/file-types.js';
-import { type Frame, framesOf } from '../files/frames.js';
 import { libraryRules, WALK_OPTION_RULES, type WalkOptions } from '../files/library-rules.js';
 import { cacheIsOn } from '../files/scan-cache.js';
-import { resolveRoot, type SearchRoot, unreadablePath } from '../files/search-root.js';
+import { resolveRoot, type SearchRoot } from '../files/search-root.js';
 import { readGlob, withoutRepeatedFolder } from '../files/user-glob.js';
 import { callback, checkArgument, checkOptions, count, flag, text } from '../runtime/arguments.js';
-import { type Cancellation, withCancellation } from '../runtime/cancellation.js';
+import { withCancellation } from '../runtime/cancellation.js';
 import { quoted } from '../runtime/errors.js';
-import { recordWork } from '../runtime/profiler.js';
+import type { CandidateSource } from './candidates.js';
 import { noteOnIgnoredHits } from './ignored-hits.js';
 import {
   libraryPattern,
@@ -18,10 +17,9 @@ import {
   timeoutFor,
 } from './library-query.js';
 import { type GrepMatch, MatchCollector } from './match-collector.js';
-import { everythingIn, searchFiles } from './search-files.js';
+import { DEFAULT_MAX_FILE_BYTES } from './scan-options.js';
 import type { SearchSetup } from './search-job.js';
-
-const DEFAULT_MAX_FILE_BYTES = 256 << 20;
+import { cachedCandidates, searchOnce, type Tally, uncheckedCandidates } from './search-pass.js';
 
 export interface GrepOptions extends SearchOptions, WalkOptions {
   /** Search only the files that match. Without `/` it matches at any depth; with `!` first, it leaves them out. */
@@ -51,6 +49,8 @@ export interface GrepResult {
   timedOut: boolean;
 }
 
+export type GrepCallback = (error: Error | null, match: GrepMatch) => void;
+
 const OPTION_RULES = {
   ...SEARCH_OPTION_RULES,
   ...WALK_OPTION_RULES,
@@ -61,24 +61,21 @@ const OPTION_RULES = {
   maxFileBytes: count(),
 };
 
-/** What a pass over the files met, beside the matches. */
-interface Tally extends Omissions {
-  searched: number;
-  hadHits: boolean;
-  binary: number;
-  oversized: number;
+/** Searches a folder or a file on the workers. Matches are in order of path, then line. */
+export function grep(options: GrepOptions, onMatch?: GrepCallback | null): Promise<GrepResult> {
+  return grepWith(undefined, options, onMatch);
 }
 
-/** Searches a folder or a file on the workers. Matches are in order of path, then line. */
-export async function grep(
+export async function grepWith(
+  source: CandidateSource | undefined,
   options: GrepOptions,
-  onMatch?: ((error: Error | null, match: GrepMatch) => void) | null,
+  onMatch?: GrepCallback | null,
 ): Promise<GrepResult> {
   checkOptions(options, OPTION_RULES);
   checkArgument('onMatch', onMatch, callback);
   const pattern = libraryPattern(options, 'grep');
   return withCancellation({ signal: options.signal, timeoutMs: timeoutFor(options, pattern) }, async (cancellation) => {
-    const root = resolveRoot(options.path);
+    const root = source?.resolve(options.path) ?? resolveRoot(options.path);
     const glob = options.glob ? readGlob(options.glob, root.spellings) : undefined;
     const scan = {
       ...libraryScanOptions(options),
@@ -105,19 +102,26 @@ export async function grep(
     const notes = [...pattern.repairs, ...(glob?.notes ?? [])];
     const cache = root.fileName === undefined && options.cache === true && cacheIsOn();
 
-    let tally = await searchOnce(root, setup, cache, collector, cancellation);
+    const search = async (): Promise<Tally> => {
+      const known = root.fileName === undefined && (await source?.candidates(setup, pattern.plan, cancellation));
+      const candidates = known || (cache ? await cachedCandidates(setup, cancellation) : uncheckedCandidates(root));
+      return searchOnce(root, setup, candidates, collector, cancellation);
+    };
+
+    let tally = await search();
     const shortened =
       glob && metNoFile(tally) && !cancellation.stopped && withoutRepeatedFolder(glob.query, root.spellings);
     if (shortened) {
       setup = { ...setup, rules: { ...rules, glob: shortened.query } };
-      tally = await searchOnce(root, setup, cache, collector, cancellation);
+      tally = await search();
       if (!metNoFile(tally)) notes.push(...shortened.notes);
     }
 
     const { totalMatches, filesWithMatches, limitReached } = collector;
     if (totalMatches === 0 && !limitReached && !cancellation.timedOut) {
       notes.push(...pattern.doubts, ...explainNoMatch(options, root, tally));
-      notes.push(...(await noteOnIgnoredHits(setup, tally.ignored, options.signal)));
+      const look = { signal: options.signal, prefix: root.prefix, isSlight: tally.wasSlight };
+      notes.push(...(await noteOnIgnoredHits(setup, tally.ignored, look)));
     }
     notes.push(...collector.notes, ...problemNotes(tally.problems));
     return {
@@ -132,55 +136,6 @@ export async function grep(
       timedOut: cancellation.timedOut,
     };
   });
-}
-
-async function searchOnce(
-  root: SearchRoot,
-  setup: SearchSetup,
-  cache: boolean,
-  collector: MatchCollector,
-  cancellation: Cancellation,
-): Promise<Tally> {
-  const tally: Tally = { searched: 0, binary: 0, oversized: 0, hadHits: false, problems: [], ignored: [] };
-  const candidates = cache ? await cachedCandidates(setup, tally, cancellation) : everythingIn(root);
-  const isFile = root.fileName !== undefined;
-  for await (const slice of searchFiles(setup, candidates, cancellation)) {
-    const [problem] = slice.problems;
-    if (problem && (isFile || problem.path === '')) throw unreadablePath(root.given, problem.code);
-    addOmissions(tally, slice);
-    tally.searched += slice.output.searched;
-    tally.binary += slice.output.binary;
-    tally.hadHits ||= slice.output.files.length > 0;
-    tally.oversized += slice.output.oversized.length;
-    await inTurns(collector.add(slice.output, isFile ? root.given : undefined), cancellation);
-    if (collector.isComplete) break;
-  }
-  collector.endFile();
-  return tally;
-}
-
-async function cachedCandidates(
-  { rules }: SearchSetup,
-  omissions: Omissions,
-  cancellation: Cancellation,
-): Promise<Frame[]> {
-  const frames: Frame[] = [];
-  const request = { label: 'grep', rules, filesOnly: true, detail: false, cache: true };
-  addOmissions(
-    omissions,
-    await visitEntries(request, cancellation, (batch) => framesOf(pathsOf(batch), frames).length),
-  );
-  return frames;
-}
-
-async function inTurns(steps: Generator<void>, cancellation: Cancellation): Promise<void> {
-  for (let done = false; !done; ) {
-    const start = performance.now();
-    do done = steps.next().done === true;
-    while (!done && !cancellation.turnIsOver);
-    recordWork('grep;results', performance.now() - start);
-    if (cancellation.turnIsOver) await cancellation.yieldTurn();
-  }
 }
 
 function metNoFile({ searched, binary, oversized, hadHits }: Tally): boolean {

@@ -14,7 +14,7 @@ const MAX_MS = 100;
 export async function noteOnIgnoredHits(
   setup: SearchSetup,
   ignored: readonly BytePath[],
-  signal?: AbortSignal,
+  { signal, prefix = '', isSlight }: { signal?: AbortSignal; prefix?: string; isSlight: boolean },
 ): Promise<string[]> {
   const selector = new Selector(setup.rules);
   const candidates = framesOf(ignored).map((frame) => ({
@@ -36,11 +36,11 @@ export async function noteOnIgnoredHits(
   };
   return withCancellation({ signal, timeoutMs: MAX_MS }, async (cancellation) => {
     let opened = 0;
-    for await (const { output } of searchFiles(probe, candidates, cancellation)) {
+    for await (const { output } of searchFiles(probe, candidates, cancellation, isSlight)) {
       const [hit] = output.files;
       if (hit)
         return [
-          `The only matches are in ignored files, such as ${quoted(toText(hit.path))}. Set gitignore to false to see them.`,
+          `The only matches are in ignored files, such as ${quoted(prefix + toText(hit.path))}. Set gitignore to false to see them.`,
         ];
       opened += output.searched + output.binary + output.oversized.length;
       if (opened >= MAX_FILES) break;

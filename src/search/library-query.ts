@@ -1,6 +1,7 @@
 // The options that `grep` and `search` share, and the engine's settings for them.
 import { type CompiledPattern, compilePattern } from '../regex/compile.js';
 import { PatternSyntaxError } from '../regex/pattern-reader.js';
+import type { Plan } from '../regex/plan.js';
 import { count, duration, flag, oneOf, type Rule, required, text } from '../runtime/arguments.js';
 import { quoted } from '../runtime/errors.js';
 import { timed } from '../runtime/profiler.js';
@@ -50,6 +51,7 @@ export const SEARCH_OPTION_RULES: Record<string, Rule> = {
 
 export interface LibraryPattern {
   compiled: CompiledPattern;
+  plan: Plan;
   /** What was done to make it compile. */
   repairs: string[];
   /** Likely reasons, should it match nothing. */
@@ -75,8 +77,8 @@ function compileOrRepair(options: SearchOptions): LibraryPattern {
   const { pattern } = options;
   const compile = (literal: boolean, repairs: string[]): LibraryPattern => {
     const settings = { ignoreCase: options.ignoreCase ?? false, multiline: options.multiline, literal };
-    const { plan: _, ...compiled } = compilePattern([pattern], { ...settings, crlf: true, backtracking: true });
-    return { compiled, repairs, doubts: doubtsAbout(pattern, literal, compiled) };
+    const { plan, ...compiled } = compilePattern([pattern], { ...settings, crlf: true, backtracking: true });
+    return { compiled, plan, repairs, doubts: doubtsAbout(pattern, literal, compiled) };
   };
   try {
     return compile(options.literal ?? false, []);

@@ -1,5 +1,5 @@
 // Builds one page of the library's matches from rows, and gives each match its own context.
-import { toText } from '../os/byte-path.js';
+import { type BytePath, toText } from '../os/byte-path.js';
 import { type FileHits, type HitBatch, type Row, rowAt, textOf } from './hits.js';
 import { GrepOutputMode, MAX_RANGES_PER_LINE, type SearchOptions } from './library-query.js';
 import type { ScanOptions } from './scan-options.js';
@@ -68,8 +68,8 @@ export class MatchCollector {
     return this.pageClosed && this.firstWaiting === this.matches.length;
   }
 
-  /** Adds a batch in steps, so that the caller can let other work in. `path` replaces the files' own. */
-  *add(batch: HitBatch, path?: string): Generator<void> {
+  /** Adds a batch in steps, so that the caller can let other work in. `show` spells a file's path. */
+  *add(batch: HitBatch, show: (path: BytePath) => string = toText): Generator<void> {
     const text = textOf(batch);
     let index = 0;
     for (const file of batch.files) {
@@ -77,7 +77,7 @@ export class MatchCollector {
       if (this.isComplete) return;
       if (file.path !== this.currentFile && file.matches > 0) this.filesWithMatches++;
       this.currentFile = file.path;
-      const shownPath = path ?? toText(file.path);
+      const shownPath = show(file.path);
       if (this.scan.report !== 'lines') this.addFileEntry(file, shownPath);
       for (const end = index + file.rowCount; index < end && !this.isComplete; index++) {
         this.addRow(text, batch.ranges, rowAt(batch, index), shownPath);

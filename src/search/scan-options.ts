@@ -1,4 +1,5 @@
 export const MAX_CONTEXT = 10_000;
+export const DEFAULT_MAX_FILE_BYTES = 256 << 20;
 
 /** How a text is searched. The library and the command line are two settings of these. Plain data. */
 export interface ScanOptions {

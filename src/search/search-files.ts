@@ -2,22 +2,40 @@ import { type Frame, framesOf, isWholeTree, rootFrame } from '../files/frames.js
 import { type Slice, walkInOrder } from '../files/parallel-walk.js';
 import type { SearchRoot } from '../files/search-root.js';
 import type { SliceTask } from '../files/walker.js';
+import { briefly } from '../runtime/briefly.js';
 import type { Cancellation } from '../runtime/cancellation.js';
 import { Job } from '../runtime/pool.js';
-import type { SearchOutput, SearchSetup } from './search-job.js';
+import { type SearchOutput, type SearchSetup, start } from './search-job.js';
 
-/** Searches the candidates on the workers, and yields the results in path order. */
-export function searchFiles(
+/** A search on the calling thread hands the rest to the workers after this long. */
+const SLIGHT_SLICE_MS = 3;
+const NEVER_IDLE = new Int32Array(1);
+
+/** Searches the candidates on the workers, and yields the results in path order. A slight search starts on this thread. */
+export async function* searchFiles(
   setup: SearchSetup,
   candidates: Frame[],
   cancellation: Cancellation,
+  isSlight = false,
 ): AsyncGenerator<Slice<SearchOutput>> {
+  const uninterruptible = setup.pattern.backtracker !== undefined;
+  const first = isSlight && !uninterruptible ? searchHere(setup, candidates) : undefined;
+  if (first) yield first;
+  const rest = first?.rest ?? candidates;
+  if (rest.length === 0) return;
   const moduleUrl = new URL('./search-job.js', import.meta.url);
   const job = new Job<SearchSetup, SliceTask, Slice<SearchOutput>>(moduleUrl, setup, cancellation, {
-    uninterruptible: setup.pattern.backtracker !== undefined,
-    spreads: isWholeTree(candidates),
+    uninterruptible,
+    spreads: isWholeTree(rest),
   });
-  return walkInOrder(job, setup.rules.root, candidates, cancellation);
+  yield* walkInOrder(job, setup.rules.root, rest, cancellation);
+}
+
+function searchHere(setup: SearchSetup, frames: Frame[]): Slice<SearchOutput> | undefined {
+  if (frames.length === 0) return undefined;
+  const task = { frames, workerIsIdle: NEVER_IDLE, maxLandmarks: 0, sliceMs: SLIGHT_SLICE_MS };
+  const slice = briefly(() => start(setup)(task));
+  return slice?.interrupted ? undefined : slice;
 }
 
 /** A whole folder, or one file whatever the rules say of it. */

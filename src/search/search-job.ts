@@ -8,6 +8,7 @@ import { portableReader } from '../os/portable-reader.js';
 import type { CompiledPattern } from '../regex/compile.js';
 import type { Transferring } from '../runtime/job.js';
 import { PhaseTimer } from '../runtime/profiler.js';
+import type { Stretches } from './candidates.js';
 import { FileSearcher } from './file-searcher.js';
 import { buffersOf, type HitBatch, HitWriter } from './hits.js';
 import type { ScanOptions } from './scan-options.js';
@@ -23,6 +24,8 @@ export interface SearchSetup {
   wantedMatches?: number;
   /** So does one that has opened this many files. */
   wantedFiles?: number;
+  /** A file listed here is searched only if one of its stretches has a match. */
+  stretches?: Map<BytePath, Stretches>;
 }
 
 export interface SearchOutput extends HitBatch {

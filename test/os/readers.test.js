@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'node:test';
 import { FileType } from '../../dist/os/file-reader.js';
+import { withLibc } from '../../dist/os/libc.js';
 import { LinuxReader } from '../../dist/os/linux-reader.js';
 import { portableReader } from '../../dist/os/portable-reader.js';
 import { KernelBuffer, kernel } from '../../dist/runtime/kernel.js';
@@ -13,7 +14,10 @@ import { makeTree } from '../support/tree.js';
 
 // Other systems have no second reader, and may refuse names that are not UTF-8.
 const linuxOnly = { skip: process.platform !== 'linux' };
-const readers = { portable: portableReader, ...(linuxOnly.skip ? {} : { Linux: new LinuxReader() }) };
+const readers = {
+  portable: portableReader,
+  ...(linuxOnly.skip ? {} : { Linux: withLibc((libc) => new LinuxReader(libc)) }),
+};
 
 const mixed = makeTree({ file: '0123456789', 'folder/inner': '0\n', '..dots': '' });
 symlinkSync('file', join(mixed, 'link'));

@@ -1,0 +1,12 @@
+import type { BytePath } from './byte-path.js';
+import type { FolderWatcher, WatchEvents } from './folder-watcher.js';
+import { bindInotify, InotifyWatcher } from './inotify-watcher.js';
+import { withLibc } from './libc.js';
+import { PortableWatcher } from './portable-watcher.js';
+
+/** Throws as `node:fs` does if the system has no watcher to spare. */
+export function openWatcher(root: BytePath, events: WatchEvents): FolderWatcher {
+  const inotify = withLibc(bindInotify);
+  if (inotify) return new InotifyWatcher(inotify, root, events);
+  return new PortableWatcher(root, events, process.platform === 'darwin' || process.platform === 'win32');
+}

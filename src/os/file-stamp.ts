@@ -1,0 +1,23 @@
+// What tells one version of a file from the next, as five numbers in a row of an array.
+import type { Stats } from 'node:fs';
+
+export const Stamp = { Inode: 0, Size: 1, Mtime: 2, Ctime: 3, Links: 4 } as const;
+export const STAMP_LENGTH = 5;
+
+export function writeStamp(stats: Stats, stamps: Float64Array, at: number): void {
+  stamps[at + Stamp.Inode] = stats.ino;
+  stamps[at + Stamp.Size] = stats.size;
+  stamps[at + Stamp.Mtime] = stats.mtimeMs;
+  stamps[at + Stamp.Ctime] = stats.ctimeMs;
+  stamps[at + Stamp.Links] = stats.nlink;
+}
+
+/** An unknown stamp is `NaN`, which equals no other. */
+export function sameStamp(a: Float64Array, atA: number, b: Float64Array, atB: number): boolean {
+  return a[atA] === b[atB] && a[atA + 1] === b[atB + 1] && a[atA + 2] === b[atB + 2] && a[atA + 3] === b[atB + 3];
+}
+
+/** Whether a write after `readAt` is sure to change the file's ctime. Some file systems count in steps of 1 or 2 s. */
+export function isSettled(ctimeMs: number, readAt: number): boolean {
+  return readAt - ctimeMs > (ctimeMs % 1000 === 0 ? 2500 : 500);
+}

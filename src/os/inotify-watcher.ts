@@ -1,0 +1,117 @@
+// Reads inotify itself, since libuv can neither be made to empty the queue nor tells of an overflow.
+// The kernel queues an event before the call that caused it returns, so a drained queue has told of every finished change.
+import { constants } from 'node:fs';
+import { type BytePath, toFsPath } from './byte-path.js';
+import type { FolderWatcher, Watch, WatchEvents } from './folder-watcher.js';
+import { DISK_FILE_SYSTEMS, type Libc, O_CLOEXEC, STATFS_BYTES } from './libc.js';
+import { MountWatch } from './mount-watch.js';
+
+/** IN_MODIFY, IN_ATTRIB and IN_CLOSE_WRITE. The last also ends writing through a memory map. */
+const CONTENT_EVENTS = 0x2 | 0x4 | 0x8;
+/** IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE, IN_DELETE, IN_DELETE_SELF and IN_MOVE_SELF. */
+const ENTRY_EVENTS = 0x40 | 0x80 | 0x100 | 0x200 | 0x400 | 0x800;
+const IN_Q_OVERFLOW = 0x4000;
+const IN_ONLYDIR = 0x1000000;
+const IN_EXCL_UNLINK = 0x4000000;
+
+// struct inotify_event
+const EVENT_MASK = 4;
+const EVENT_NAME_LENGTH = 12;
+const EVENT_NAME = 16;
+
+/** A busy writer could keep the queue from ever being empty. */
+const MAX_READS_PER_DRAIN = 128;
+/** It also wakes this thread no more often than this. */
+const REST_MS = 20;
+
+type Inotify = Pick<Libc, 'koffi' | 'checked'> &
+  Record<'init' | 'add' | 'remove' | 'read' | 'close' | 'statfs' | 'poll', ReturnType<Libc['bind']>>;
+
+export function bindInotify({ koffi, bind, checked }: Libc): Inotify {
+  return {
+    koffi,
+    checked,
+    init: bind('int inotify_init1(int)'),
+    add: bind('int inotify_add_watch(int, const char *, uint32_t)'),
+    remove: bind('int inotify_rm_watch(int, int)'),
+    read: bind('long read(int, void *, size_t)'),
+    close: bind('int close(int)'),
+    statfs: bind('int statfs(const char *, void *)'),
+    poll: bind('int poll(void *, unsigned long, int)'),
+  };
+}
+
+export class InotifyWatcher implements FolderWatcher {
+  readonly canBeExact = true;
+  private readonly calls: Inotify;
+  private readonly events: WatchEvents;
+  private readonly descriptor: number;
+  private readonly mounts: MountWatch;
+  private readonly readiness: ReturnType<Libc['koffi']['node']['poll']>;
+  private readonly buffer = Buffer.allocUnsafeSlow(64 << 10);
+  private readonly fileSystem = Buffer.allocUnsafeSlow(STATFS_BYTES);
+  private rest: NodeJS.Timeout | undefined;
+
+  constructor(calls: Inotify, root: BytePath, events: WatchEvents) {
+    this.calls = calls;
+    this.events = events;
+    this.descriptor = calls.checked(calls.init(constants.O_NONBLOCK | O_CLOEXEC));
+    try {
+      this.mounts = new MountWatch(root, calls.poll);
+    } catch (error) {
+      calls.close(this.descriptor);
+      throw error;
+    }
+    this.readiness = calls.koffi.node.poll(this.descriptor, { readable: true }, this.onReadable);
+    this.readiness.unref();
+  }
+
+  watch(path: BytePath): Watch {
+    const { add, statfs, checked } = this.calls;
+    const terminated = toFsPath(`${path}\0`);
+    const id = checked(add(this.descriptor, terminated, CONTENT_EVENTS | ENTRY_EVENTS | IN_ONLYDIR | IN_EXCL_UNLINK));
+    const isExact = statfs(terminated, this.fileSystem) === 0 && DISK_FILE_SYSTEMS.has(this.fileSystem.readUInt32LE(0));
+    return { id, isExact };
+  }
+
+  unwatch(id: number): void {
+    // It fails for a folder that has been deleted, whose watch is gone already.
+    this.calls.remove(this.descriptor, id);
+  }
+
+  drain(): void {
+    const { buffer, calls, events } = this;
+    if (this.mounts.haveChanged()) events.lost();
+    for (let reads = 0; reads < MAX_READS_PER_DRAIN; reads++) {
+      const length = calls.read(this.descriptor, buffer, buffer.length);
+      if (length < 0 && calls.koffi.errno() === calls.koffi.os.errno.EAGAIN) return;
+      for (let at = 0; at < length; ) at = this.deliver(at);
+    }
+    events.lost();
+  }
+
+  close(): void {
+    clearTimeout(this.rest);
+    this.readiness.close();
+    this.mounts.close();
+    this.calls.close(this.descriptor);
+  }
+
+  /** Returns where the next event starts. */
+  private deliver(at: number): number {
+    const { buffer, events } = this;
+    const mask = buffer.readUInt32LE(at + EVENT_MASK);
+    const start = at + EVENT_NAME;
+    const end = start + buffer.readUInt32LE(at + EVENT_NAME_LENGTH);
+    const name = end === start ? '' : buffer.toString('latin1', start, buffer.indexOf(0, start));
+    if (mask & IN_Q_OVERFLOW) events.lost();
+    else events.changed(buffer.readInt32LE(at), name, mask & CONTENT_EVENTS ? 'content' : 'entry');
+    return end;
+  }
+
+  private readonly onReadable = (): void => {
+    this.readiness.stop();
+    this.rest = setTimeout(() => this.readiness.start({ readable: true }, this.onReadable), REST_MS).unref();
+    this.drain();
+  };
+}

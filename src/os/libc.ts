@@ -1,0 +1,51 @@
+// The C library on Linux, through koffi.
+import { createRequire } from 'node:module';
+import { getSystemErrorName } from 'node:util';
+
+export const O_CLOEXEC = 0o2000000;
+export const STATFS_BYTES = 120;
+
+/**
+ * ext2 to ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS and ZFS, by their `statfs` types. Elsewhere a short read can come
+ * mid-file, and files can change without this kernel's knowing.
+ */
+export const DISK_FILE_SYSTEMS = new Set([
+  0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0xf2f52010, 0x2fc12fc1,
+]);
+
+export interface Libc {
+  koffi: typeof import('koffi');
+  /** Takes a C prototype, and throws if the function is missing. */
+  bind(prototype: string): (...parameters: unknown[]) => number;
+  /** Passes a call's result on, or throws as `node:fs` does. */
+  checked(result: number): number;
+}
+
+let loaded: Libc | undefined;
+
+/** What `make` returns, unless this platform has no libc to call, or it lacks something that `make` needs. */
+export function withLibc<T>(make: (libc: Libc) => T): T | undefined {
+  const supported = process.platform === 'linux' && (process.arch === 'x64' || process.arch === 'arm64');
+  if (!supported || process.env.UNDERPIN_NATIVE === '0') return undefined;
+  try {
+    loaded ??= load();
+    return make(loaded);
+  } catch {
+    return undefined;
+  }
+}
+
+function load(): Libc {
+  const koffi = createRequire(import.meta.url)('koffi') as typeof import('koffi');
+  const library = koffi.load('libc.so.6');
+  return {
+    koffi,
+    bind: (prototype) => library.func(prototype),
+    checked(result) {
+      if (result >= 0) return result;
+      const errno = -koffi.errno();
+      const code = getSystemErrorName(errno);
+      throw Object.assign(new Error(code), { code, errno });
+    },
+  };
+}

@@ -1,0 +1,45 @@
+// Watches through `node:fs`. Its events come when they come, and it hides overflows, so they are only hints.
+import { type FSWatcher, watch } from 'node:fs';
+import { sep } from 'node:path';
+import { type BytePath, toBytePath, toFsPath } from './byte-path.js';
+import type { FolderWatcher, Watch, WatchEvents } from './folder-watcher.js';
+
+export class PortableWatcher implements FolderWatcher {
+  readonly canBeExact = false;
+  private readonly root: BytePath;
+  private readonly events: WatchEvents;
+  private readonly recursive: boolean;
+  private readonly watchers = new Map<number, FSWatcher>();
+  private lastId = 0;
+
+  constructor(root: BytePath, events: WatchEvents, recursive: boolean) {
+    this.root = root;
+    this.events = events;
+    this.recursive = recursive;
+  }
+
+  watch(path: BytePath): Watch | undefined {
+    if (this.recursive && path !== this.root) return undefined;
+    const id = ++this.lastId;
+    const watcher = watch(toFsPath(path), { recursive: this.recursive, persistent: false }, (event, name) => {
+      if (name === null) this.events.lost();
+      else this.events.changed(id, toBytePath(name).replaceAll(sep, '/'), event === 'change' ? 'content' : 'entry');
+    });
+    this.watchers.set(
+      id,
+      watcher.on('error', () => this.events.lost()),
+    );
+    return { id, isExact: false };
+  }
+
+  unwatch(id: number): void {
+    this.watchers.get(id)?.close();
+    this.watchers.delete(id);
+  }
+
+  drain(): void {}
+
+  close(): void {
+    for (const id of this.watchers.keys()) this.unwatch(id);
+  }
+}

@@ -1,0 +1,41 @@
+// Ranks a view's names for `fuzzyFind`, from the tree.
+import type { FuzzyRanking } from '../../files/fuzzy-ranking.js';
+import type { Problem } from '../../files/walker.js';
+import { toText } from '../../os/byte-path.js';
+import type { Cancellation } from '../../runtime/cancellation.js';
+import { timed } from '../../runtime/profiler.js';
+import { type Folder, foldersOf } from '../tree/folder.js';
+import type { FollowedLinks } from './followed-links.js';
+import { FuzzySieve, type Progress } from './fuzzy-sieve.js';
+import type { View } from './view.js';
+
+const FOLDERS_PER_LOOK_AT_CLOCK = 128;
+
+/** Nothing, if a link leads to folders that are not watched. */
+export async function rankNames(
+  view: View,
+  { entries, targets }: FollowedLinks,
+  ranking: FuzzyRanking,
+  cancellation: Cancellation,
+): Promise<Problem[] | undefined> {
+  const linked = targets.flatMap((target) => foldersOf(target, view.enters));
+  if (linked.some((folder) => folder.isSwept)) return undefined;
+  const sieve = new FuzzySieve(ranking, view.rules.hidden);
+  // Shallow folders come first, as their names score best and so spare the scoring of others.
+  const queue: [Folder, Progress][] = [view.top, ...targets].map((folder) => [folder, sieve.start]);
+  for (const { path, isFolder } of entries) ranking.add(toText(path), isFolder);
+  for (let next = 0; next < queue.length && !cancellation.stopped; ) {
+    timed('fuzzyFind;live list', () => {
+      while (next < queue.length) {
+        const [folder, outer] = queue[next++];
+        const progress = sieve.descend(outer, view.pathOf(folder));
+        sieve.sift(progress, folder.listing);
+        for (const subfolder of folder.listing.subfolders)
+          if (view.shows(subfolder.name)) queue.push([subfolder, progress]);
+        if (next % FOLDERS_PER_LOOK_AT_CLOCK === 0 && cancellation.turnIsOver) return;
+      }
+    });
+    if (next < queue.length) await cancellation.yieldTurn();
+  }
+  return [...view.problems(), ...linked.flatMap(({ problems }) => problems.map((problem) => view.relative(problem)))];
+}
