@@ -7,6 +7,7 @@ export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher
 export { runNfa } from './nfa';
 export { addGrams, hashGram, takeSignature } from './signatures';
 export { sortStrings } from './sort';
+export { countTokens, indexVocabulary, tokenMemoBytes } from './token-count';
 
 export function allocate(size: usize): usize {
   return heap.alloc(size);

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { buildBundle } from './build-bundle.js';
 import { buildKernel } from './build-kernel.js';
 import { buildUnicodeTables } from './build-unicode-tables.js';
+import { buildVocabularies } from './build-vocabularies.js';
 
 const root = new URL('../', import.meta.url);
 const dist = new URL('dist/', root);
@@ -15,4 +16,5 @@ mkdirSync(dist);
 execFileSync(process.execPath, [tsc], { cwd: root, stdio: 'inherit' });
 await buildKernel(root, new URL('kernel.wasm', dist));
 await buildUnicodeTables(new URL('unicode-tables.json', dist));
+await buildVocabularies(new URL('vocabularies/', dist));
 await buildBundle(dist);

@@ -1,3 +1,5 @@
+export { countTokens } from './code/tokens/count-tokens.js';
+export { Encoding } from './code/tokens/encoding.js';
 export { type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';
 export type { FuzzyFindMatch } from './files/fuzzy-ranking.js';
 export { type GlobMatch, type GlobOptions, type GlobResult, glob } from './files/glob.js';

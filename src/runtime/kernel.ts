@@ -19,6 +19,9 @@ export interface KernelFunctions {
   narrowBySignatures(mask: number, table: number, size: number, bit: number): number;
   uniteMasks(mask: number, other: number, size: number): void;
   listColumns(mask: number, size: number, output: number): number;
+  countTokens(vocabulary: number, memo: number, start: number, end: number): number;
+  indexVocabulary(vocabulary: number): void;
+  tokenMemoBytes: WebAssembly.Global;
   createMatcher(program: number): number;
   destroyMatcher(matcher: number): void;
   slotsAddress(matcher: number): number;
