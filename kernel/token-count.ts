@@ -6,15 +6,16 @@ import { indexRanks, SCRAMBLE, useRanks } from './token-ranks';
 /** The start of a vocabulary. Its tables are given as offsets from there. */
 @unmanaged
 class Header {
+  size: u32;
   splitsAtCase: u32;
   tokenCount: u32;
-  slotBits: u32;
+  bucketBits: u32;
+  buckets: u32;
+  pairs: u32;
   blockIndex: u32;
   blocks: u32;
   offsets: u32;
   spellings: u32;
-  slots: u32;
-  size: u32;
 }
 
 // Text repeats its pieces, so the counts of short ones are remembered.
@@ -26,7 +27,7 @@ export const tokenMemoBytes: i32 = 16 << MEMO_BITS;
 function useVocabulary(vocabulary: usize): Header {
   const header = changetype<Header>(vocabulary);
   useClasses(vocabulary + header.blockIndex, vocabulary + header.blocks);
-  useRanks(vocabulary + header.slots, header.slotBits, vocabulary + header.offsets, vocabulary + header.spellings);
+  useRanks(vocabulary + header.buckets, header.bucketBits, vocabulary + header.pairs, vocabulary + header.offsets, vocabulary + header.spellings);
   return header;
 }
 

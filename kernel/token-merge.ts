@@ -1,7 +1,7 @@
 // Byte-pair merging: join the neighbours that make the token of lowest rank, leftmost first, until none make a token.
 // Each byte is a leaf of a tree of minimums. Where a part starts, the leaf has the rank of that part joined to the next.
 // A node has 16 children, so a word is one node and a merge in a piece of any length takes a few SIMD steps.
-import { NO_RANK, rankOf } from './token-ranks';
+import { NO_RANK, rankOf, rankOfPair } from './token-ranks';
 
 const NODE_BYTES: usize = 64;
 const SHORT_PIECE: usize = 1024;
@@ -66,7 +66,7 @@ function refresh(first: usize, last: usize): void {
 
 /** `sizes` holds each part's size at its first and last byte, which links it to both neighbours. */
 function merge(piece: usize, length: usize, leaves: usize, sizes: usize): i32 {
-  for (let at: usize = 0; at < length - 1; at++) store<u32>(leaves + at * 4, rankOf(piece + at, 2));
+  for (let at: usize = 0; at < length - 1; at++) store<u32>(leaves + at * 4, rankOfPair(piece + at));
   store<u32>(leaves + (length - 1) * 4, NO_RANK);
   for (let at: usize = 0; at < length; at += 16) v128.store(sizes + at, i8x16.splat(1));
   buildTree(leaves, length);

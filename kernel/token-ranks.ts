@@ -5,16 +5,20 @@ export const NO_RANK: u32 = 0x7fffffff;
 const RANK_BITS: u32 = 18;
 const RANK_MASK: u32 = (1 << RANK_BITS) - 1;
 const LONGEST_TOKEN: usize = 128;
-export const SCRAMBLE: u64 = 0x9e3779b97f4a7c15;
+export const SCRAMBLE: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
-let slots: usize = 0;
-let slotBits: u32 = 0;
+/** A bucket is four slots, which are tested at once. A full one spills into the next. */
+let buckets: usize = 0;
+let bucketBits: u32 = 0;
+/** The rank of every two bytes, which is what merging asks for most. */
+let pairs: usize = 0;
 let offsets: usize = 0;
 let spellings: usize = 0;
 
-export function useRanks(slotTable: usize, bits: u32, offsetTable: usize, spellingTable: usize): void {
-  slots = slotTable;
-  slotBits = bits;
+export function useRanks(bucketTable: usize, bits: u32, pairTable: usize, offsetTable: usize, spellingTable: usize): void {
+  buckets = bucketTable;
+  bucketBits = bits;
+  pairs = pairTable;
   offsets = offsetTable;
   spellings = spellingTable;
 }
@@ -50,26 +54,39 @@ function spells(rank: u32, start: usize, length: usize): bool {
   return loadTail(start + at, length - at) === loadTail(spelling + at, length - at);
 }
 
+@inline
+export function rankOfPair(start: usize): u32 {
+  return load<u32>(pairs + usize(load<u16>(start)) * 4);
+}
+
 export function rankOf(start: usize, length: usize): u32 {
   if (length > LONGEST_TOKEN) return NO_RANK;
   const hash = hashOf(start, length);
   const tag = tagOf(hash);
-  let slot = u32(hash >> (64 - slotBits));
-  for (let entry = load<u32>(slots + slot * 4); entry !== 0; entry = load<u32>(slots + slot * 4)) {
-    const rank = entry ^ tag;
-    if (rank <= RANK_MASK && spells(rank, start, length)) return rank;
-    slot = (slot + 1) & ((1 << slotBits) - 1);
-  }
+  let bucket = u32(hash >> (64 - bucketBits));
+  let slots: usize;
+  do {
+    slots = buckets + bucket * 16;
+    const untagged = v128.xor(v128.load(slots), i32x4.splat(tag));
+    for (let hits = i32x4.bitmask(i32x4.le_u(untagged, i32x4.splat(RANK_MASK))); hits !== 0; hits &= hits - 1) {
+      const rank = load<u32>(slots + ctz(hits) * 4) & RANK_MASK;
+      if (spells(rank, start, length)) return rank;
+    }
+    bucket = (bucket + 1) & ((1 << bucketBits) - 1);
+  } while (load<u32>(slots, 12) !== 0);
   return NO_RANK;
 }
 
-/** Fills the empty slots from the spellings. Common tokens have low ranks, and so get the slots that they hash to. */
+/** Fills the buckets and the pairs from the spellings. Common tokens have low ranks, and so do not spill. */
 export function indexRanks(count: u32): void {
+  for (let pair = 0; pair < 1 << 16; pair++) store<u32>(pairs + pair * 4, NO_RANK);
   for (let rank: u32 = 0; rank < count; rank++) {
     const offset = load<u32>(offsets + rank * 4);
-    const hash = hashOf(spellings + offset, load<u32>(offsets + rank * 4, 4) - offset);
-    let slot = u32(hash >> (64 - slotBits));
-    while (load<u32>(slots + slot * 4) !== 0) slot = (slot + 1) & ((1 << slotBits) - 1);
-    store<u32>(slots + slot * 4, tagOf(hash) | rank);
+    const length = load<u32>(offsets + rank * 4, 4) - offset;
+    if (length === 2) store<u32>(pairs + usize(load<u16>(spellings + offset)) * 4, rank);
+    const hash = hashOf(spellings + offset, length);
+    let slot = u32(hash >> (64 - bucketBits)) * 4;
+    while (load<u32>(buckets + slot * 4) !== 0) slot = (slot + 1) & ((4 << bucketBits) - 1);
+    store<u32>(buckets + slot * 4, tagOf(hash) | rank);
   }
 }

@@ -1,15 +1,19 @@
 // Turns gpt-tokenizer's data into tables that the kernel uses as they are, so that loading one is a single read.
 //
 // A file starts with the `Header` of kernel/token-count.ts. Its tables follow:
+//   buckets     the hash table of kernel/token-ranks.ts
+//   pairs       the rank of every two bytes
 //   blockIndex  for each 256 code points, the number of their block
 //   blocks      a byte of class bits for each code point; equal blocks are stored once
 //   offsets     where each token's spelling starts, by rank, and where the last one ends
 //   spellings   the tokens' bytes
-//   slots       the hash table of kernel/token-ranks.ts
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import * as unicode from 'gpt-tokenizer/encodingParams/unicode16Data';
 
-const HEADER_BYTES = 9 * 4;
+/** A whole cache line, so that no bucket lies across two. */
+const HEADER_BYTES = 64;
+/** The kernel reads spellings eight bytes at a time. */
+const PADDING = 8;
 const CODE_POINTS = 0x110000;
 
 const ENCODINGS = [
@@ -93,17 +97,21 @@ function buildClassTables() {
  * @param {boolean} splitsAtCase
  * @param {Buffer[]} classTables
  * @param {Buffer[]} tokens
- * @returns {Buffer} With empty slots, of which under half will be taken.
+ * @returns {Buffer} With the buckets and pairs left for the kernel to fill. Under half of the slots will be taken.
  */
 function layOut(splitsAtCase, classTables, tokens) {
   const offsets = [0];
   for (const token of tokens) offsets.push(offsets[offsets.length - 1] + token.length);
-  const spellings = Buffer.concat(tokens, Math.ceil(offsets[tokens.length] / 4) * 4);
-  const slotBits = Math.ceil(Math.log2(tokens.length * 2));
-  const tables = [...classTables, words(offsets), spellings, Buffer.alloc(4 << slotBits)];
-  const bounds = [HEADER_BYTES];
-  for (const table of tables) bounds.push(bounds[bounds.length - 1] + table.length);
-  return Buffer.concat([words([Number(splitsAtCase), tokens.length, slotBits, ...bounds]), ...tables]);
+  const spellings = Buffer.concat(tokens, offsets[tokens.length] + PADDING);
+  const bucketBits = Math.ceil(Math.log2(tokens.length / 2));
+  const tables = [Buffer.alloc(16 << bucketBits), Buffer.alloc(4 << 16), ...classTables, words(offsets), spellings];
+  let size = HEADER_BYTES;
+  const starts = tables.map((table) => {
+    size += table.length;
+    return size - table.length;
+  });
+  const header = words([size, Number(splitsAtCase), tokens.length, bucketBits, ...starts]);
+  return Buffer.concat([Buffer.concat([header], HEADER_BYTES), ...tables]);
 }
 
 /**

@@ -10,8 +10,6 @@ export interface Vocabulary {
   memo: number;
 }
 
-/** Where a vocabulary's header states the size of its file. */
-const SIZE_OFFSET = 32;
 const CACHE_LINE = 64;
 
 const loaded = new WeakMap<Kernel, Partial<Record<Encoding, Vocabulary>>>();
@@ -31,12 +29,13 @@ export function vocabularyOf(encoding: Encoding): Vocabulary {
 }
 
 function readImage(encoding: Encoding): Buffer {
-  // This code runs from dist/bundle/.
+  // Relative to the bundle.
   const path = fileURLToPath(new URL(`../vocabularies/${encoding}.bin`, import.meta.url));
   let problem = 'is damaged';
   try {
     const image = readFileSync(path);
-    if (image.length >= SIZE_OFFSET + 4 && image.readUInt32LE(SIZE_OFFSET) === image.length) return image;
+    // The file starts with its own size.
+    if (image.length >= 4 && image.readUInt32LE() === image.length) return image;
   } catch (error) {
     problem = `cannot be read (${systemErrorCode(error)})`;
   }
