@@ -27,7 +27,13 @@ export const tokenMemoBytes: i32 = 16 << MEMO_BITS;
 function useVocabulary(vocabulary: usize): Header {
   const header = changetype<Header>(vocabulary);
   useClasses(vocabulary + header.blockIndex, vocabulary + header.blocks);
-  useRanks(vocabulary + header.buckets, header.bucketBits, vocabulary + header.pairs, vocabulary + header.offsets, vocabulary + header.spellings);
+  useRanks(
+    vocabulary + header.buckets,
+    header.bucketBits,
+    vocabulary + header.pairs,
+    vocabulary + header.offsets,
+    vocabulary + header.spellings,
+  );
   return header;
 }
 

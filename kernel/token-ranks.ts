@@ -15,7 +15,13 @@ let pairs: usize = 0;
 let offsets: usize = 0;
 let spellings: usize = 0;
 
-export function useRanks(bucketTable: usize, bits: u32, pairTable: usize, offsetTable: usize, spellingTable: usize): void {
+export function useRanks(
+  bucketTable: usize,
+  bits: u32,
+  pairTable: usize,
+  offsetTable: usize,
+  spellingTable: usize,
+): void {
   buckets = bucketTable;
   bucketBits = bits;
   pairs = pairTable;

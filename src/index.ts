@@ -1,3 +1,6 @@
+export type { HighlightColors } from './code/highlight/categories.js';
+export { highlightCode } from './code/highlight/highlight-code.js';
+export { getSupportedLanguages, supportsLanguage } from './code/highlight/languages.js';
 export { countTokens } from './code/tokens/count-tokens.js';
 export { Encoding } from './code/tokens/encoding.js';
 export { type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';

@@ -7,11 +7,22 @@ import { getWorkProfile } from '../runtime/work-profile.js';
 import { addFindCommand } from './find.js';
 import { addGlobCommand } from './glob.js';
 import { addGrepCommand } from './grep.js';
+import { addHighlightCommand } from './highlight.js';
 import { OutputClosed, warn } from './terminal.js';
+import { addTokensCommand } from './tokens.js';
 import { addTreeCommand } from './tree.js';
 import { addIndexCommand, addStatusCommand } from './workspace.js';
 
-const COMMANDS = [addGrepCommand, addGlobCommand, addFindCommand, addTreeCommand, addIndexCommand, addStatusCommand];
+const COMMANDS = [
+  addGrepCommand,
+  addGlobCommand,
+  addFindCommand,
+  addTreeCommand,
+  addIndexCommand,
+  addStatusCommand,
+  addTokensCommand,
+  addHighlightCommand,
+];
 const FAILED = 2;
 
 const program = new Command('underpin')
