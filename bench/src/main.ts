@@ -5,12 +5,15 @@ import { table } from './report/markdown.js';
 import type { Section, Target } from './section.js';
 import { commandLine } from './sections/command-line.js';
 import { extremes } from './sections/extremes.js';
+import { highlighting } from './sections/highlighting.js';
 import { importTime } from './sections/import-time.js';
 import { listing } from './sections/listing.js';
 import { memory } from './sections/memory.js';
 import { queries } from './sections/queries.js';
 import { responsiveness } from './sections/responsiveness.js';
 import { smallTree } from './sections/small-tree.js';
+import { tokenRuns } from './sections/token-runs.js';
+import { tokens } from './sections/tokens.js';
 import { prepareCorpus } from './setup/corpus.js';
 import { prepareRipgrep } from './setup/ripgrep.js';
 
@@ -23,6 +26,9 @@ const sections: Record<string, Section> = {
   cli: commandLine,
   responsiveness,
   extremes,
+  tokens,
+  'token-runs': tokenRuns,
+  highlighting,
 };
 
 const { names, rounds } = readArguments();

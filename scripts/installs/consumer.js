@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 
 /** @typedef {import('./sandbox.js').Sandbox} Sandbox */
 
@@ -33,6 +34,10 @@ export function checkSearches(sandbox, project, command) {
   sandbox.write(`${project}/search.mjs`, searchProgram);
   assert.equal(sandbox.run(project, 'node', 'search.mjs', tree), 'sub/found.txt:2:a needle here\n');
   assert.equal(sandbox.run(project, ...command, 'grep', 'needle', tree), `${tree}/sub/found.txt:a needle here\n`);
+  sandbox.write('code.py', 'pass\n');
+  const code = join(sandbox.root, 'code.py');
+  assert.equal(sandbox.run(project, ...command, 'tokens', code), `2 ${code}\n`);
+  assert.equal(stripVTControlCharacters(sandbox.run(project, ...command, 'highlight', code)), 'pass\n');
 }
 
 /**

@@ -9,8 +9,12 @@ export const piNativesPackage = '@oh-my-pi/pi-natives-linux-x64';
 export const piNativesMaxFileBytes = 4 * 1024 * 1024;
 
 /** pi-natives' own loader needs Bun, so this loads the addon directly. */
-export function load(nodeModules: string): Contender {
+export function loadPiNatives<Addon>(nodeModules: string): Addon {
   const addon = createRequire(import.meta.url)(join(nodeModules, piNativesPackage, 'pi_natives.linux-x64-modern.node'));
   addon.__ompInstallTokioRuntime();
-  return libraryContender(addon);
+  return addon;
+}
+
+export function load(nodeModules: string): Contender {
+  return libraryContender(loadPiNatives(nodeModules));
 }
