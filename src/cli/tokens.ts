@@ -52,7 +52,8 @@ async function countTarget(target: string, flags: TokensFlags, files: FileCount[
     return;
   }
   const { matches, notes } = await glob({ ...walkOptions(target, flags), pattern: '*', fileType: FileType.File });
-  for (const note of notes) warn(note);
+  // Without matches, the first note only says so. Any other names what could not be read.
+  for (const note of notes.slice(matches.length > 0 ? 0 : 1)) fail(note);
   for (const match of matches) {
     const path = (target === '.' && match.path !== STANDARD_INPUT ? '' : asFolder(target)) + match.path;
     await goingOn(async () => {
@@ -77,9 +78,13 @@ async function goingOn(work: () => Promise<void>): Promise<void> {
     await work();
   } catch (error) {
     if (!(error instanceof UnderpinError) || error.code === 'KERNEL_UNAVAILABLE') throw error;
-    warn(error.message);
-    process.exitCode = 2;
+    fail(error.message);
   }
+}
+
+function fail(message: string): void {
+  warn(message);
+  process.exitCode = 2;
 }
 
 /** As `wc` prints: a line for each file, a total for several, and no name for standard input alone. */

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type { Contender } from './contender.js';
-import { libraryContender } from './library.js';
+import { type Library, libraryContender } from './library.js';
 
 export const piNativesPackage = '@oh-my-pi/pi-natives-linux-x64';
 
@@ -16,5 +16,5 @@ export function loadPiNatives<Addon>(nodeModules: string): Addon {
 }
 
 export function load(nodeModules: string): Contender {
-  return libraryContender(loadPiNatives(nodeModules));
+  return libraryContender(loadPiNatives<Library<number>>(nodeModules));
 }

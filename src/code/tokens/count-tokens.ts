@@ -8,6 +8,7 @@ import { type Batch, batchesOf } from './batches.js';
 import { Encoding } from './encoding.js';
 import { allocateTrays, type TrayMemory, Trays } from './trays.js';
 
+const MAX_DIRECT_UNITS = 4096;
 /** Fewer take the caller a few milliseconds, which does not pay for a thread. */
 const MIN_SHARED_BATCHES = 16;
 /** Enough that a worker has something to do while the caller counts a batch of its own. */
@@ -23,6 +24,10 @@ const ENCODINGS = oneOf(Object.values(Encoding));
 export function countTokens(input: string | readonly string[], encoding?: Encoding | null): number {
   checkArgument('input', input, TEXTS);
   checkArgument('encoding', encoding, ENCODINGS);
+  // Cutting and profiling would take longer than counting a line.
+  if (typeof input === 'string' && input.length <= MAX_DIRECT_UNITS) {
+    return countBatch({ texts: [input], units: input.length + 1 }, encoding ?? Encoding.O200kBase);
+  }
   const texts = typeof input === 'string' ? [input] : input;
   const wrong = texts.findIndex((item) => typeof item !== 'string');
   if (wrong >= 0) checkArgument(`input[${wrong}]`, texts[wrong], required(text));
