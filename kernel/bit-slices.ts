@@ -102,3 +102,17 @@ export function listColumns(mask: usize, size: usize, output: usize): i32 {
   }
   return i32(next - output) >> 2;
 }
+
+/** Copies `count` sealed rows into wider ones. A damaged row comes out as all ones; tells whether none was. */
+export function copyRows(rows: usize, count: i32, size: usize, firstSeed: u32, target: usize, stride: usize): bool {
+  let isWhole = true;
+  for (let index = 0; index < count; index++) {
+    const row = rows + usize(index) * (size + 4);
+    const isSound = load<u32>(row + size) === checksum(row, size, firstSeed + index);
+    const ones: u64 = isSound ? 0 : -1;
+    const copy = target + usize(index) * stride;
+    for (let at: usize = 0; at < size; at += 8) store<u64>(copy + at, load<u64>(row + at) | ones);
+    isWhole = isWhole && isSound;
+  }
+  return isWhole;
+}

@@ -1,5 +1,13 @@
 // The kernel's exports. src/runtime/kernel.ts declares their JavaScript side.
-export { listColumns, narrowByRow, narrowBySignatures, sealRows, sliceSignatures, uniteMasks } from './bit-slices';
+export {
+  copyRows,
+  listColumns,
+  narrowByRow,
+  narrowBySignatures,
+  sealRows,
+  sliceSignatures,
+  uniteMasks,
+} from './bit-slices';
 export { countLines, findByte, lineStart } from './bytes';
 export { findLines, hitsAddress, isPlainMiss, resumeAddress } from './find-lines';
 export { findMatch } from './find-match';

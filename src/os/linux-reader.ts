@@ -62,7 +62,7 @@ export class LinuxReader implements FileReader {
     this.pread = bind('long pread(int, uintptr_t, size_t, long)');
     this.getdents = bind('long getdents64(int, uintptr_t, size_t)');
     this.fstatfs = bind('int fstatfs(int, uintptr_t)');
-    this.statx = bind('int statx(int, uintptr_t, int, unsigned, uintptr_t)');
+    this.statx = bind('int statx(int, uintptr_t, int, uint32_t, uintptr_t)');
     this.close = bind('int close(int)');
   }
 

@@ -15,6 +15,7 @@ export interface KernelFunctions {
   takeSignature(output: number): number;
   sliceSignatures(table: number, count: number, offset: number, rows: number, stride: number): void;
   sealRows(rows: number, count: number, size: number, firstSeed: number): void;
+  copyRows(rows: number, count: number, size: number, firstSeed: number, target: number, stride: number): number;
   narrowByRow(mask: number, row: number, size: number, seed: number): number;
   narrowBySignatures(mask: number, table: number, size: number, bit: number): number;
   uniteMasks(mask: number, other: number, size: number): void;

@@ -1,6 +1,7 @@
 // Turns a plan into the hashes that a block's signature must have.
+import { lowerAscii } from '../../files/glob-rule.js';
 import { chanceOf } from '../../regex/byte-frequency.js';
-import type { Plan } from '../../regex/plan.js';
+import type { Literal, Plan } from '../../regex/plan.js';
 import { kernel } from '../../runtime/kernel.js';
 
 /** More would rule out little, and each costs a read for every segment that still has a candidate. */
@@ -24,10 +25,10 @@ export function gramQueryOf(plan: Plan): GramQuery {
 /** `required` are the grams that a block is known to have by the time that it gets here. */
 function translate(plan: Plan, required: ReadonlySet<string>, budget: { branches: number }): GramQuery {
   const parts = partsOf(plan);
-  const own = new Set(parts.flatMap((part) => ('literal' in part ? gramsOf(part.literal.bytes) : [])));
+  const own = new Set(parts.flatMap((part) => ('literal' in part ? gramsOf(part.literal) : [])));
   const grams = [...own]
     .filter((gram) => !required.has(gram))
-    .map((bytes) => ({ bytes, chance: chanceOf({ bytes, caseless: true }) }))
+    .map((bytes) => ({ bytes, chance: chanceOf({ bytes, caseless: !/[A-Z]/.test(bytes) }) }))
     .sort((a, b) => a.chance - b.chance)
     .slice(0, MAX_HASHES)
     .map(({ bytes }) => bytes);
@@ -47,10 +48,12 @@ function partsOf(plan: Plan): Plan[] {
   return 'all' in plan ? plan.all.flatMap(partsOf) : [plan];
 }
 
-function gramsOf(literal: string): string[] {
-  const folded = literal.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+function gramsOf({ bytes }: Literal): string[] {
+  // A caseless literal is in lower case already.
+  const lower = lowerAscii(bytes);
   const grams: string[] = [];
-  for (let at = 0; at + 3 <= folded.length; at++) grams.push(folded.slice(at, at + 3), folded.slice(at, at + 4));
+  for (let at = 0; at + 3 <= bytes.length; at++) grams.push(lower.slice(at, at + 3));
+  for (let at = 0; at + 4 <= bytes.length; at++) grams.push(lower.slice(at, at + 4), bytes.slice(at, at + 4));
   return grams;
 }
 

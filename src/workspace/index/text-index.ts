@@ -6,16 +6,16 @@ import type { FileTable } from '../tree/file-table.js';
 import { BLOCK_WORDS, Block, ColumnFinder, type Columns, MAX_COLUMNS } from './columns.js';
 import type { GramQuery } from './gram-query.js';
 import { LooseSignatures, type StoredSignatures } from './loose-signatures.js';
-import { type Rows, Segment, type StoredSegment, segmentSpaceIn } from './segment.js';
+import { type Rows, Segment, type StoredSegment } from './segment.js';
+import { joined, type SegmentDraft, segmentSpaceIn, sliced } from './segment-drafts.js';
 
-/** More makes fewer and wider segments, and so fewer reads for a query, but stays resident. */
-const MAX_LOOSE_BYTES = 6 << 20;
-const MIN_SEGMENT_BYTES = 256 << 10;
+const MAX_LOOSE_BYTES = 2 << 20;
+/** A segment has a multiple of this many columns, so that two can be joined word by word. */
+const COLUMN_STEP = 64;
 
 export type BlockVisitor = (file: number, offset: number, length: number) => void;
 
 export class TextIndex {
-  segments: Segment[] = [];
   /** Damage was found in the stored index, so it is worth saving again. */
   wasDamaged = false;
   private readonly files: FileTable;
@@ -25,6 +25,7 @@ export class TextIndex {
   private readonly space = segmentSpaceIn(this.kernel);
   private readonly finder = new ColumnFinder(this.kernel);
   private readonly loose = new Map<number, LooseSignatures>();
+  private segments: Segment[] = [];
   private looseBytes = 0;
 
   constructor(files: FileTable, spill: SpillFile) {
@@ -56,7 +57,7 @@ export class TextIndex {
     this.dropDamaged();
   }
 
-  dropDamaged(): void {
+  private dropDamaged(): void {
     if (!this.segments.some((segment) => segment.isDamaged)) return;
     for (const segment of this.segments) {
       if (segment.isDamaged) for (const file of this.liveFiles(segment)) this.files.invalidate(file);
@@ -74,7 +75,7 @@ export class TextIndex {
       this.looseBytes -= loose.bytes;
       loose.keepOnly((column) => this.isLive(loose.blocks, column));
       this.looseBytes += loose.bytes;
-      if (loose.bytes >= MIN_SEGMENT_BYTES && this.looseBytes > MAX_LOOSE_BYTES / 4) this.slice(loose);
+      this.slice(loose);
     }
     const stragglers = new Set<number>();
     this.segments = this.segments.filter((segment) => {
@@ -89,8 +90,17 @@ export class TextIndex {
     return [...this.loose.values()].map((loose) => loose.toStored());
   }
 
-  restore(segments: (StoredSegment & { rows: Rows })[], loose: StoredSignatures[]): void {
-    this.segments = segments.map((stored) => new Segment(this.space, stored, stored.rows));
+  /** What `replaceSegments` can take in place of the present ones, once their rows have been stored. */
+  joinedSegments(): SegmentDraft[] {
+    return joined(this.space, this.segments);
+  }
+
+  replaceSegments(segments: StoredSegment[], rowsOf: (number: number) => Rows): void {
+    this.dropDamaged();
+    this.segments = segments.map((stored, number) => new Segment(this.space, stored, rowsOf(number)));
+  }
+
+  restoreSignatures(loose: StoredSignatures[]): void {
     for (const { signatureBytes, blocks, signatures } of loose) {
       for (let column = 0; column * BLOCK_WORDS < blocks.length; column++) {
         const signature = signatures.subarray(column * signatureBytes, (column + 1) * signatureBytes);
@@ -100,10 +110,13 @@ export class TextIndex {
   }
 
   private slice(loose: LooseSignatures): void {
+    const count = loose.count - (loose.count % COLUMN_STEP);
+    if (count === 0) return;
     timed('workspace;index;slice', () => {
-      this.segments.push(Segment.from(this.space, loose, (pieces) => this.spill.append(pieces)));
-      this.looseBytes -= loose.bytes;
-      loose.keepOnly(() => false);
+      const { stored, bands } = sliced(this.space, loose, count);
+      this.segments.push(new Segment(this.space, stored, this.spill.append(bands)));
+      this.looseBytes -= count * loose.signatureBytes;
+      loose.keepOnly((column) => column >= count);
     });
   }
 

@@ -5,7 +5,8 @@ import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import type { BytePath } from '../../os/byte-path.js';
 import type { StoredSignatures } from '../index/loose-signatures.js';
-import { type Segment, type StoredSegment, sizeOfRows } from '../index/segment.js';
+import { type StoredSegment, sizeOfRows } from '../index/segment.js';
+import type { SegmentDraft } from '../index/segment-drafts.js';
 import type { StoredTree } from '../tree/stored-tree.js';
 import { newTemporaryPath } from './cache-folder.js';
 
@@ -13,7 +14,6 @@ const SIGNATURE = Buffer.from('underpin index 1', 'latin1');
 const CATALOGUE_LENGTH = 16;
 const CATALOGUE_CHECKSUM = 20;
 const HEADER_BYTES = 24;
-const COPY_BYTES = 1 << 20;
 
 export interface Catalogue {
   root: BytePath;
@@ -59,10 +59,10 @@ async function readCatalogue(handle: FileHandle): Promise<(IndexFile & { catalog
 export async function writeIndexFile(
   path: string,
   catalogue: Omit<Catalogue, 'segments'>,
-  segments: readonly Segment[],
+  drafts: readonly SegmentDraft[],
   signal: AbortSignal,
 ): Promise<IndexFile> {
-  const stored = segments.map(({ signatureBytes, blocks, seed }) => ({ signatureBytes, blocks, seed }));
+  const stored = drafts.map((draft) => draft.stored);
   const bytes = serialize({ ...catalogue, segments: stored });
   const header = Buffer.concat([SIGNATURE], HEADER_BYTES);
   header.writeUInt32LE(bytes.length, CATALOGUE_LENGTH);
@@ -72,8 +72,7 @@ export async function writeIndexFile(
   try {
     await handle.writeFile(header);
     await handle.writeFile(bytes, { signal });
-    const buffer = Buffer.allocUnsafeSlow(COPY_BYTES);
-    for (const segment of segments) await copyRows(segment, handle, buffer, signal);
+    for (const draft of drafts) await writeRows(draft, handle, signal);
     await rename(temporary, path);
     return { handle, ...layOut(bytes.length, stored) };
   } catch (error) {
@@ -83,13 +82,13 @@ export async function writeIndexFile(
   }
 }
 
-/** Rows that cannot be read are left as they come, and fail their checksums later. */
-async function copyRows(segment: Segment, handle: FileHandle, buffer: Buffer, signal: AbortSignal): Promise<void> {
-  const size = sizeOfRows(segment);
-  for (let position = 0; position < size; position += buffer.length) {
-    const piece = buffer.subarray(0, Math.min(buffer.length, size - position));
-    segment.read(piece, 0, piece.length, position);
-    await handle.writeFile(piece, { signal });
+async function writeRows({ bands }: SegmentDraft, handle: FileHandle, signal: AbortSignal): Promise<void> {
+  let copy: Buffer | undefined;
+  for (const band of bands()) {
+    // A query may use the kernel during the write.
+    copy ??= Buffer.allocUnsafeSlow(band.length);
+    copy.set(band);
+    await handle.writeFile(copy, { signal });
   }
 }
 

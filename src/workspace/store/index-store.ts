@@ -4,6 +4,7 @@ import { environmentCount } from '../../runtime/arguments.js';
 import { quoted, systemErrorCode } from '../../runtime/errors.js';
 import { timed } from '../../runtime/profiler.js';
 import { describeSystemError } from '../../runtime/system-error.js';
+import type { StoredSegment } from '../index/segment.js';
 import { TextIndex } from '../index/text-index.js';
 import type { LiveTree } from '../tree/live-tree.js';
 import { restoreTree, storeTree } from '../tree/stored-tree.js';
@@ -46,15 +47,11 @@ export class IndexStore {
     const stored = await readIndexFile(this.path, this.tree.rootPath);
     if (!stored) return;
     const { catalogue, ...file } = stored;
-    this.file = file;
     timed('workspace;load', () => {
       restoreTree(this.tree, catalogue.tree);
-      const rowsOf = (number: number) => ({ descriptor: file.handle.fd, offset: file.offsets[number] });
-      const segments = catalogue.segments.map((segment, number) => ({ ...segment, rows: rowsOf(number) }));
-      this.index.restore(segments, catalogue.loose);
+      this.index.restoreSignatures(catalogue.loose);
+      this.adopt(file, catalogue.segments, catalogue.savedAt, this.tree.files.clock);
     });
-    this.saved = { at: catalogue.savedAt, size: file.size };
-    this.savedClock = this.tree.files.clock;
   }
 
   /** Puts it last in line to be cleared. */
@@ -66,33 +63,38 @@ export class IndexStore {
   async save(signal: AbortSignal): Promise<void> {
     const { tree, index } = this;
     const { clock } = tree.files;
-    const { segments } = index;
     const savedAt = Date.now();
     const catalogue = { root: tree.rootPath, savedAt, tree: storeTree(tree), loose: index.storedSignatures() };
+    const drafts = index.joinedSegments();
     const old = this.file;
     try {
-      this.file = await writeIndexFile(this.path, catalogue, segments, signal);
+      const file = await writeIndexFile(this.path, catalogue, drafts, signal);
+      index.wasDamaged = false;
+      this.adopt(
+        file,
+        drafts.map((draft) => draft.stored),
+        savedAt,
+        clock,
+      );
+      this.failure = undefined;
+      this.spill.close();
+      await old?.handle.close();
     } catch (error) {
       if (signal.aborted) return;
       this.failure = `The index cannot be saved as ${quoted(this.path)}: ${describeSystemError(systemErrorCode(error))}`;
-    }
-    if (this.file && this.file !== old) {
-      const { handle, offsets, size } = this.file;
-      for (const [number, segment] of segments.entries())
-        segment.rows = { descriptor: handle.fd, offset: offsets[number] };
-      this.spill.close();
-      this.saved = { at: savedAt, size };
-      this.savedClock = clock;
-      this.failure = undefined;
-      index.wasDamaged = false;
-      await old?.handle.close();
     }
     await clearOldIndexes(this.path, this.maxCacheBytes).catch(() => {});
   }
 
   async close(): Promise<void> {
-    this.index.segments = [];
     this.spill.close();
     await this.file?.handle.close();
+  }
+
+  private adopt(file: IndexFile, segments: StoredSegment[], savedAt: number, clock: number): void {
+    this.file = file;
+    this.index.replaceSegments(segments, (number) => ({ descriptor: file.handle.fd, offset: file.offsets[number] }));
+    this.saved = { at: savedAt, size: file.size };
+    this.savedClock = clock;
   }
 }

@@ -37,7 +37,7 @@ export class FileTable implements StoredFiles {
   private positions: Int32Array = new Int32Array(0);
   private readonly free: number[] = [];
 
-  /** Each file must then be given its `place`. */
+  /** `placeAll` must follow for each folder. */
   restore({ clock, stamps, states, settled, serials }: StoredFiles): void {
     Object.assign(this, { clock, stamps, states, settled, serials, positions: new Int32Array(states.length) });
     for (let file = 0; file < states.length; file++) {
@@ -68,9 +68,14 @@ export class FileTable implements StoredFiles {
     return file;
   }
 
-  place(file: number, folder: Folder, position: number): void {
-    this.folders[file] = folder;
-    this.positions[file] = position;
+  /** Records where the files of a folder's listing are. */
+  placeAll(folder: Folder): void {
+    const { cells } = folder.listing;
+    for (let at = 1; at < cells.length; at += 2) {
+      if (cells[at] < 0) continue;
+      this.folders[cells[at]] = folder;
+      this.positions[cells[at]] = at >> 1;
+    }
   }
 
   remove(file: number): void {

@@ -21,6 +21,9 @@ export interface Totals {
   problems: number;
 }
 
+/** While these keep their stamps, and the rules from above stay the same, so does a folder's listing. */
+export const PROOF_NAMES = ['.', '.gitignore'];
+
 /** Spares most folders four arrays of their own. */
 export const NONE: readonly never[] = [];
 
@@ -38,6 +41,8 @@ export class Folder {
   ignored: readonly BytePath[] = NONE;
   links: readonly Link[] = NONE;
   problems: readonly Problem[] = NONE;
+  /** The stamps of `PROOF_NAMES` when it was listed: `NaN` for one that had just changed. */
+  proof: Float64Array | undefined = undefined;
   watch: number | undefined = undefined;
   /** Its events cannot be relied on, so each query looks at it again. That holds for all below it too. */
   isSwept = false;
@@ -52,6 +57,17 @@ export class Folder {
     this.path = parent ? `${parent.path}${name}/` : '';
     this.depth = parent ? parent.depth + 1 : 0;
     this.isLinked = isLinked;
+  }
+
+  /** The names in it that change its scope. */
+  get ownMarkers(): string[] | undefined {
+    const last = this.scopes.at(-1);
+    return last?.folder === this.path ? last.markers : undefined;
+  }
+
+  setMarkers(markers: string[] | undefined): void {
+    const outer = this.parent?.scopes ?? NONE;
+    this.scopes = markers ? [...outer, { folder: this.path, markers }] : outer;
   }
 
   forgetTotals(): void {

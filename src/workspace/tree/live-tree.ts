@@ -12,8 +12,9 @@ import { Changes, Rescan } from './changes.js';
 import { FileTable } from './file-table.js';
 import { Folder, type Link } from './folder.js';
 import { Merger } from './merge.js';
-import { RuleSources } from './rule-sources.js';
+import { RuleSources, type StoredSources } from './rule-sources.js';
 import { ScanRound } from './scan-round.js';
+import { verifyTree } from './verify.js';
 import { Watches } from './watches.js';
 
 export class LiveTree {
@@ -30,7 +31,7 @@ export class LiveTree {
   private sources: RuleSources;
   private changes = new Changes();
   private sweepPaths: BytePath[] = [];
-  private reconciliation: 'due' | 'running' | undefined = 'due';
+  private reconciliation: 'stored' | 'due' | 'running' | undefined = 'due';
 
   /** `signal` stops the scans. */
   constructor(rootPath: BytePath, signal: AbortSignal, onEvent: () => void) {
@@ -75,6 +76,18 @@ export class LiveTree {
     this.reconciliation = 'due';
   }
 
+  storedSources(): StoredSources | undefined {
+    this.watches.drain();
+    const rulesMayDiffer = [...this.changes.byFolder.values()].some(({ rescan }) => rescan === Rescan.Rewatch);
+    return this.isReconciling || this.rounds.isBusy || rulesMayDiffer ? undefined : this.sources.toStored();
+  }
+
+  /** Lets the first update trust the folders whose proofs still hold. */
+  restoreSources(stored: StoredSources): void {
+    this.sources = new RuleSources(this.rootPath, stored);
+    this.reconciliation = 'stored';
+  }
+
   /** `path` is relative to the root: empty, or ending with `/`. */
   find(path: BytePath, from: Folder = this.root): Folder | undefined {
     let folder: Folder | undefined = from;
@@ -99,11 +112,12 @@ export class LiveTree {
     this.signal.throwIfAborted();
     // A round that was running when a query came may have read them before they changed.
     const isFull = this.reconciliation === 'due' || this.sources.haveChanged();
+    const isStored = this.reconciliation === 'stored' && !isFull;
     const { changes, sweepPaths, files, watches, root } = this;
     this.changes = new Changes();
     this.sweepPaths = [];
+    if (isFull || isStored) this.reconciliation = 'running';
     if (isFull) {
-      this.reconciliation = 'running';
       this.sources = new RuleSources(this.rootPath);
       changes.add(root, Rescan.Rewatch);
     }
@@ -114,9 +128,10 @@ export class LiveTree {
     const setup = { rules, files, watches, sources: this.sources, isFull, within: isNarrow ? sweepPaths : undefined };
     try {
       this.roundClock++;
-      await withCancellation({ signal: this.signal }, (cancellation) =>
-        new ScanRound(setup, cancellation).run(changes),
-      );
+      await withCancellation({ signal: this.signal }, async (cancellation) => {
+        if (isStored) await verifyTree(this, changes, cancellation);
+        await new ScanRound(setup, cancellation).run(changes);
+      });
       if (this.reconciliation === 'running') this.reconciliation = undefined;
     } catch (error) {
       this.reconcile();

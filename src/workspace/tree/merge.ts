@@ -21,9 +21,8 @@ export class Merger {
   }
 
   merge(folder: Folder, scanned: ScannedFolder, { rescan, names }: Change): void {
-    const { markers } = scanned;
-    const outerScopes = folder.parent?.scopes ?? NONE;
-    folder.scopes = markers ? [...outerScopes, { folder: folder.path, markers }] : outerScopes;
+    folder.setMarkers(scanned.markers);
+    folder.proof = scanned.proof;
     folder.ignored = scanned.ignored ?? NONE;
     folder.problems = scanned.problems ?? NONE;
     folder.isUnlisted = scanned.failure !== undefined;
@@ -33,7 +32,7 @@ export class Merger {
     folder.forgetTotals();
     for (const name of names) {
       const index = folder.listing.indexOf(name);
-      if (index >= 0) this.noteChange(folder.listing.fileAt(index), scanned.stamps, index);
+      if (index >= 0) this.noteChange(folder.listing.fileAt(index), scanned.stamps, index * STAMP_LENGTH);
     }
     if (rescan !== Rescan.Entries) this.compareStamps(folder.listing, scanned.stamps);
   }
@@ -91,28 +90,29 @@ export class Merger {
       }
       if (file < 0) file = this.files.add();
       listing.setFile(index, file);
-      this.files.place(file, folder, index);
     }
     while (next < old.length) this.removeFile(old.fileAt(next++));
     folder.listing = listing;
+    this.files.placeAll(folder);
   }
 
-  private compareStamps(listing: FolderListing, stamps: Float64Array): void {
+  /** `stamps` has one for each entry, from `first`. */
+  compareStamps(listing: FolderListing, stamps: Float64Array, first = 0): void {
     const { files } = this;
     for (let index = 0; index < listing.length; index++) {
       const file = listing.fileAt(index);
       if (file < 0) continue;
-      if (!sameStamp(files.stamps, file * STAMP_LENGTH, stamps, index * STAMP_LENGTH))
-        this.noteChange(file, stamps, index);
+      const at = first + index * STAMP_LENGTH;
+      if (!sameStamp(files.stamps, file * STAMP_LENGTH, stamps, at)) this.noteChange(file, stamps, at);
       else if (!files.settled[file] && files.states[file] !== FileState.Pending) files.invalidate(file);
     }
   }
 
-  private noteChange(file: number, stamps: Float64Array, index: number): void {
+  private noteChange(file: number, stamps: Float64Array, at: number): void {
     if (file < 0) return;
     this.noteInode(file);
     this.files.invalidate(file);
-    this.files.setStamp(file, stamps, index * STAMP_LENGTH);
+    this.files.setStamp(file, stamps, at);
     this.noteInode(file);
   }
 

@@ -7,13 +7,14 @@ import type { Problem } from '../../files/walker.js';
 import type { BytePath } from '../../os/byte-path.js';
 import { fastestReader } from '../../os/fastest-reader.js';
 import { FileType, type Listing, type OpenFolder } from '../../os/file-reader.js';
-import { STAMP_LENGTH } from '../../os/file-stamp.js';
+import { isSettled, STAMP_LENGTH, Stamp } from '../../os/file-stamp.js';
 import { checkpoint } from '../../runtime/checkpoint.js';
 import { systemErrorCode } from '../../runtime/errors.js';
 import { timed } from '../../runtime/profiler.js';
-import type { Link } from './folder.js';
+import { type Link, PROOF_NAMES } from './folder.js';
 import { type PackedEntries, packEntries } from './folder-listing.js';
-import type { RuleSource } from './rule-sources.js';
+import { digestOf, type RuleSource } from './rule-sources.js';
+import { stampIfThere } from './stamp-job.js';
 
 const MAX_IGNORED_PER_FOLDER = 64;
 
@@ -29,6 +30,7 @@ export interface ScanRequest {
 export interface ScannedFolder extends PackedEntries {
   /** For each entry. `NaN` where there is none. */
   stamps: Float64Array;
+  proof?: Float64Array;
   /** Set if it has ignore files of its own. */
   markers?: string[];
   ignored?: BytePath[];
@@ -51,7 +53,7 @@ export function start(rules: WalkRules): (requests: ScanRequest[]) => ScanResult
       (path, followLink, content) => {
         // An event tells of a change to one of the tree's own `.gitignore` files.
         const isWatched = content !== undefined && !followLink && path.startsWith(rules.root);
-        if (!isWatched) sources.push({ path, followLink, content });
+        if (!isWatched) sources.push({ path, followLink, digest: digestOf(content) });
       },
       () => timed('workspace;scan;list and stamp', () => requests.map((request) => scanner.scan(request))),
     );
@@ -92,10 +94,14 @@ class FolderScanner {
   private read(handle: OpenFolder, { path, scopes, only }: ScanRequest): ScannedFolder {
     this.ignored = [];
     this.problems = [];
+    const proof = new Float64Array(PROOF_NAMES.length * STAMP_LENGTH).fill(Number.NaN);
+    prove(handle, 0, proof);
     const everything = handle.list();
+    if (everything.names.includes(PROOF_NAMES[1])) prove(handle, 1, proof);
     const frame = this.lister.frameFor({ folder: '', steps: [], scopes: scopes as ScopeChange[] }, path, everything);
     const shown = entriesOf(frame);
     const scanned = packEntries(shown.names, shown.types) as ScannedFolder;
+    scanned.proof = proof;
     scanned.stamps = stampFiles(handle, shown, only);
     if (frame.scopes.length > scopes.length) scanned.markers = frame.scopes[scopes.length].markers;
     if (this.ignored.length > 0) scanned.ignored = this.ignored.map((ignored) => ignored.slice(path.length));
@@ -125,17 +131,19 @@ function entriesOf({ steps }: Frame): Listing {
   return listing;
 }
 
+function prove(handle: OpenFolder, which: number, proof: Float64Array): void {
+  const at = which * STAMP_LENGTH;
+  const readAt = Date.now();
+  stampIfThere(handle, PROOF_NAMES[which], proof, at);
+  if (!isSettled(proof[at + Stamp.Ctime], readAt)) proof[at + Stamp.Ctime] = Number.NaN;
+}
+
 function stampFiles(handle: OpenFolder, { names, types }: Listing, only?: ReadonlySet<BytePath>): Float64Array {
   const stamps = new Float64Array(names.length * STAMP_LENGTH).fill(Number.NaN);
   for (let index = 0; index < names.length; index++) {
     if (types[index] !== FileType.File || (only && !only.has(names[index]))) continue;
     if ((index & 127) === 127) checkpoint();
-    try {
-      handle.stamp(names[index], stamps, index * STAMP_LENGTH);
-    } catch (error) {
-      // Without a stamp it counts as changed, and a search meets the failure again.
-      systemErrorCode(error);
-    }
+    stampIfThere(handle, names[index], stamps, index * STAMP_LENGTH);
   }
   return stamps;
 }

@@ -10,6 +10,7 @@ import { timed } from '../../runtime/profiler.js';
 import { type Change, Changes, Rescan } from './changes.js';
 import type { FileTable } from './file-table.js';
 import { type Folder, NONE } from './folder.js';
+import { inLanes } from './lanes.js';
 import { Merger } from './merge.js';
 import type { RuleSources } from './rule-sources.js';
 import { type ScanRequest, type ScanResult, start } from './scan-job.js';
@@ -18,7 +19,8 @@ import type { Watches } from './watches.js';
 const MAX_FILES = 2_000_000;
 const MAX_FOLDERS = 500_000;
 const MAX_LINKED_FOLDERS = 4096;
-const FOLDERS_PER_TASK = 48;
+/** A guess, in entries, that also stands for the cost of opening it. */
+const FOLDER_SIZE = 20;
 const ENTRIES_PER_TASK = 1024;
 /** This many are scanned on the calling thread in less time than a worker takes to answer. */
 const FEW_FOLDERS = 4;
@@ -73,20 +75,11 @@ export class ScanRound {
       this.take(visits, briefly(() => start(rules)(requests)) ?? (await this.scanOnWorker(requests)));
       return;
     }
-    let next = 0;
-    const lane = async (): Promise<void> => {
-      while (next < visits.length) {
-        const first = next;
-        for (let entries = 0; next < visits.length && next - first < FOLDERS_PER_TASK && entries < ENTRIES_PER_TASK; ) {
-          entries += visits[next++][0].listing.length;
-        }
-        const batch = visits.slice(first, next);
-        const requests = timed('workspace;scan;watch', () => batch.map((visit) => this.prepare(visit)));
-        this.take(batch, await this.scanOnWorker(requests));
-      }
-    };
-    // A second task waits for each worker, which so has work while this thread merges.
-    await Promise.all(Array.from({ length: this.pool().width * 2 }, lane));
+    const batching = { sizeOf: ([folder]: Visit) => folder.listing.length + FOLDER_SIZE, taskSize: ENTRIES_PER_TASK };
+    await inLanes(visits, this.pool().width, batching, async (batch) => {
+      const requests = timed('workspace;scan;watch', () => batch.map((visit) => this.prepare(visit)));
+      this.take(batch, await this.scanOnWorker(requests));
+    });
   }
 
   private pool(): Job<WalkRules, ScanRequest[], ScanResult> {
@@ -115,9 +108,12 @@ export class ScanRound {
     timed('workspace;scan;merge', () => {
       for (const [index, [folder, change]] of visits.entries()) {
         if (folder.isRemoved) continue;
+        // An ignore file can come or go while the workspace is closed.
+        const hasNewRules = `${folder.ownMarkers}` !== `${folders[index].markers}`;
+        const below = hasNewRules && change.rescan === Rescan.Entries ? Rescan.Rewatch : change.rescan;
         this.merger.merge(folder, folders[index], change);
         for (const subfolder of folder.listing.subfolders) {
-          this.descend(subfolder, change.names.has(subfolder.name) ? Rescan.Rewatch : change.rescan);
+          this.descend(subfolder, change.names.has(subfolder.name) ? Rescan.Rewatch : below);
         }
       }
     });

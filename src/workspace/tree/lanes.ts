@@ -1,0 +1,24 @@
+export interface Batching<Item> {
+  sizeOf(item: Item): number;
+  /** A batch is full at this size. */
+  taskSize: number;
+}
+
+/** Runs consecutive batches, two at a time for each worker, which so has work while this thread takes in a result. */
+export async function inLanes<Item>(
+  items: readonly Item[],
+  workers: number,
+  { sizeOf, taskSize }: Batching<Item>,
+  run: (batch: Item[], size: number) => Promise<void>,
+): Promise<void> {
+  let next = 0;
+  const lane = async (): Promise<void> => {
+    while (next < items.length) {
+      const first = next;
+      let size = 0;
+      while (next < items.length && size < taskSize) size += sizeOf(items[next++]);
+      await run(items.slice(first, next), size);
+    }
+  };
+  await Promise.all(Array.from({ length: workers * 2 }, lane));
+}
