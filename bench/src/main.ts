@@ -14,6 +14,9 @@ import { responsiveness } from './sections/responsiveness.js';
 import { smallTree } from './sections/small-tree.js';
 import { tokenRuns } from './sections/token-runs.js';
 import { tokens } from './sections/tokens.js';
+import { workspaceIndex, workspaceScaling } from './sections/workspace-index.js';
+import { workspaceNames } from './sections/workspace-names.js';
+import { workspaceQueries } from './sections/workspace-queries.js';
 import { prepareCorpus } from './setup/corpus.js';
 import { prepareRipgrep } from './setup/ripgrep.js';
 
@@ -26,6 +29,10 @@ const sections: Record<string, Section> = {
   cli: commandLine,
   responsiveness,
   extremes,
+  workspace: workspaceQueries,
+  'workspace-names': workspaceNames,
+  'workspace-index': workspaceIndex,
+  'workspace-scaling': workspaceScaling,
   tokens,
   'token-runs': tokenRuns,
   highlighting,

@@ -2,14 +2,18 @@ export const rareLiteral = 'PM_RESUME';
 export const commonLiteral = 'TODO';
 export const noLiteral = String.raw`\w{5}\s+\w{5}\s+\w{5}\s+\w{5}\s+\w{5}`;
 
-/** Six selective queries, then six broad ones. */
-export const allPatterns = [
+export const selectivePatterns = [
   rareLiteral,
   'ext4_journal_start',
   'tcp_v4_connect',
   'use-after-free',
   'no_such_symbol_anywhere',
   String.raw`static int \w+_suspend_noirq\(`,
+];
+
+/** Those six, then six broad ones. */
+export const allPatterns = [
+  ...selectivePatterns,
   commonLiteral,
   'struct inode_operations',
   '[A-Z]+_RESUME',

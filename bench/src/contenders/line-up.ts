@@ -16,6 +16,6 @@ export async function withLineUp<T>(bench: Bench, use: (contenders: Contender[])
   try {
     return await use(residents);
   } finally {
-    for (const resident of residents) resident.close();
+    await Promise.all(residents.map((resident) => resident.close()));
   }
 }

@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
 import { childEnvironment } from '../measure/environment.js';
 import type { Timed } from '../measure/timing.js';
 import type { Contender, Line } from './contender.js';
@@ -18,18 +19,21 @@ export class Resident implements Contender {
   }
 
   grep(pattern: string, path: string): Promise<Timed<Line[]>> {
-    return this.#call('grep', pattern, path);
+    return this.call('grep', pattern, path);
   }
 
   listFiles(path: string): Promise<Timed<string[]>> {
-    return this.#call('listFiles', path);
+    return this.call('listFiles', path);
   }
 
-  close(): void {
-    if (this.#child.connected) this.#child.disconnect();
+  /** Resolves when the process is gone. */
+  async close(): Promise<void> {
+    if (!this.#child.connected) return;
+    this.#child.disconnect();
+    await once(this.#child, 'exit');
   }
 
-  #call<T>(method: keyof Contender, ...args: string[]): Promise<T> {
+  protected call<T>(method: string, ...args: (string | number)[]): Promise<T> {
     return new Promise((resolve, reject) => {
       const fail = () => reject(new Error(`${this.#name} died in ${method}(${args.join(', ')})`));
       this.#child.once('exit', fail);

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import { join } from 'node:path';
+import { fffPackage } from '../contenders/fff.js';
 import { piNativesPackage } from '../contenders/pi-natives.js';
 import { packageRoot } from '../product.js';
 import type { Bench } from '../section.js';
@@ -18,7 +19,7 @@ export function describeMachine({ corpus, ripgrep, rounds }: Bench): string {
   return [
     `- Machine: ${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}`,
     `- Underpin ${version}${commit ? ` (${commit})` : ''} on Node ${process.versions.node}${workers ? `, workers set to ${workers}` : ''}`,
-    `- Peers: ripgrep ${ripgrep.version} ${ripgrep.origin}; pi-natives ${npmPeerVersion(piNativesPackage)}`,
+    `- Peers: ripgrep ${ripgrep.version} ${ripgrep.origin}; pi-natives ${npmPeerVersion(piNativesPackage)}; fff ${npmPeerVersion(fffPackage)}`,
     `- Corpus: Linux ${corpus.version}, in the page cache`,
     `- Rounds: ${rounds}`,
   ].join('\n');

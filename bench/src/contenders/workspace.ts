@@ -1,0 +1,35 @@
+import { FileType, openWorkspace, type Workspace } from '../../../dist/index.js';
+import { timed } from '../measure/timing.js';
+import type { Indexed } from './indexed.js';
+
+export function load(): Indexed {
+  let workspace: Workspace;
+  let memoryBefore = 0;
+  return {
+    open(path, cacheDir) {
+      memoryBefore = process.memoryUsage.rss();
+      return timed(async () => {
+        workspace = await openWorkspace(path, { cacheDir });
+        await workspace.ready();
+        const { state, files, message } = workspace.status;
+        if (state !== 'ready' || message) throw new Error(`The workspace is ${state}: ${message}`);
+        return files;
+      });
+    },
+    async grep(pattern) {
+      const { ms, value } = await timed(() => workspace.grep({ pattern }));
+      return { ms, value: value.matches.map(({ path, lineNumber, line }) => ({ path, lineNumber, line })) };
+    },
+    async fuzzyFind(query) {
+      const { ms, value } = await timed(() => workspace.fuzzyFind({ query }));
+      return { ms, value: value.matches.map(({ path }) => path) };
+    },
+    async glob(pattern, maxResults) {
+      const { ms, value } = await timed(() =>
+        workspace.glob({ pattern, maxResults, hidden: true, fileType: FileType.File }),
+      );
+      return { ms, value: value.matches.map(({ path }) => path) };
+    },
+    addedMemory: async () => process.memoryUsage.rss() - memoryBefore,
+  };
+}

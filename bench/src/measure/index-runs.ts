@@ -1,0 +1,41 @@
+import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Indexed, IndexedResident, type indexedNames } from '../contenders/indexed.js';
+import { cachedFolder } from '../setup/cache.js';
+import { prepareNpmPeers } from '../setup/npm-peers.js';
+import type { Timed } from './timing.js';
+
+/** Lends out an empty folder for indexes, on the corpus's disk. */
+export async function withIndexFolder<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(
+    join(
+      cachedFolder('indexes', () => {}),
+      'run-',
+    ),
+  );
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Lends out a fresh process that has opened the tree. */
+export async function withOpened<T>(
+  name: (typeof indexedNames)[number],
+  tree: string,
+  indexFolder: string,
+  use: (contender: Indexed, opening: Timed<number>) => Promise<T>,
+): Promise<T> {
+  const resident = new IndexedResident(name, prepareNpmPeers());
+  try {
+    return await use(resident, await resident.open(tree, indexFolder));
+  } finally {
+    await resident.close();
+  }
+}
+
+export function bytesIn(folder: string): number {
+  const stats = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => statSync(join(folder, name)));
+  return stats.reduce((sum, entry) => sum + (entry.isFile() ? entry.size : 0), 0);
+}
