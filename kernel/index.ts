@@ -13,12 +13,18 @@ export { findLines, hitsAddress, isPlainMiss, resumeAddress } from './find-lines
 export { findMatch } from './find-match';
 export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';
 export { runNfa } from './nfa';
-export { addGrams, hashGram, takeSignature } from './signatures';
+export { addGrams, hashOfFour, hashOfSix, takeSignature } from './signatures';
 export { sortStrings } from './sort';
 export { countTokens, indexVocabulary, tokenMemoBytes } from './token-count';
 
 export function allocate(size: usize): usize {
   return heap.alloc(size);
+}
+
+export function duplicate(address: usize, size: usize): usize {
+  const copy = heap.alloc(size);
+  memory.copy(copy, address, size);
+  return copy;
 }
 
 export function release(address: usize): void {

@@ -1,63 +1,93 @@
-// Makes a block's signature: a bit for the hash of each run of 3 and of 4 bytes in it, with ASCII letters in
-// lower case, and of each run of 4 as it is written.
+// Makes a block's signature: a bit for the hash of each gram in it. The grams are every run of 4 bytes, in either case,
+// and the 6 bytes around each junction of two words, such as `ad_fil` in `read_file`, both as written and in either case.
 // A change here changes what stored indexes mean, so it needs a new format version.
 
 const HASH_BITS = 15;
 const HASHES = 1 << HASH_BITS;
 const MIN_SIGNATURE_BYTES = 64;
 /** A signature is halved while it keeps this many bits, in sixteenths, for each hash. */
-const MIN_SIXTEENTHS_PER_HASH = 25;
+const MIN_SIXTEENTHS_PER_HASH = 39;
 
 /** A byte for each hash, since a store is cheaper than setting a bit. */
 const seen = memory.data(HASHES, 16);
 
-const FOLDED_BYTES: usize = 2048;
-const folded = memory.data(i32(FOLDED_BYTES) + 16, 16);
+/** Folds the case of ASCII letters. The other bytes that it confuses only cost some precision. */
+const FOLD: u32 = 0x20202020;
+const FACTOR: u32 = 0x9e3779b1;
+/** Loaded once: the engine would build a vector constant anew at each use. */
+const vectorWords = memory.data<u32>([FOLD, FACTOR, 0x1f1f1f1f, 0x9a9a9a9a]);
+
+/** `word` holds the gram's bytes, the first lowest. */
+export function hashOfFour(word: u32): u32 {
+  return ((word | FOLD) * FACTOR) >> (32 - HASH_BITS);
+}
+
+/** `tail` holds the last two bytes. */
+export function hashOfSix(word: u32, tail: u32, folded: bool): u32 {
+  return hashOfJunction((u64(tail) << 32) | word, folded);
+}
 
 @inline
-function hashOfFour(word: u32): u32 {
-  return (word * 0x9e3779b1) >> (32 - HASH_BITS);
+function hashOfJunction(bytes: u64, folded: bool): u32 {
+  const gram = folded ? (bytes << 16) | 0x2020202020200000 : bytes << 16;
+  return u32((gram * (folded ? 0x9e3779b97f4a7c15 : 0xbf58476d1ce4e5b9)) >> (64 - HASH_BITS));
 }
 
-/** The factor's low byte is zero, which shifts the fourth byte out. */
-@inline
-function hashOfThree(word: u32): u32 {
-  return (word * 0xb5297b00) >> (32 - HASH_BITS);
-}
-
-@inline
-function see(lower: u32, written: u32): void {
-  store<u8>(hashOfThree(lower), 0xff, seen);
-  store<u8>(hashOfFour(lower), 0xff, seen);
-  store<u8>(hashOfFour(written), 0xff, seen);
-}
-
-/** `word` holds the run's bytes, the first lowest. */
-export function hashGram(word: u32, length: i32): u32 {
-  return length === 4 ? hashOfFour(word) : hashOfThree(word);
-}
-
-/** Adds the runs that start in [start, end), which reach 3 bytes further. */
+/** Adds the grams that start in [start, end), which reach up to 5 bytes further. It may add a few after them. */
 export function addGrams(start: usize, end: usize): void {
-  for (let text = start; text < end; text += FOLDED_BYTES) {
-    const length = min(FOLDED_BYTES, end - text);
-    foldCase(text, length + 3);
-    let at: usize = 0;
-    for (; at + 4 <= length; at += 4) {
-      see(load<u32>(at, folded), load<u32>(text + at));
-      see(load<u32>(at, folded + 1), load<u32>(text + at, 1));
-      see(load<u32>(at, folded + 2), load<u32>(text + at, 2));
-      see(load<u32>(at, folded + 3), load<u32>(text + at, 3));
-    }
-    for (; at < length; at++) see(load<u32>(at, folded), load<u32>(text + at));
+  const fold = v128.load32_splat(vectorWords);
+  const factor = v128.load32_splat(vectorWords, 4);
+  for (let at = start; at < end; at += 16) {
+    const first = hashesOfFour(at, fold, factor);
+    const second = hashesOfFour(at + 1, fold, factor);
+    const third = hashesOfFour(at + 2, fold, factor);
+    const fourth = hashesOfFour(at + 3, fold, factor);
+    seeFour(first);
+    seeFour(second);
+    seeFour(third);
+    seeFour(fourth);
   }
+  addJunctions(start, end);
 }
 
-function foldCase(text: usize, length: usize): void {
-  for (let at: usize = 0; at < length; at += 16) {
-    const bytes = v128.load(text + at);
-    const isCapital = i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(0x41)), i8x16.splat(26));
-    v128.store(folded + at, v128.or(bytes, v128.and(isCapital, i8x16.splat(0x20))));
+@inline
+function hashesOfFour(at: usize, fold: v128, factor: v128): v128 {
+  return i32x4.shr_u(i32x4.mul(v128.or(v128.load(at), fold), factor), 32 - HASH_BITS);
+}
+
+@inline
+function seeFour(hashes: v128): void {
+  const low = i64x2.extract_lane(hashes, 0);
+  const high = i64x2.extract_lane(hashes, 1);
+  store<u8>(u32(low), 0xff, seen);
+  store<u8>(u32(low >> 32), 0xff, seen);
+  store<u8>(u32(high), 0xff, seen);
+  store<u8>(u32(high >> 32), 0xff, seen);
+}
+
+/** `JUNCTION` in gram-query.ts is the same rule. */
+function addJunctions(start: usize, end: usize): void {
+  const fold = v128.load32_splat(vectorWords);
+  const shift = v128.load32_splat(vectorWords, 8);
+  const bound = v128.load32_splat(vectorWords, 12);
+  // Of 64 bytes, the first 61 have the three after them that the rule looks at.
+  for (let at = start; at < end; at += 61) {
+    let letters: u64 = 0;
+    let small: u64 = 0;
+    for (let part: usize = 0; part < 64; part += 16) {
+      const bytes = v128.load(at + part);
+      letters |= u64(i8x16.bitmask(i8x16.gt_s(bound, i8x16.add(v128.or(bytes, fold), shift)))) << part;
+      small |= u64(i8x16.bitmask(i16x8.shl(bytes, 2))) << part;
+    }
+    const separated = (letters >> 1) & ~(letters >> 2);
+    const humped = ((letters & small) >> 2) & ~(small >> 3);
+    let places = (separated | humped) & (letters >> 3);
+    if (end - at < 61) places &= (u64(1) << (end - at)) - 1;
+    for (; places !== 0; places &= places - 1) {
+      const bytes = load<u64>(at + usize(ctz(places)));
+      store<u8>(hashOfJunction(bytes, false), 0xff, seen);
+      store<u8>(hashOfJunction(bytes, true), 0xff, seen);
+    }
   }
 }
 

@@ -26,6 +26,8 @@ export interface FileReader {
   openFolder(path: BytePath): OpenFolder;
   /** Reads straight into the kernel's memory. */
   read(descriptor: number, address: number, length: number, position: number): number;
+  /** Writes an open file's stamp at `at`. */
+  stamp(descriptor: number, stamps: Float64Array, at: number): void;
   close(descriptor: number): void;
 }
 

@@ -16,6 +16,7 @@ import { DISK_FILE_SYSTEMS, type Libc, O_CLOEXEC, STATFS_BYTES } from './libc.js
 
 const AT_FDCWD = -100;
 const AT_SYMLINK_NOFOLLOW = 0x100;
+const AT_EMPTY_PATH = 0x1000;
 const STATX_BASIC_STATS = 0x7ff;
 
 // struct statx, in 32-bit words
@@ -78,10 +79,19 @@ export class LinuxReader implements FileReader {
     return this.checked(this.openat(folder, this.pathPointer(path), flags | O_CLOEXEC));
   }
 
-  stamp(folder: number, name: BytePath, stamps: Float64Array, at: number): void {
+  /** With a name, of that entry in the open folder. */
+  stamp(descriptor: number, stamps: Float64Array, at: number, name: BytePath = ''): void {
     const address = status.reserve(STATX_BYTES);
     const path = this.pathPointer(name);
-    this.checked(this.statx(folder, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS, this.pointer(address, STATX_BYTES)));
+    this.checked(
+      this.statx(
+        descriptor,
+        path,
+        AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH,
+        STATX_BASIC_STATS,
+        this.pointer(address, STATX_BYTES),
+      ),
+    );
     const { words } = kernel();
     const first = address >> 2;
     stamps[at + Stamp.Inode] = (words[first + STATX_INODE + 1] >>> 0) * 2 ** 32 + (words[first + STATX_INODE] >>> 0);
@@ -160,7 +170,7 @@ class LinuxFolder implements OpenFolder {
   }
 
   stamp(name: BytePath, stamps: Float64Array, at: number): void {
-    this.reader.stamp(this.descriptor, name, stamps, at);
+    this.reader.stamp(this.descriptor, stamps, at, name);
   }
 
   shortReadMeansEnd(): boolean {

@@ -1,4 +1,4 @@
-import { closeSync, type Dirent, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { closeSync, type Dirent, fstatSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
 import { kernel } from '../runtime/kernel.js';
 import { type BytePath, toBytePath, toFsPath } from './byte-path.js';
 import { type FileReader, fileTypeOf, type Listing, OPEN_FILE_FLAGS } from './file-reader.js';
@@ -14,6 +14,7 @@ export const portableReader: FileReader = {
     close: () => {},
   }),
   read: (descriptor, address, length, position) => readSync(descriptor, kernel().bytes, address, length, position),
+  stamp: (descriptor, stamps, at) => writeStamp(fstatSync(descriptor), stamps, at),
   close: closeSync,
 };
 

@@ -5,12 +5,14 @@ import { kernelModule } from './kernel-loader.js';
 export interface KernelFunctions {
   memory: WebAssembly.Memory;
   allocate(size: number): number;
+  duplicate(address: number, size: number): number;
   release(address: number): void;
   findByte(start: number, end: number, byte: number): number;
   lineStart(start: number, position: number): number;
   countLines(start: number, end: number): number;
   sortStrings(table: number, count: number): void;
-  hashGram(word: number, length: number): number;
+  hashOfFour(word: number): number;
+  hashOfSix(word: number, tail: number, folded: number): number;
   addGrams(start: number, end: number): void;
   takeSignature(output: number): number;
   sliceSignatures(table: number, count: number, offset: number, rows: number, stride: number): void;

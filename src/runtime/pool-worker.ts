@@ -25,6 +25,7 @@ export class PoolWorker {
   assignment: Assignment | undefined;
   /** False until the thread has loaded: one that exits before that could not start. */
   started = false;
+  servedForeground = false;
   private readonly thread: Worker;
   private readonly knownJobs = new Set<number>();
 
@@ -57,6 +58,7 @@ export class PoolWorker {
   run(assignment: Assignment): void {
     const { jobId, task, definition } = assignment;
     this.assignment = assignment;
+    this.servedForeground ||= !assignment.background;
     this.thread.ref();
     this.send(this.knownJobs.has(jobId) ? { jobId, task } : { jobId, task, definition });
     this.knownJobs.add(jobId);
@@ -66,9 +68,9 @@ export class PoolWorker {
     if (this.knownJobs.delete(jobId)) this.send({ closedJobId: jobId });
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.thread.removeAllListeners('exit').removeAllListeners('message');
-    void this.thread.terminate();
+    await this.thread.terminate();
   }
 
   private send(request: Request): void {

@@ -68,6 +68,13 @@ export class Job<Setup, Task, Result> {
   }
 }
 
+/** Gives back the memory of the idle threads that only background jobs have used. */
+export async function retireBackgroundWorkers(): Promise<void> {
+  const spare = [...workers].filter((worker) => !worker.assignment && !worker.servedForeground && queue.length === 0);
+  for (const worker of spare) workers.delete(worker);
+  await Promise.all(spare.map((worker) => worker.close()));
+}
+
 function configuredWorkers(): number {
   const chosen = environmentCount('UNDERPIN_WORKERS') ?? environmentCount('PI_WALK_WORKERS');
   return chosen ? Math.min(chosen, MAX_WORKERS) : Math.min(availableParallelism(), MAX_AUTOMATIC_WORKERS);
@@ -148,6 +155,6 @@ function abandon(worker: PoolWorker, assignment: Assignment, terminate = false):
   assignment.resolve(undefined);
   if (!terminate) return;
   workers.delete(worker);
-  worker.close();
+  void worker.close();
   dispatch();
 }

@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { BytePath } from '../os/byte-path.js';
 import { UnderpinError } from '../runtime/errors.js';
+import { retireBackgroundWorkers } from '../runtime/pool.js';
 import { Debounce } from './debounce.js';
 import { indexFiles } from './index/indexer.js';
 import type { IndexedTree, IndexKeeper } from './query/live-source.js';
@@ -30,6 +31,7 @@ export class Keeper implements IndexKeeper {
   private readonly stopping = new AbortController();
   private readonly savesEnding = new AbortController();
   private readonly passes = new SingleFlight(() => this.runPass());
+  private readonly joins = new SingleFlight(() => this.join());
   private readonly debounce = new Debounce(() => void this.passes.run());
   private readonly hourly: NodeJS.Timeout;
   private retry: NodeJS.Timeout | undefined;
@@ -82,6 +84,7 @@ export class Keeper implements IndexKeeper {
   async saveAll(): Promise<IndexStore> {
     this.store.savesEverything = true;
     await this.ready();
+    await this.joins.idle();
     return this.store;
   }
 
@@ -96,7 +99,7 @@ export class Keeper implements IndexKeeper {
     const deadline = setTimeout(() => this.savesEnding.abort(), CLOSING_SAVE_MS);
     this.stop();
     this.feed.close();
-    await Promise.all([this.passes.idle(), this.tree.close()]);
+    await Promise.all([this.passes.idle(), this.joins.idle(), this.tree.close()]);
     // What was indexed so far spares the next start that work.
     const { count, pending } = this.tree.files;
     if (count > pending && !this.refusal && this.store.isWorthSaving) await this.store.save(this.savesEnding.signal);
@@ -149,6 +152,14 @@ export class Keeper implements IndexKeeper {
       if (!this.stopping.signal.aborted) await this.noteFailure(error as Error);
     }
     this.noteActivity();
+    if (this.indexed && this.store.index.isScattered && !this.store.failure)
+      this.joins.run().catch((error) => this.noteFailure(error));
+  }
+
+  /** Nobody waits for it, as the index is whole and saved without it. */
+  private async join(): Promise<void> {
+    await setImmediate();
+    if (!this.passes.isBusy && this.store.index.isScattered) await this.store.rewrite(this.stopping.signal);
   }
 
   private async catchUp(): Promise<void> {
@@ -161,6 +172,8 @@ export class Keeper implements IndexKeeper {
     await tree.update(sweepPath);
     tree.checkRoot();
     this.feed.publish();
+    if (this.phase === 'built' && tree.files.pending === 0 && !store.isWorthSaving && this.joins.isBusy) return;
+    await this.joins.idle();
     const indexing = { tree, index: store.index, signal, onProgress: () => this.feed.publish() };
     if (tree.files.pending > 0) await indexFiles(indexing, tree.files.inState(FileState.Pending));
     signal.throwIfAborted();
@@ -174,6 +187,7 @@ export class Keeper implements IndexKeeper {
       this.lastSaveAt = performance.now();
       await store.save(this.savesEnding.signal);
     }
+    if (this.phase !== 'built') await retireBackgroundWorkers();
     await store.markUsed();
   }
 

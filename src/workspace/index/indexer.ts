@@ -9,8 +9,8 @@ import type { LiveTree } from '../tree/live-tree.js';
 import type { SignatureResult, SignatureSetup, SignatureTask } from './signature-job.js';
 import type { TextIndex } from './text-index.js';
 
-const FILES_PER_TASK = 192;
-const OUTPUT_BYTES = 384 << 10;
+const FILES_PER_TASK = 256;
+const OUTPUT_BYTES = 512 << 10;
 
 /** A file on its way into the index. */
 interface Reading {
@@ -21,7 +21,7 @@ interface Reading {
   newSerial: number;
   roundClock: number;
   /** It was read so soon after a change that its stamp proves nothing. */
-  wasRacy?: boolean;
+  wasRacy: boolean;
   /** Of a file that takes several tasks: how far it has been read, and its stamp at the start. */
   offset: number;
   stamp?: Float64Array;
@@ -69,7 +69,15 @@ function fill(readings: Reading[], { files, roundClock }: LiveTree, wanted: Iter
     const folder = files.folders[file];
     if (!folder) continue;
     const path = folder.path + files.nameOf(file);
-    readings.push({ file, path, serial: files.serials[file], newSerial: ++files.clock, roundClock, offset: 0 });
+    readings.push({
+      file,
+      path,
+      serial: files.serials[file],
+      newSerial: ++files.clock,
+      roundClock,
+      wasRacy: false,
+      offset: 0,
+    });
   }
   return readings.length > 0;
 }
@@ -82,13 +90,15 @@ function accept(
   signatures: Uint8Array,
 ): number {
   const { states, settled, stamps, blocks } = result;
-  for (let at = 0, start = 0; at < blocks.length; start += blocks[at + 3], at += 4) {
-    const reading = readings[blocks[at]];
-    const signature = signatures.subarray(start, start + blocks[at + 3]);
-    index.add([reading.file, reading.newSerial, blocks[at + 1], blocks[at + 2]], signature);
-    reading.offset = blocks[at + 1] + blocks[at + 2];
-  }
-  for (const [place, state] of states.entries()) {
+  index.withSignatures(signatures.subarray(0, result.signatureBytes), (first) => {
+    for (let at = 0, address = first; at < blocks.length; address += blocks[at + 3], at += 4) {
+      const reading = readings[blocks[at]];
+      index.add(reading.file, reading.newSerial, blocks[at + 1], blocks[at + 2], address, blocks[at + 3]);
+      reading.offset = blocks[at + 1] + blocks[at + 2];
+    }
+  });
+  for (let place = 0; place < states.length; place++) {
+    const state = states[place];
     const reading = readings[place];
     const at = place * STAMP_LENGTH;
     if (tree.files.serials[reading.file] !== reading.serial) continue;
@@ -98,21 +108,21 @@ function accept(
       reading.stamp = stamps.slice(at, at + STAMP_LENGTH);
       return place;
     }
-    record(tree, reading, state, stamps.subarray(at, at + STAMP_LENGTH));
+    record(tree, reading, state, stamps, at);
   }
   return states.length;
 }
 
-function record(tree: LiveTree, reading: Reading, state: FileState, stamp: Float64Array): void {
+function record(tree: LiveTree, reading: Reading, state: FileState, stamps: Float64Array, at: number): void {
   const { files } = tree;
   const { file, newSerial, wasRacy } = reading;
   const inode = files.field(file, Stamp.Inode);
-  const isOtherFile = inode !== stamp[Stamp.Inode] && !Number.isNaN(inode);
+  const isOtherFile = inode !== stamps[at + Stamp.Inode] && !Number.isNaN(inode);
   // A racy file can change again under the same stamp. Only an event shows that, and no scan would.
   if (isOtherFile || (wasRacy && (files.folders[file] as Folder).isSwept)) {
     files.setState(file, FileState.Opaque, ++files.clock, false);
   } else if (!wasRacy || reading.roundClock === tree.roundClock) {
     files.setState(file, state, newSerial, !wasRacy);
-    files.setStamp(file, stamp, 0);
+    files.setStamp(file, stamps, at);
   }
 }

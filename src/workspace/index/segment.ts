@@ -14,8 +14,13 @@ export interface StoredSegment {
   seed: number;
 }
 
+export interface FileRows {
+  descriptor: number;
+  offset: number;
+}
+
 /** Rows are in memory only if no file would take them. */
-export type Rows = { descriptor: number; offset: number } | Buffer;
+export type Rows = FileRows | Buffer;
 
 /** Kernel memory that an index's segments share: two regions, each for a band of the widest rows. */
 export interface SegmentSpace {
@@ -24,24 +29,16 @@ export interface SegmentSpace {
   output: number;
 }
 
-export function rowBytesOf({ blocks }: StoredSegment): number {
-  return blocks.length / BLOCK_WORDS / 8;
-}
-
-export function sizeOfRows(segment: StoredSegment): number {
-  return segment.signatureBytes * 8 * (rowBytesOf(segment) + CHECKSUM_BYTES);
-}
-
 export class Segment implements Columns, StoredSegment {
   readonly signatureBytes: number;
   readonly blocks: Uint32Array;
   readonly seed: number;
   readonly count: number;
   readonly rowBytes: number;
+  readonly rows: Rows;
   /** A row was unreadable or failed its checksum. Such a row rules nothing out. */
   isDamaged = false;
   private readonly space: SegmentSpace;
-  private readonly rows: Rows;
 
   constructor(space: SegmentSpace, stored: StoredSegment, rows: Rows) {
     this.space = space;
@@ -49,7 +46,7 @@ export class Segment implements Columns, StoredSegment {
     this.blocks = stored.blocks;
     this.seed = stored.seed;
     this.rows = rows;
-    this.rowBytes = rowBytesOf(stored);
+    this.rowBytes = stored.blocks.length / BLOCK_WORDS / 8;
     this.count = this.rowBytes * 8;
   }
 

@@ -1,9 +1,8 @@
 // The pool job that reads files, cuts them into blocks of whole lines, and makes each block's signature.
-import { fstatSync } from 'node:fs';
 import type { BytePath } from '../../os/byte-path.js';
 import { fastestReader } from '../../os/fastest-reader.js';
 import type { OpenFolder } from '../../os/file-reader.js';
-import { isSettled, STAMP_LENGTH, writeStamp } from '../../os/file-stamp.js';
+import { isSettled, STAMP_LENGTH, Stamp } from '../../os/file-stamp.js';
 import { checkpoint } from '../../runtime/checkpoint.js';
 import { systemErrorCode } from '../../runtime/errors.js';
 import { KernelBuffer, kernel } from '../../runtime/kernel.js';
@@ -18,7 +17,7 @@ const BLOCK_BYTES = 32 << 10;
 const MIN_TAIL_BYTES = 8 << 10;
 const CHUNK_BYTES = 128 << 10;
 /** A gram reaches this far past its first byte. */
-const REACH = 3;
+const REACH = 5;
 const LF = 10;
 
 export interface SignatureSetup {
@@ -43,10 +42,12 @@ export interface SignatureResult {
   stamps: Float64Array;
   /** Four numbers each: its file's place in the task, its offset, its length and the size of its signature. */
   blocks: number[];
+  /** How much of the output they fill. */
+  signatureBytes: number;
 }
 
 const chunk = new KernelBuffer();
-const signature = new KernelBuffer();
+const signatures = new KernelBuffer();
 
 export function start(setup: SignatureSetup): (task: SignatureTask) => SignatureResult {
   return (task) => timed('workspace;index;read and sign', () => new Signer(setup, task).run());
@@ -58,13 +59,14 @@ class Signer {
   private readonly result: SignatureResult;
   private readonly reader = fastestReader();
   private open: { folder: BytePath; handle: OpenFolder } | undefined;
-  private written = 0;
+  private readonly signaturesAt: number;
 
   constructor(setup: SignatureSetup, task: SignatureTask) {
     this.setup = setup;
     this.task = task;
+    this.signaturesAt = signatures.reserve(task.output.length);
     const stamps = new Float64Array(task.paths.length * STAMP_LENGTH).fill(Number.NaN);
-    this.result = { states: [], settled: [], stamps, blocks: [] };
+    this.result = { states: [], settled: [], stamps, blocks: [], signatureBytes: 0 };
   }
 
   run(): SignatureResult {
@@ -76,11 +78,14 @@ class Signer {
     } finally {
       this.open?.handle.close();
     }
+    this.task.output.set(kernel().bytes.subarray(this.signaturesAt, this.signaturesAt + this.result.signatureBytes));
     return this.result;
   }
 
   private mustEnd(): boolean {
-    return this.written + MAX_SIGNATURE_BYTES > this.task.output.length || this.setup.shouldYield[0] !== 0;
+    return (
+      this.result.signatureBytes + MAX_SIGNATURE_BYTES > this.task.output.length || this.setup.shouldYield[0] !== 0
+    );
   }
 
   private visit(place: number): FileState {
@@ -90,10 +95,11 @@ class Signer {
     try {
       descriptor = this.openFile(this.task.paths[place]);
       const readAt = Date.now();
-      const stats = fstatSync(descriptor);
-      writeStamp(stats, stamps, place * STAMP_LENGTH);
-      const state = stats.size > DEFAULT_MAX_FILE_BYTES ? FileState.Opaque : this.sign(descriptor, place, stats.size);
-      settled[place] = isSettled(stats.ctimeMs, readAt);
+      const at = place * STAMP_LENGTH;
+      this.reader.stamp(descriptor, stamps, at);
+      const size = stamps[at + Stamp.Size];
+      const state = size > DEFAULT_MAX_FILE_BYTES ? FileState.Opaque : this.sign(descriptor, place, size);
+      settled[place] = isSettled(stamps[at + Stamp.Ctime], readAt);
       return state;
     } catch (error) {
       systemErrorCode(error);
@@ -134,7 +140,7 @@ class Signer {
         const cut = earliest < end ? call.findByte(earliest + shift, end + shift, LF) - shift + 1 : Infinity;
         const cuts = cut <= end && cut + MIN_TAIL_BYTES < size;
         const next = cuts ? cut : end;
-        call.addGrams(position + shift, next + shift - (next === size ? 2 : 0));
+        call.addGrams(position + shift, next + shift);
         position = next;
         if (!cuts && !isLast) break;
         this.endBlock(place, blockStart, position);
@@ -146,10 +152,8 @@ class Signer {
   }
 
   private endBlock(place: number, start: number, end: number): void {
-    const address = signature.reserve(MAX_SIGNATURE_BYTES);
-    const size = kernel().call.takeSignature(address);
-    this.task.output.set(kernel().bytes.subarray(address, address + size), this.written);
-    this.written += size;
+    const size = kernel().call.takeSignature(this.signaturesAt + this.result.signatureBytes);
+    this.result.signatureBytes += size;
     this.result.blocks.push(place, start, end - start, size);
   }
 }

@@ -1,17 +1,18 @@
 // Says which blocks of which files could hold a match. It only rules out: a block that it cannot judge is a candidate.
 import { Kernel } from '../../runtime/kernel.js';
 import { timed } from '../../runtime/profiler.js';
-import type { SpillFile } from '../store/spill-file.js';
 import type { FileTable } from '../tree/file-table.js';
 import { BLOCK_WORDS, Block, ColumnFinder, type Columns, MAX_COLUMNS } from './columns.js';
 import type { GramQuery } from './gram-query.js';
 import { LooseSignatures, type StoredSignatures } from './loose-signatures.js';
-import { type Rows, Segment, type StoredSegment } from './segment.js';
+import { type FileRows, type Rows, Segment, type StoredSegment } from './segment.js';
 import { joined, type SegmentDraft, segmentSpaceIn, sliced } from './segment-drafts.js';
 
 const MAX_LOOSE_BYTES = 2 << 20;
 /** A segment has a multiple of this many columns, so that two can be joined word by word. */
 const COLUMN_STEP = 64;
+/** Two for each size of signature. */
+const SPARE_SEGMENTS = 14;
 
 export type BlockVisitor = (file: number, offset: number, length: number) => void;
 
@@ -19,7 +20,7 @@ export class TextIndex {
   /** Damage was found in the stored index, so it is worth saving again. */
   wasDamaged = false;
   private readonly files: FileTable;
-  private readonly spill: SpillFile;
+  private readonly placeRows: (draft: SegmentDraft) => Rows;
   /** Its own, since the thread's may be replaced between calls. */
   private readonly kernel = new Kernel();
   private readonly space = segmentSpaceIn(this.kernel);
@@ -28,17 +29,25 @@ export class TextIndex {
   private segments: Segment[] = [];
   private looseBytes = 0;
 
-  constructor(files: FileTable, spill: SpillFile) {
+  constructor(files: FileTable, placeRows: (draft: SegmentDraft) => Rows) {
     this.files = files;
-    this.spill = spill;
+    this.placeRows = placeRows;
   }
 
-  /** `block` has the fields of `Block`. It counts once its file has the same serial. */
-  add(block: ArrayLike<number>, signature: Uint8Array): void {
-    const loose = this.loose.get(signature.length) ?? new LooseSignatures(this.kernel, signature.length);
-    this.loose.set(signature.length, loose);
-    loose.add(block, signature);
-    this.looseBytes += signature.length;
+  /** Lends the signatures a place in the kernel, for `add` to take them from. */
+  withSignatures(signatures: Uint8Array, use: (address: number) => void): void {
+    const address = this.kernel.call.allocate(signatures.length);
+    this.kernel.bytes.set(signatures, address);
+    use(address);
+    this.kernel.call.release(address);
+  }
+
+  /** The block counts once its file has this serial. */
+  add(file: number, serial: number, offset: number, length: number, signature: number, signatureBytes: number): void {
+    const loose = this.loose.get(signatureBytes) ?? new LooseSignatures(this.kernel, signatureBytes);
+    this.loose.set(signatureBytes, loose);
+    loose.add(file, serial, offset, length, signature);
+    this.looseBytes += signatureBytes;
     if (loose.count === MAX_COLUMNS) this.slice(loose);
     if (this.looseBytes > MAX_LOOSE_BYTES)
       this.slice([...this.loose.values()].reduce((a, b) => (b.bytes > a.bytes ? b : a)));
@@ -95,17 +104,35 @@ export class TextIndex {
     return joined(this.space, this.segments);
   }
 
-  replaceSegments(segments: StoredSegment[], rowsOf: (number: number) => Rows): void {
+  /** Whether joining would spare a query a good part of its reads. */
+  get isScattered(): boolean {
+    const columns = this.segments.reduce((sum, { count }) => sum + count, 0);
+    return this.segments.length > SPARE_SEGMENTS + (2 * columns) / MAX_COLUMNS;
+  }
+
+  /** Their rows must all be in one file. */
+  storedSegments(): (StoredSegment & { offset: number })[] {
+    return this.segments.map(({ signatureBytes, blocks, seed, rows }) => ({
+      signatureBytes,
+      blocks,
+      seed,
+      offset: (rows as FileRows).offset,
+    }));
+  }
+
+  replaceSegments(segments: (StoredSegment & { offset: number })[], descriptor: number): void {
     this.dropDamaged();
-    this.segments = segments.map((stored, number) => new Segment(this.space, stored, rowsOf(number)));
+    this.segments = segments.map((stored) => new Segment(this.space, stored, { descriptor, offset: stored.offset }));
   }
 
   restoreSignatures(loose: StoredSignatures[]): void {
     for (const { signatureBytes, blocks, signatures } of loose) {
-      for (let column = 0; column * BLOCK_WORDS < blocks.length; column++) {
-        const signature = signatures.subarray(column * signatureBytes, (column + 1) * signatureBytes);
-        this.add(blocks.subarray(column * BLOCK_WORDS, (column + 1) * BLOCK_WORDS), signature);
-      }
+      this.withSignatures(signatures, (first) => {
+        for (let at = 0, address = first; at < blocks.length; at += BLOCK_WORDS, address += signatureBytes) {
+          const [file, serial, offset, length] = blocks.subarray(at, at + BLOCK_WORDS);
+          this.add(file, serial, offset, length, address, signatureBytes);
+        }
+      });
     }
   }
 
@@ -113,8 +140,8 @@ export class TextIndex {
     const count = loose.count - (loose.count % COLUMN_STEP);
     if (count === 0) return;
     timed('workspace;index;slice', () => {
-      const { stored, bands } = sliced(this.space, loose, count);
-      this.segments.push(new Segment(this.space, stored, this.spill.append(bands)));
+      const draft = sliced(this.space, loose, count);
+      this.segments.push(new Segment(this.space, draft.stored, this.placeRows(draft)));
       this.looseBytes -= count * loose.signatureBytes;
       loose.keepOnly((column) => column >= count);
     });

@@ -42,7 +42,7 @@ export class Folder {
   links: readonly Link[] = NONE;
   problems: readonly Problem[] = NONE;
   /** The stamps of `PROOF_NAMES` when it was listed: `NaN` for one that had just changed. */
-  proof: Float64Array | undefined = undefined;
+  proof: ArrayLike<number> | undefined = undefined;
   watch: number | undefined = undefined;
   /** Its events cannot be relied on, so each query looks at it again. That holds for all below it too. */
   isSwept = false;

@@ -30,11 +30,13 @@ export class Merger {
     this.replaceLinks(folder, scanned.links ?? NONE, rescan === Rescan.Entries);
     if (!folder.listing.hasEntries(scanned)) this.replaceListing(folder, scanned);
     folder.forgetTotals();
+    const { stamps } = scanned;
+    if (!stamps) return;
     for (const name of names) {
       const index = folder.listing.indexOf(name);
-      if (index >= 0) this.noteChange(folder.listing.fileAt(index), scanned.stamps, index * STAMP_LENGTH);
+      if (index >= 0) this.noteChange(folder.listing.fileAt(index), stamps, index * STAMP_LENGTH);
     }
-    if (rescan !== Rescan.Entries) this.compareStamps(folder.listing, scanned.stamps);
+    if (rescan !== Rescan.Entries) this.compareStamps(folder.listing, stamps);
   }
 
   /** Counts the other names of each changed file as changed too. */

@@ -28,9 +28,9 @@ export interface ScanRequest {
 
 /** The optional fields are left out where most folders have nothing to say, since each costs time between threads. */
 export interface ScannedFolder extends PackedEntries {
-  /** For each entry. `NaN` where there is none. */
-  stamps: Float64Array;
-  proof?: Float64Array;
+  /** For each entry, unless none was wanted. `NaN` where there is none. */
+  stamps?: Float64Array;
+  proof?: number[];
   /** Set if it has ignore files of its own. */
   markers?: string[];
   ignored?: BytePath[];
@@ -64,6 +64,7 @@ export function start(rules: WalkRules): (requests: ScanRequest[]) => ScanResult
 class FolderScanner {
   private readonly root: BytePath;
   private readonly lister: FolderLister;
+  private readonly proof = new Float64Array(PROOF_NAMES.length * STAMP_LENGTH);
   private ignored: BytePath[] = [];
   private problems: Problem[] = [];
 
@@ -85,7 +86,7 @@ class FolderScanner {
     } catch (error) {
       const failure = systemErrorCode(error);
       const problems = [{ path: this.root + request.path.slice(0, -1), code: failure }];
-      return { ...packEntries([], []), stamps: new Float64Array(0), problems, failure };
+      return { ...packEntries([], []), problems, failure };
     } finally {
       handle?.close();
     }
@@ -94,15 +95,15 @@ class FolderScanner {
   private read(handle: OpenFolder, { path, scopes, only }: ScanRequest): ScannedFolder {
     this.ignored = [];
     this.problems = [];
-    const proof = new Float64Array(PROOF_NAMES.length * STAMP_LENGTH).fill(Number.NaN);
+    const proof = this.proof.fill(Number.NaN);
     prove(handle, 0, proof);
     const everything = handle.list();
     if (everything.names.includes(PROOF_NAMES[1])) prove(handle, 1, proof);
     const frame = this.lister.frameFor({ folder: '', steps: [], scopes: scopes as ScopeChange[] }, path, everything);
     const shown = entriesOf(frame);
     const scanned = packEntries(shown.names, shown.types) as ScannedFolder;
-    scanned.proof = proof;
-    scanned.stamps = stampFiles(handle, shown, only);
+    scanned.proof = Array.from(proof);
+    if (only?.size !== 0) scanned.stamps = stampFiles(handle, shown, only);
     if (frame.scopes.length > scopes.length) scanned.markers = frame.scopes[scopes.length].markers;
     if (this.ignored.length > 0) scanned.ignored = this.ignored.map((ignored) => ignored.slice(path.length));
     if (this.problems.length > 0) scanned.problems = [...this.problems];

@@ -25,6 +25,8 @@ const ENTRIES_PER_TASK = 1024;
 /** This many are scanned on the calling thread in less time than a worker takes to answer. */
 const FEW_FOLDERS = 4;
 
+const NO_NAMES: ReadonlySet<BytePath> = new Set();
+
 type Visit = [Folder, Change];
 
 export interface RoundSetup {
@@ -98,7 +100,8 @@ export class ScanRound {
   private prepare([folder, change]: Visit): ScanRequest {
     if (change.rescan === Rescan.Rewatch) this.setup.watches.watch(folder);
     const request: ScanRequest = { path: folder.path, scopes: folder.parent?.scopes ?? NONE };
-    if (folder.isLinked) request.only = new Set();
+    // Indexing stamps a new file. Only a change to a tree needs that sooner, to find the file's other names.
+    if (folder.isLinked || (this.setup.isFull && folder.listing.length === 0)) request.only = NO_NAMES;
     else if (change.rescan === Rescan.Entries) request.only = change.names;
     return request;
   }

@@ -1,0 +1,59 @@
+// An index file in the making, beside the path that it will take. Its rows can be read all along.
+import { closeSync, openSync, renameSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import type { FileRows } from '../index/segment.js';
+import { newTemporaryPath } from './cache-folder.js';
+import { type Catalogue, encodeCatalogue, HEADER_BYTES } from './index-file.js';
+
+/** Its calls throw as `node:fs` does. After a failed write it can only be read and closed. */
+export class DraftFile {
+  readonly descriptor: number;
+  size = 0;
+  private readonly indexPath: string;
+  private path: string | undefined;
+
+  constructor(indexPath: string) {
+    this.indexPath = indexPath;
+    this.path = newTemporaryPath(indexPath);
+    this.descriptor = openSync(this.path, 'wx+', 0o600);
+  }
+
+  get canBeCommitted(): boolean {
+    return this.path !== undefined;
+  }
+
+  /** Where the next rows go. */
+  get end(): FileRows {
+    return { descriptor: this.descriptor, offset: this.size || HEADER_BYTES };
+  }
+
+  append(bytes: Uint8Array): void {
+    for (const piece of this.size === 0 ? [new Uint8Array(HEADER_BYTES), bytes] : [bytes]) {
+      writeFileSync(this.descriptor, piece);
+      this.size += piece.length;
+    }
+  }
+
+  /** Ends with a rename, so that a reader finds the old file or this one. */
+  commit(catalogue: Catalogue): void {
+    const { header, bytes } = encodeCatalogue(catalogue, this.end.offset);
+    this.append(bytes);
+    writeSync(this.descriptor, header, 0, header.length, 0);
+    renameSync(this.path as string, this.indexPath);
+    this.path = undefined;
+  }
+
+  /** Takes its name away, so that it goes when the process does. */
+  abandon(): void {
+    try {
+      if (this.path) rmSync(this.path, { force: true });
+    } catch {
+      // A later save clears it.
+    }
+    this.path = undefined;
+  }
+
+  close(): void {
+    this.abandon();
+    closeSync(this.descriptor);
+  }
+}
