@@ -6,7 +6,7 @@ const HASH_BITS = 15;
 const HASHES = 1 << HASH_BITS;
 const MIN_SIGNATURE_BYTES = 64;
 /** A signature is halved while it keeps this many bits, in sixteenths, for each hash. */
-const MIN_SIXTEENTHS_PER_HASH = 39;
+const MIN_SIXTEENTHS_PER_HASH = 36;
 
 /** A byte for each hash, since a store is cheaper than setting a bit. */
 const seen = memory.data(HASHES, 16);
@@ -30,7 +30,7 @@ export function hashOfSix(word: u32, tail: u32, folded: bool): u32 {
 @inline
 function hashOfJunction(bytes: u64, folded: bool): u32 {
   const gram = folded ? (bytes << 16) | 0x2020202020200000 : bytes << 16;
-  return u32((gram * (folded ? 0x9e3779b97f4a7c15 : 0xbf58476d1ce4e5b9)) >> (64 - HASH_BITS));
+  return u32((gram * ((u64(folded ? FACTOR : 0xbf58476d) << 32) | 0x7f4a7c15)) >> (64 - HASH_BITS));
 }
 
 /** Adds the grams that start in [start, end), which reach up to 5 bytes further. It may add a few after them. */

@@ -4,6 +4,9 @@ import type { Stats } from 'node:fs';
 export const Stamp = { Inode: 0, Size: 1, Mtime: 2, Ctime: 3, Links: 4 } as const;
 export const STAMP_LENGTH = 5;
 
+/** Far more than a tick of the kernel's clock, as a long write sets the times at its start. */
+export const SETTLING_MS = 500;
+
 export function writeStamp(stats: Stats, stamps: Float64Array, at: number): void {
   stamps[at + Stamp.Inode] = stats.ino;
   stamps[at + Stamp.Size] = stats.size;
@@ -19,5 +22,5 @@ export function sameStamp(a: ArrayLike<number>, atA: number, b: Float64Array, at
 
 /** Whether a write after `readAt` is sure to change the file's ctime. Some file systems count in steps of 1 or 2 s. */
 export function isSettled(ctimeMs: number, readAt: number): boolean {
-  return readAt - ctimeMs > (ctimeMs % 1000 === 0 ? 2500 : 500);
+  return readAt - ctimeMs > (ctimeMs % 1000 === 0 ? 2000 + SETTLING_MS : SETTLING_MS);
 }

@@ -7,13 +7,11 @@ import type { Plan } from '../regex/plan.js';
 import type { Cancellation } from '../runtime/cancellation.js';
 import type { SearchSetup } from './search-job.js';
 
-/** The only parts of a large file that could hold a match, while it has this size and ctime. */
-export interface Stretches {
-  size: number;
-  ctime: number;
-  /** Pairs of an offset and a length. Each is whole lines. */
-  spans: number[];
-}
+/**
+ * The only parts of a file that could hold a match, as bare numbers, since thousands may cross to each worker: the size
+ * and the ctime for which that holds, then the offset, the length and the first line's number of each. Each is whole lines.
+ */
+export type Stretches = number[];
 
 export interface CandidateBatch {
   frames: Frame[];

@@ -1,12 +1,10 @@
 // Reads one open file into a scanner.
 import { fstatSync, readSync } from 'node:fs';
 import type { FileReader } from '../os/file-reader.js';
-import type { Matcher } from '../regex/matcher.js';
 import { checkpoint } from '../runtime/checkpoint.js';
 import { kernel } from '../runtime/kernel.js';
 import type { PhaseTimer } from '../runtime/profiler.js';
 import { ByteFeeder, utf16Encoding } from './byte-feeder.js';
-import type { Stretches } from './candidates.js';
 import { CHUNK_BYTES, type TextScanner } from './text-scanner.js';
 
 export const READ_PHASE = 2;
@@ -34,24 +32,6 @@ export function readChunk(reader: FileReader, file: OpenedFile, address: number,
     more = reader.read(file.descriptor, address + length, CHUNK_BYTES - length, position + length);
   }
   return length;
-}
-
-/** False too if the file is not the one that the stretches were taken from. `address` has room for a chunk. */
-export function missesEveryStretch(
-  reader: FileReader,
-  descriptor: number,
-  { size, ctime, spans }: Stretches,
-  matcher: Matcher,
-  address: number,
-): boolean {
-  for (let index = 0; index < spans.length; index += 2) {
-    const length = spans[index + 1];
-    if (length > CHUNK_BYTES || reader.read(descriptor, address, length, spans[index]) !== length) return false;
-    if (!matcher.isPlainMiss(address, address + length, true)) return false;
-    checkpoint();
-  }
-  const stats = fstatSync(descriptor);
-  return stats.size === size && stats.ctimeMs === ctime;
 }
 
 /** Returns true if the file is UTF-16, whose offsets are not those of the text searched. */

@@ -5,10 +5,11 @@ import type { BytePath } from '../os/byte-path.js';
 import type { FileType } from '../os/file-reader.js';
 import { matcherFor } from '../regex/matcher.js';
 import { systemErrorCode } from '../runtime/errors.js';
-import { type FileScan, missesEveryStretch, type OpenedFile, readChunk, SKIM_PHASE, scanFile } from './file-scan.js';
+import { type FileScan, type OpenedFile, readChunk, SKIM_PHASE, scanFile } from './file-scan.js';
 import type { HitWriter } from './hits.js';
 import type { Progress } from './line-reporter.js';
 import type { SearchSetup } from './search-job.js';
+import { likelyStretches, type Stretch, scanStretches } from './stretch-scan.js';
 import { CHUNK_BYTES } from './text-scanner.js';
 
 const MAX_BATCH_BYTES = 1 << 20;
@@ -27,7 +28,7 @@ export class FileSearcher implements Visitor {
   private readonly scan: FileScan;
   private readonly pause: { atBytes: number; atMatches: number };
   /** The file at which `skim` stopped. */
-  private opened: OpenedFile | undefined;
+  private opened: (OpenedFile & { stretches?: Stretch[] }) | undefined;
 
   constructor(setup: SearchSetup, walker: Walker, writer: HitWriter, scan: FileScan) {
     this.setup = setup;
@@ -62,8 +63,13 @@ export class FileSearcher implements Visitor {
       file.shortReadMeansEnd = handle.shortReadMeansEnd();
       for (; index < to && !entersFolder(steps[index]); index++) {
         file.descriptor = handle.openFile(steps[index]);
-        const only = stretches?.get(folder + steps[index]);
-        if (!only || !missesEveryStretch(reader, file.descriptor, only, matcher, address)) {
+        const known = stretches?.get(folder + steps[index]);
+        const likely = known && likelyStretches(reader, file.descriptor, known, matcher, address);
+        if (likely?.length && options.before + options.after === 0) {
+          this.opened = { ...file, stretches: likely };
+          break;
+        }
+        if (likely?.length !== 0) {
           file.length = readChunk(reader, file, address, 0);
           if (file.length > largest || !matcher.isPlainMiss(address, address + file.length, pattern.perLine)) {
             this.opened = file;
@@ -88,6 +94,7 @@ export class FileSearcher implements Visitor {
     const { scanner, reader } = this.scan;
     const earlier = resume as Resumption | undefined;
     const handle = this.walker.openFolder(folder);
+    const stretches = this.opened?.stretches;
     const wasRead = this.opened !== undefined;
     const file = this.opened ?? {
       descriptor: handle.openFile(name),
@@ -95,11 +102,12 @@ export class FileSearcher implements Visitor {
       length: 0,
     };
     this.opened = undefined;
-    let decoded: boolean;
+    let decoded = false;
     try {
       scanner.begin(this.pause, earlier?.progress, earlier?.position);
       if (!wasRead) file.length = readChunk(reader, file, scanner.room(), scanner.position);
-      decoded = scanFile(this.scan, file);
+      if (stretches) scanStretches(this.scan, file.descriptor, stretches);
+      else decoded = scanFile(this.scan, file);
     } catch (error) {
       // What was found before a timeout or a failed read is still true.
       scanner.cutShort();

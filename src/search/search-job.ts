@@ -24,7 +24,7 @@ export interface SearchSetup {
   wantedMatches?: number;
   /** So does one that has opened this many files. */
   wantedFiles?: number;
-  /** A file listed here is searched only if one of its stretches has a match. */
+  /** For some files, the only parts that could match. */
   stretches?: Map<BytePath, Stretches>;
 }
 

@@ -102,6 +102,17 @@ export class TextScanner {
     else if (this.held > MAX_HELD_BYTES) this.abandon('oversized');
   }
 
+  /** After a chunk that was given as the last: goes on at the start of a later line, if the search wants more. */
+  jumpTo(offset: number, lineNumber: number): boolean {
+    if (!this.searching || this.state === 'binary') return false;
+    this.state = 'reading';
+    this.held = 0;
+    this.position = offset;
+    this.progress.offset = offset;
+    this.progress.lineNumber = lineNumber;
+    return true;
+  }
+
   /** Takes back what was written for this text and not yet reported. */
   abandon(state: ScanState): void {
     this.state = state;

@@ -1,6 +1,7 @@
 // Keeps one root's tree and index current in the background, for all of its handles.
-import { setImmediate } from 'node:timers/promises';
+import { setTimeout as delay, setImmediate } from 'node:timers/promises';
 import type { BytePath } from '../os/byte-path.js';
+import { SETTLING_MS } from '../os/file-stamp.js';
 import { UnderpinError } from '../runtime/errors.js';
 import { retireBackgroundWorkers } from '../runtime/pool.js';
 import { Debounce } from './debounce.js';
@@ -84,6 +85,12 @@ export class Keeper implements IndexKeeper {
   async saveAll(): Promise<IndexStore> {
     this.store.savesEverything = true;
     await this.ready();
+    // Files that were too new to trust, as after a clone, would have to be read again at the next start.
+    if (this.tree.files.hasUnsettled) {
+      await delay(SETTLING_MS);
+      this.lastSaveAt = -Infinity;
+      await this.reindex();
+    }
     await this.joins.idle();
     return this.store;
   }

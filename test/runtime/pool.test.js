@@ -3,8 +3,8 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { withCancellation } from '../../dist/runtime/cancellation.js';
-import { Job } from '../../dist/runtime/pool.js';
+import { Cancellation, withCancellation } from '../../dist/runtime/cancellation.js';
+import { foregroundWaits, Job } from '../../dist/runtime/pool.js';
 import { copyPackage, runScript } from '../support/child.js';
 import { makeTree } from '../support/tree.js';
 
@@ -92,4 +92,24 @@ test('works on the calling thread when workers are forbidden', () => {
     ? '--permission'
     : '--experimental-permission';
   assert.equal(runScript(`report(${COUNT_MATCHES});`, { flags: [permission, '--allow-fs-read=*'] }), 300);
+});
+
+test('background tasks wait for all others, and are told when one is waiting', async () => {
+  const order = [];
+  await withCancellation({}, async (cancellation) => {
+    const started = new Int32Array(new SharedArrayBuffer(4));
+    const run = (name, options) =>
+      new Job(moduleUrl, name, cancellation, options).run('identify').then(() => order.push(name));
+    const [holder, blocker] = [new Cancellation({}), new Cancellation({})];
+    for (const occupant of [holder, blocker]) void new Job(moduleUrl, started, occupant).run('work');
+    while (Atomics.load(started, 0) < 2) await setTimeout(5);
+    const background = run('background', { background: true });
+    assert.equal(foregroundWaits[0], 0);
+    const foreground = run('foreground');
+    assert.equal(foregroundWaits[0], 1);
+    blocker.close();
+    await Promise.all([background, foreground]);
+    holder.close();
+  });
+  assert.deepEqual([order, foregroundWaits[0]], [['foreground', 'background'], 0]);
 });

@@ -7,13 +7,14 @@ import { makeTree } from './tree.js';
 const checkout = fileURLToPath(new URL('../../', import.meta.url));
 
 /** Runs a module in a new process, with `underpin` and `dist` (a URL) in scope, and parses what it gives to `report`. */
-export function runScript(body, { env = {}, flags = [], root = checkout } = {}) {
+export function runScript(body, { env = {}, flags = [], root = checkout, wrapper = [] } = {}) {
   const source = `
     const dist = ${JSON.stringify(pathToFileURL(join(root, 'dist/')).href)};
     const underpin = await import(dist + 'index.js');
     const report = (value) => console.log(JSON.stringify(value));
     ${body}`;
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...flags, '--input-type=module', '-e', source], {
+  const [program, ...args] = [...wrapper, process.execPath, ...flags, '--input-type=module', '-e', source];
+  const { status, stdout, stderr } = spawnSync(program, args, {
     env: { ...process.env, ...env },
     encoding: 'utf8',
     timeout: 120_000,

@@ -4,8 +4,8 @@ import type { GramQuery } from './gram-query.js';
 
 export const MAX_COLUMNS = 8192;
 
-export const Block = { File: 0, Serial: 1, Offset: 2, Length: 3 } as const;
-export const BLOCK_WORDS = 4;
+export const Block = { File: 0, Serial: 1, Offset: 2, Length: 3, LineNumber: 4 } as const;
+export const BLOCK_WORDS = 5;
 
 export interface Columns {
   readonly count: number;

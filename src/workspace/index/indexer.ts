@@ -6,6 +6,7 @@ import { timed } from '../../runtime/profiler.js';
 import { FileState } from '../tree/file-table.js';
 import type { Folder } from '../tree/folder.js';
 import type { LiveTree } from '../tree/live-tree.js';
+import { BLOCK_WORDS, Block } from './columns.js';
 import type { SignatureResult, SignatureSetup, SignatureTask } from './signature-job.js';
 import type { TextIndex } from './text-index.js';
 
@@ -24,6 +25,7 @@ interface Reading {
   wasRacy: boolean;
   /** Of a file that takes several tasks: how far it has been read, and its stamp at the start. */
   offset: number;
+  lineNumber: number;
   stamp?: Float64Array;
 }
 
@@ -77,6 +79,7 @@ function fill(readings: Reading[], { files, roundClock }: LiveTree, wanted: Iter
       roundClock,
       wasRacy: false,
       offset: 0,
+      lineNumber: 1,
     });
   }
   return readings.length > 0;
@@ -90,11 +93,18 @@ function accept(
   signatures: Uint8Array,
 ): number {
   const { states, settled, stamps, blocks } = result;
+  const block = new Uint32Array(BLOCK_WORDS);
   index.withSignatures(signatures.subarray(0, result.signatureBytes), (first) => {
     for (let at = 0, address = first; at < blocks.length; address += blocks[at + 3], at += 4) {
       const reading = readings[blocks[at]];
-      index.add(reading.file, reading.newSerial, blocks[at + 1], blocks[at + 2], address, blocks[at + 3]);
-      reading.offset = blocks[at + 1] + blocks[at + 2];
+      block[Block.File] = reading.file;
+      block[Block.Serial] = reading.newSerial;
+      block[Block.Offset] = reading.offset;
+      block[Block.Length] = blocks[at + 1];
+      block[Block.LineNumber] = reading.lineNumber;
+      index.add(block, address, blocks[at + 3]);
+      reading.offset += blocks[at + 1];
+      reading.lineNumber += blocks[at + 2];
     }
   });
   for (let place = 0; place < states.length; place++) {

@@ -1,5 +1,5 @@
 import type { Kernel } from '../../runtime/kernel.js';
-import { BLOCK_WORDS, Block, type Columns, MAX_COLUMNS, maskBytes } from './columns.js';
+import { BLOCK_WORDS, type Columns, MAX_COLUMNS, maskBytes } from './columns.js';
 
 export interface StoredSignatures {
   signatureBytes: number;
@@ -26,16 +26,12 @@ export class LooseSignatures implements Columns {
     return this.count * this.signatureBytes;
   }
 
-  /** `signature` is an address in the kernel. */
-  add(file: number, serial: number, offset: number, length: number, signature: number): void {
-    const { kernel, blocks } = this;
-    const copy = kernel.call.duplicate(signature, this.signatureBytes);
-    kernel.words[(this.table >> 2) + this.count] = copy;
+  /** `block` has the fields of `Block`, and `signature` is an address in the kernel. */
+  add(block: Uint32Array, signature: number): void {
+    const copy = this.kernel.call.duplicate(signature, this.signatureBytes);
+    this.kernel.words[(this.table >> 2) + this.count] = copy;
     const at = this.count++ * BLOCK_WORDS;
-    blocks[at + Block.File] = file;
-    blocks[at + Block.Serial] = serial;
-    blocks[at + Block.Offset] = offset;
-    blocks[at + Block.Length] = length;
+    for (let word = 0; word < BLOCK_WORDS; word++) this.blocks[at + word] = block[word];
   }
 
   narrow(mask: number, hash: number): boolean {

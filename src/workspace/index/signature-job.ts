@@ -12,7 +12,7 @@ import { DEFAULT_MAX_FILE_BYTES } from '../../search/scan-options.js';
 import { FileState } from '../tree/file-table.js';
 
 const MAX_SIGNATURE_BYTES = 4096;
-const BLOCK_BYTES = 32 << 10;
+const BLOCK_BYTES = 20 << 10;
 /** A shorter end of a file stays with the block before it. */
 const MIN_TAIL_BYTES = 8 << 10;
 const CHUNK_BYTES = 128 << 10;
@@ -40,7 +40,7 @@ export interface SignatureResult {
   states: FileState[];
   settled: boolean[];
   stamps: Float64Array;
-  /** Four numbers each: its file's place in the task, its offset, its length and the size of its signature. */
+  /** Four numbers each: its file's place in the task, its length, its count of lines unless it is the last, and the size of its signature. */
   blocks: number[];
   /** How much of the output they fill. */
   signatureBytes: number;
@@ -123,6 +123,7 @@ class Signer {
   private sign(descriptor: number, place: number, size: number): FileState {
     const address = chunk.reserve(CHUNK_BYTES);
     const { call } = kernel();
+    let lines = 0;
     let blockStart = place === 0 ? this.task.offset : 0;
     for (let position = blockStart; ; ) {
       checkpoint();
@@ -141,9 +142,11 @@ class Signer {
         const cuts = cut <= end && cut + MIN_TAIL_BYTES < size;
         const next = cuts ? cut : end;
         call.addGrams(position + shift, next + shift);
+        if (next < size) lines += call.countLines(position + shift, next + shift);
         position = next;
         if (!cuts && !isLast) break;
-        this.endBlock(place, blockStart, position);
+        this.endBlock(place, position - blockStart, lines);
+        lines = 0;
         blockStart = position;
         if (cuts && this.mustEnd()) return FileState.Pending;
       }
@@ -151,9 +154,9 @@ class Signer {
     }
   }
 
-  private endBlock(place: number, start: number, end: number): void {
+  private endBlock(place: number, length: number, lines: number): void {
     const size = kernel().call.takeSignature(this.signaturesAt + this.result.signatureBytes);
     this.result.signatureBytes += size;
-    this.result.blocks.push(place, start, end - start, size);
+    this.result.blocks.push(place, length, lines, size);
   }
 }

@@ -14,7 +14,8 @@ const COLUMN_STEP = 64;
 /** Two for each size of signature. */
 const SPARE_SEGMENTS = 14;
 
-export type BlockVisitor = (file: number, offset: number, length: number) => void;
+/** The block's fields are in `blocks` from `at`. */
+export type BlockVisitor = (file: number, blocks: Uint32Array, at: number) => void;
 
 export class TextIndex {
   /** Damage was found in the stored index, so it is worth saving again. */
@@ -42,11 +43,11 @@ export class TextIndex {
     this.kernel.call.release(address);
   }
 
-  /** The block counts once its file has this serial. */
-  add(file: number, serial: number, offset: number, length: number, signature: number, signatureBytes: number): void {
+  /** The block counts once its file has the same serial. */
+  add(block: Uint32Array, signature: number, signatureBytes: number): void {
     const loose = this.loose.get(signatureBytes) ?? new LooseSignatures(this.kernel, signatureBytes);
     this.loose.set(signatureBytes, loose);
-    loose.add(file, serial, offset, length, signature);
+    loose.add(block, signature);
     this.looseBytes += signatureBytes;
     if (loose.count === MAX_COLUMNS) this.slice(loose);
     if (this.looseBytes > MAX_LOOSE_BYTES)
@@ -59,8 +60,7 @@ export class TextIndex {
       const { blocks } = columns;
       for (const column of this.finder.find(columns, query) ?? []) {
         const at = column * BLOCK_WORDS;
-        if (this.isLive(blocks, column))
-          visit(blocks[at + Block.File], blocks[at + Block.Offset], blocks[at + Block.Length]);
+        if (this.isLive(blocks, column)) visit(blocks[at + Block.File], blocks, at);
       }
     }
     this.dropDamaged();
@@ -129,8 +129,7 @@ export class TextIndex {
     for (const { signatureBytes, blocks, signatures } of loose) {
       this.withSignatures(signatures, (first) => {
         for (let at = 0, address = first; at < blocks.length; at += BLOCK_WORDS, address += signatureBytes) {
-          const [file, serial, offset, length] = blocks.subarray(at, at + BLOCK_WORDS);
-          this.add(file, serial, offset, length, address, signatureBytes);
+          this.add(blocks.subarray(at, at + BLOCK_WORDS), address, signatureBytes);
         }
       });
     }

@@ -14,8 +14,8 @@ import type { Suspects } from './suspects.js';
 import type { View } from './view.js';
 
 /** Opening a file takes as long as searching this many bytes. */
-const FILE_COST = 24 << 10;
-const SLIGHT_COST = 8 << 20;
+const FILE_COST = 16 << 10;
+const SLIGHT_COST = 3 << 20;
 /** A search that wants only some matches starts with this many files, and takes more each time. */
 const FIRST_BATCH_FILES = 256;
 const BATCH_GROWTH = 8;
@@ -112,13 +112,11 @@ export class LiveCandidates implements Candidates {
     this.fileCount++;
     const size = files.field(file, Stamp.Size) || 0;
     const stretches = isOversized ? undefined : this.suspects?.stretches.get(file);
-    this.cost += FILE_COST + size;
-    if (!stretches) return;
     let length = 0;
-    for (let at = 1; at < stretches.spans.length; at += 2) length += stretches.spans[at];
-    if (length * 2 > size) return;
-    this.stretches.set(folder + name, stretches);
-    // Most of them turn out not to match.
-    this.cost -= (size - length) / 2;
+    for (let at = 3; stretches && at < stretches.length; at += 3) length += stretches[at];
+    // A stretch with a match is read twice.
+    const isWorthIt = stretches && length * 1.5 < size;
+    if (isWorthIt) this.stretches.set(folder + name, stretches);
+    this.cost += FILE_COST + (isWorthIt ? length : size);
   }
 }

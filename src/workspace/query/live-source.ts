@@ -1,5 +1,5 @@
 // Answers the engine's questions from the live tree and its index, or declines, and the engine walks.
-import { isAbsolute, relative, resolve } from 'node:path';
+import { basename, dirname, relative, resolve } from 'node:path';
 import type { BatchConsumer, Omissions } from '../../files/entries.js';
 import type { FuzzyRanking } from '../../files/fuzzy-ranking.js';
 import type { ListSetup } from '../../files/list-job.js';
@@ -55,7 +55,8 @@ export class LiveSource implements CandidateSource, NameSource {
     if (root.folder.startsWith(rootPath)) return { ...root, prefix: toText(root.folder.slice(rootPath.length)) };
     // Outside the root, or through a link that leaves it: the path as it was given is the one that leads there.
     const given = resolve(base, path);
-    const shown = isAbsolute(path) || root.fileName !== undefined ? toText(root.folder) : given;
+    const keepsName = root.fileName !== undefined && basename(given) === toText(root.fileName);
+    const shown = root.fileName === undefined ? given : keepsName ? dirname(given) : toText(root.folder);
     return { ...root, prefix: asFolder(relative(base, shown) || '.') };
   }
 

@@ -2,20 +2,18 @@
 import { Stamp } from '../../os/file-stamp.js';
 import type { Plan } from '../../regex/plan.js';
 import type { Stretches } from '../../search/candidates.js';
+import { Block } from '../index/columns.js';
 import { type GramQuery, gramQueryOf, MAX_BRANCHES, rulesOutNothing } from '../index/gram-query.js';
-import type { TextIndex } from '../index/text-index.js';
+import type { BlockVisitor, TextIndex } from '../index/text-index.js';
 import { FileState, type FileTable } from '../tree/file-table.js';
 import type { Folder } from '../tree/folder.js';
-
-/** A smaller file is read whole about as quickly as a part of it. */
-const LARGE_FILE_BYTES = 64 << 10;
 
 export class Suspects {
   /** 1 for each suspect, by its number. */
   readonly marks: Uint8Array;
   /** Those that hold a suspect, at any depth. */
   readonly folders = new Set<Folder>();
-  /** For large files. */
+  /** For files of several blocks. */
   readonly stretches = new Map<number, Stretches>();
   private readonly files: FileTable;
 
@@ -31,13 +29,14 @@ export class Suspects {
     for (; folder && !this.folders.has(folder); folder = folder.parent) this.folders.add(folder);
   }
 
-  readonly addBlock = (file: number, offset: number, length: number): void => {
+  readonly addBlock: BlockVisitor = (file, blocks, at) => {
     this.add(file);
     const size = this.files.field(file, Stamp.Size);
-    if (size < LARGE_FILE_BYTES) return;
-    const known = this.stretches.get(file);
-    if (known) known.spans.push(offset, length);
-    else this.stretches.set(file, { size, ctime: this.files.field(file, Stamp.Ctime), spans: [offset, length] });
+    const length = blocks[at + Block.Length];
+    if (length === size) return;
+    const stretches = this.stretches.get(file) ?? [size, this.files.field(file, Stamp.Ctime)];
+    stretches.push(blocks[at + Block.Offset], length, blocks[at + Block.LineNumber]);
+    this.stretches.set(file, stretches);
   };
 }
 

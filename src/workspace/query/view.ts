@@ -8,8 +8,8 @@ import type { BytePath } from '../../os/byte-path.js';
 import { type Folder, foldersOf, type Totals } from '../tree/folder.js';
 import type { LiveTree } from '../tree/live-tree.js';
 
-/** As many as a slice of a walk reports. */
-const MAX_IGNORED = 64;
+/** A search that finds nothing looks into them. More would take longer than the search. */
+const MAX_IGNORED = 16;
 
 /** Whether the rules ask only for what a live tree holds. */
 export function mayBeCovered(tree: LiveTree, rules: WalkRules): boolean {

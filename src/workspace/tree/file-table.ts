@@ -59,6 +59,10 @@ export class FileTable implements StoredFiles {
     };
   }
 
+  get hasUnsettled(): boolean {
+    return this.states.some((state, file) => state !== FileState.Free && !this.settled[file]);
+  }
+
   add(): number {
     const file = this.free.pop() ?? this.folders.push(undefined) - 1;
     if (file === this.states.length) this.grow(Math.max(1024, file * 2));

@@ -16,7 +16,7 @@ import { type PackedEntries, packEntries } from './folder-listing.js';
 import { digestOf, type RuleSource } from './rule-sources.js';
 import { stampIfThere } from './stamp-job.js';
 
-const MAX_IGNORED_PER_FOLDER = 64;
+const MAX_IGNORED_PER_FOLDER = 16;
 
 export interface ScanRequest {
   path: BytePath;
