@@ -64,7 +64,7 @@ export async function compareWithCold(workspace, call, options, context = '') {
     { ...cold, ...stopsEarly, matches: 0, notes: 0 },
     message,
   );
-  return /^(grep;index;scan|(glob|fuzzyFind);live list)/m.test(stacks);
+  return /^(grep;index;scan|(glob|fuzzyFind);live list)/m.test(stacks) || !/^\w+;walk/m.test(stacks);
 }
 
 export async function places(workspace, pattern, options = {}) {

@@ -122,14 +122,15 @@ test('a cache folder that cannot be made costs only time, and the status says so
 const inNamespace = { skip: spawnSync('unshare', ['-Urm', 'true']).status !== 0 && 'needs user namespaces' };
 
 for (const [name, options, reason] of [
-  ['a full disk', 'size=16k', /no space left/],
-  ['a disk that fills at the last step', 'size=300k', /no space left/],
-  ['a read-only cache folder', 'ro', /read-only|no such file/],
+  ['a full disk', () => 'size=16k', /no space left/],
+  ['a disk that fills at the last step', (bytes) => `size=${bytes - 8192}`, /no space left/],
+  ['a read-only cache folder', () => 'ro', /read-only|no such file/],
 ]) {
-  test(`${name} costs only time`, inNamespace, () => {
+  test(`${name} costs only time`, inNamespace, async (t) => {
+    const { size } = statSync((await savedIndex(t)).file);
     const cacheDir = makeTree();
     const { status, count, left } = runScript(
-      `(await import('node:child_process')).execSync('mount -t tmpfs -o ${options} none ${cacheDir}');
+      `(await import('node:child_process')).execSync('mount -t tmpfs -o ${options(size)} none ${cacheDir}');
       const workspace = ${opening(root, cacheDir)};
       await workspace.ready();
       const [status, count] = [workspace.status, ${COUNT}];

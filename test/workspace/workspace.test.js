@@ -153,7 +153,7 @@ test(
   onlyOnLinux,
   async (t) => {
     const [root, cacheDir] = [
-      makeTree({ '.gitignore': 'out', 'out/x/': '', 'node_modules/p/': '', 'a/b/c': HIT }),
+      makeTree({ '.gitignore': 'out\n', 'out/x/': '', 'node_modules/p/': '', 'a/b/c': HIT }),
       makeTree(),
     ];
     git(root, 'init');

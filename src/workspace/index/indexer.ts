@@ -132,7 +132,8 @@ function record(tree: LiveTree, reading: Reading, state: FileState, stamps: Floa
   if (isOtherFile || (wasRacy && (files.folders[file] as Folder).isSwept)) {
     files.setState(file, FileState.Opaque, ++files.clock, false);
   } else if (!wasRacy || reading.roundClock === tree.roundClock) {
-    files.setState(file, state, newSerial, !wasRacy);
+    // Blocks from before a NUL byte was met must not count.
+    files.setState(file, state, state === FileState.Text ? newSerial : ++files.clock, !wasRacy);
     files.setStamp(file, stamps, at);
   }
 }

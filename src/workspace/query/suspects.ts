@@ -55,6 +55,7 @@ export function findSuspects(index: TextIndex, files: FileTable, plan: Plan, per
   for (const state of [FileState.Pending, FileState.Opaque]) {
     for (const file of files.inState(state)) {
       suspects.add(file);
+      // A damaged segment has just made it pending, and may have held more of its blocks.
       suspects.stretches.delete(file);
     }
   }
