@@ -1,6 +1,23 @@
 export type { HighlightColors } from './code/highlight/categories.js';
 export { highlightCode } from './code/highlight/highlight-code.js';
 export { getSupportedLanguages, supportsLanguage } from './code/highlight/languages.js';
+export {
+  type SummaryOptions,
+  type SummaryResult,
+  type SummarySegment,
+  summarizeCode,
+} from './code/outline/summarize.js';
+export {
+  type AstReplaceFileChange,
+  type AstReplaceOptions,
+  type AstReplaceResult,
+  astEdit,
+} from './code/structural/ast-edit.js';
+export { type AstFindOptions, type AstFindResult, astGrep } from './code/structural/ast-grep.js';
+export { type AstMatchOptions, type AstMatchResult, astMatch } from './code/structural/ast-match.js';
+export type { AstReplaceChange } from './code/structural/edit-plan.js';
+export type { AstFindMatch } from './code/structural/match-page.js';
+export { AstMatchStrictness } from './code/structural/strictness.js';
 export { countTokens } from './code/tokens/count-tokens.js';
 export { Encoding } from './code/tokens/encoding.js';
 export { type FuzzyFindOptions, type FuzzyFindResult, fuzzyFind } from './files/fuzzy-find.js';

@@ -1,0 +1,92 @@
+// Which lines of a source could be folded. Lines count from 0 here.
+import type { Range, SgNode } from '@ast-grep/napi';
+import type { Language } from '../syntax/languages.js';
+import { findKinds, findMissingTokens, kindsOf } from '../syntax/parse.js';
+import { bodiesByLayout } from './layout.js';
+
+/** Lines that can be hidden, `first` and `last` included. */
+export interface Fold {
+  first: number;
+  last: number;
+  /** The body of a class or the like, which hides signatures. */
+  isContainer?: boolean;
+}
+
+export interface FoldSettings {
+  minBodyLines: number;
+  minCommentLines: number;
+}
+
+export interface Source {
+  text: string;
+  lines: readonly string[];
+  language: Language;
+  root: SgNode;
+}
+
+export function findFolds(source: Source, settings: FoldSettings): { folds: Fold[]; errorLine?: number } {
+  const { text, language, root } = source;
+  const [bodies, strings, containers, comments, imports] = (
+    ['bodies', 'strings', 'containers', 'comments', 'imports'] as const
+  ).map((role) => kindsOf(language, role));
+  const containerBodies = new Set<number>();
+  const blocks: Fold[] = [];
+  const texts: Fold[] = [];
+  const importRanges: Range[] = [];
+  const errors = findMissingTokens(root, text).map((node) => node.range());
+
+  for (const node of findKinds(root, ['ERROR', ...bodies, ...strings, ...containers, ...comments, ...imports])) {
+    const kind = node.kind() as string;
+    const range = node.range();
+    const [start, end] = [range.start.line, range.end.line];
+    if (kind === 'ERROR') errors.push(range);
+    if (imports.has(kind)) importRanges.push(range);
+    if (end - start < 2) continue;
+    if (containers.has(kind)) containerBodies.add((node.field('body') ?? node).id());
+    if (comments.has(kind) && end - start + 1 >= settings.minCommentLines) {
+      // The line after the opening mark usually says what the comment is about.
+      texts.push({ first: start + 2, last: end - 1 });
+    } else if (end - start + 1 >= settings.minBodyLines) {
+      const fold = { first: start + 1, last: end - 1 };
+      if (strings.has(kind)) texts.push(fold);
+      if (bodies.has(kind)) blocks.push({ ...fold, isContainer: containerBodies.has(node.id()) });
+    }
+  }
+
+  const errorLines = errors.map(({ start }) => start.line).sort((a, b) => a - b);
+  const trusted = errors.length > 0 ? mendByLayout(blocks, errorLines, source.lines, settings) : blocks;
+  const folds = [...trusted, ...texts, ...foldImports(importRanges, text, settings)];
+  return { folds: folds.filter(({ first, last }) => first <= last), errorLine: errorLines[0] };
+}
+
+/** Of a run of imports, the first and the last stay. */
+function foldImports(imports: Range[], text: string, { minBodyLines }: FoldSettings): Fold[] {
+  const runs: Range[][] = [];
+  for (const [index, range] of imports.entries()) {
+    const follows = index > 0 && text.slice(imports[index - 1].end.index, range.start.index).trim() === '';
+    if (follows) runs[runs.length - 1].push(range);
+    else runs.push([range]);
+  }
+  return runs.flatMap((run) => {
+    const [{ start, end }, final] = [run[0], run[run.length - 1]];
+    // C's `#include` ends after its line break.
+    const first = end.column === 0 ? end.line : end.line + 1;
+    return final.end.line - start.line + 1 >= minBodyLines ? { first, last: final.start.line - 1 } : [];
+  });
+}
+
+/**
+ * Near an error the parser may miss a body, or let one run on over the declarations after it.
+ * There the indentation is the better witness.
+ */
+function mendByLayout(blocks: Fold[], errorLines: number[], lines: readonly string[], settings: FoldSettings): Fold[] {
+  const byLayout = new Map(bodiesByLayout(lines).map((fold) => [fold.first, fold]));
+  let nextError = 0;
+  const mended = blocks.map((fold) => {
+    while (errorLines[nextError] < fold.first) nextError++;
+    const hasError = errorLines[nextError] <= fold.last + 1;
+    return hasError ? { ...fold, last: byLayout.get(fold.first)?.last ?? fold.last } : fold;
+  });
+  for (const { first } of blocks) byLayout.delete(first);
+  return [...mended, ...byLayout.values()].filter(({ first, last }) => last - first + 3 >= settings.minBodyLines);
+}

@@ -1,0 +1,55 @@
+import { checkOptions } from '../../runtime/arguments.js';
+import { withCancellation } from '../../runtime/cancellation.js';
+import { type AstFindMatch, MatchPage, PAGE_OPTION_RULES, type PageOptions } from './match-page.js';
+import { PATTERN_OPTION_RULES, type PatternOptions, setupFor } from './query.js';
+import { SOURCE_OPTION_RULES, type SourceOptions } from './source-list.js';
+import { searchTree, type Visitor } from './tree-search.js';
+
+export interface AstFindOptions extends PageOptions, PatternOptions, SourceOptions {}
+
+export interface AstFindResult {
+  matches: AstFindMatch[];
+  /** All the matches, also those outside the page. */
+  totalMatches: number;
+  filesWithMatches: number;
+  filesSearched: number;
+  /** There are matches after the page. */
+  limitReached: boolean;
+  /** Files that were skipped, and parsed files that have a syntax error. */
+  parseErrors?: string[];
+  notes: string[];
+  timedOut: boolean;
+}
+
+const OPTION_RULES = { ...PAGE_OPTION_RULES, ...PATTERN_OPTION_RULES, ...SOURCE_OPTION_RULES };
+
+/** Finds code by its syntax in a folder or a file. Matches are in order of path, then position. */
+export async function astGrep(options: AstFindOptions): Promise<AstFindResult> {
+  checkOptions(options, OPTION_RULES);
+  const setup = { ...setupFor('astGrep', [...new Set(options.patterns)], options), includeMeta: options.includeMeta };
+  return withCancellation(options, async (cancellation) => {
+    const page = new MatchPage(options);
+    let filesWithMatches = 0;
+    const visitor: Visitor = {
+      wanted: () => page.wanted,
+      async visit(path, { findings }) {
+        if (!findings) return;
+        filesWithMatches++;
+        await page.add(path, findings, cancellation);
+      },
+    };
+    const { filesSearched, parseErrors, notes, doubts } = await searchTree(setup, options, visitor, cancellation);
+    const { matches, totalMatches, limitReached } = page;
+    const { timedOut } = cancellation;
+    return {
+      matches,
+      totalMatches,
+      filesWithMatches,
+      filesSearched,
+      limitReached,
+      ...(parseErrors.length > 0 && { parseErrors }),
+      notes: [...notes, ...page.notes, ...(totalMatches === 0 && !timedOut ? doubts : [])],
+      timedOut,
+    };
+  });
+}

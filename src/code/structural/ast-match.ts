@@ -1,0 +1,59 @@
+import { checkOptions, required, text } from '../../runtime/arguments.js';
+import { withCancellation } from '../../runtime/cancellation.js';
+import { UnderpinError } from '../../runtime/errors.js';
+import { requireLanguage } from '../syntax/grammars.js';
+import { checkSourceSize } from '../syntax/source-limits.js';
+import { type AstFindMatch, MatchPage, PAGE_OPTION_RULES, type PageOptions } from './match-page.js';
+import { outcomesInOrder } from './outcomes.js';
+import { checkPatterns, PATTERN_OPTION_RULES, type PatternOptions, setupFor, startJob } from './query.js';
+import { describeSyntaxError } from './tree-search.js';
+
+export interface AstMatchOptions extends PageOptions, PatternOptions {
+  source: string;
+  /** A language's name or extension. */
+  lang: string;
+}
+
+export interface AstMatchResult {
+  /** Their `path` is empty. */
+  matches: AstFindMatch[];
+  /** All the matches, also those outside the page. */
+  totalMatches: number;
+  /** There are matches after the page. */
+  limitReached: boolean;
+  parseErrors?: string[];
+  notes: string[];
+  timedOut: boolean;
+}
+
+const OPTION_RULES = { ...PAGE_OPTION_RULES, ...PATTERN_OPTION_RULES, source: required(text), lang: required(text) };
+
+/** Finds code by its syntax in a string, on a worker. */
+export async function astMatch(options: AstMatchOptions): Promise<AstMatchResult> {
+  checkOptions(options, OPTION_RULES);
+  const language = requireLanguage(options.lang).name;
+  checkSourceSize(options.source.length, 'The source');
+  const setup = setupFor('astMatch', [...new Set(options.patterns)], options);
+  return withCancellation(options, async (cancellation) => {
+    const job = startJob({ ...setup, includeMeta: options.includeMeta, parseAll: true }, cancellation);
+    await checkPatterns(job, [language], cancellation);
+    const page = new MatchPage(options);
+    const inputs = [{ language, path: '', text: options.source }];
+    let parseErrors: string[] | undefined;
+    for await (const [, outcome] of outcomesInOrder(job, '', inputs, () => page.wanted, cancellation)) {
+      const { refusal, errorLine, findings } = outcome;
+      if (refusal) throw new UnderpinError(refusal.code, refusal.message);
+      if (errorLine !== undefined) parseErrors = [describeSyntaxError(errorLine)];
+      if (findings) await page.add('', findings, cancellation);
+    }
+    const { matches, totalMatches, limitReached, notes } = page;
+    return {
+      matches,
+      totalMatches,
+      limitReached,
+      ...(parseErrors && { parseErrors }),
+      notes,
+      timedOut: cancellation.timedOut,
+    };
+  });
+}

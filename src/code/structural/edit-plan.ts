@@ -1,0 +1,107 @@
+// Collects the files' revisions into the changes of one call.
+import type { BytePath } from '../../os/byte-path.js';
+import type { Cancellation } from '../../runtime/cancellation.js';
+import { quoted, UnderpinError } from '../../runtime/errors.js';
+import { type Place, placeAt } from './place.js';
+import type { Revision } from './revision.js';
+import type { Outcome } from './structural-job.js';
+import { andMore, describeSyntaxError, type Visitor } from './tree-search.js';
+
+const MAX_CHANGES = 1_000_000;
+const MAX_BYTES = 1 << 30;
+
+export interface EditLimits {
+  maxReplacements?: number;
+  maxFiles?: number;
+  /** Fail if a file has a syntax error or cannot be parsed. By default such a file is left alone. */
+  failOnParseError?: boolean;
+}
+
+export interface AstReplaceChange extends Place {
+  path: string;
+  before: string;
+  after: string;
+  /** In bytes. */
+  deletedLength: number;
+}
+
+export interface PlannedFile {
+  path: string;
+  location: BytePath;
+  revision: Revision;
+}
+
+export class EditPlan implements Visitor {
+  readonly changes: AstReplaceChange[] = [];
+  readonly files: PlannedFile[] = [];
+  limitReached = false;
+  private readonly withheld: string[] = [];
+  private readonly limits: EditLimits;
+  private readonly cancellation: Cancellation;
+  private bytes = 0;
+
+  constructor(limits: EditLimits, cancellation: Cancellation) {
+    this.limits = limits;
+    this.cancellation = cancellation;
+  }
+
+  readonly wanted = (): number => Infinity;
+
+  get notes(): string[] {
+    const { withheld } = this;
+    const broken = this.files.filter(({ revision }) => revision.brokenLine !== undefined);
+    const notes = broken
+      .slice(0, 10)
+      .map(({ path, revision }) => `The rewrite gives ${quoted(path)} a syntax error at line ${revision.brokenLine}.`);
+    if (broken.length > 10) notes.push(`It gives one to ${broken.length - 10} more.`);
+    if (withheld.length > 0) notes.push(`${withheld[0]}, so it was left alone${andMore(withheld.length - 1)}.`);
+    return notes;
+  }
+
+  async visit(path: string, outcome: Outcome, location: BytePath): Promise<'enough' | undefined> {
+    const { refusal, errorLine, withheld, revision } = outcome;
+    if (this.limits.failOnParseError && refusal) throw new UnderpinError(refusal.code, refusal.message);
+    if (this.limits.failOnParseError && errorLine !== undefined) {
+      throw new UnderpinError('INVALID_ARGUMENT', `${quoted(path)} has a ${describeSyntaxError(errorLine)}`);
+    }
+    if (withheld) this.withheld.push(`${quoted(path)} has matches but a syntax error at line ${errorLine}`);
+    if (!revision) return undefined;
+
+    const { maxFiles, maxReplacements } = this.limits;
+    const room = this.files.length < (maxFiles ?? Infinity) ? (maxReplacements ?? Infinity) - this.changes.length : 0;
+    const { replacements, overlap } = revision;
+    if (overlap && room > replacements.length) throw overlapIn(path, revision, overlap);
+    this.limitReached = overlap !== undefined || room < replacements.length;
+    // What a part of the replacements does to the syntax was not checked.
+    const taken = this.limitReached
+      ? { bytes: revision.bytes, places: revision.places, replacements: replacements.slice(0, room) }
+      : revision;
+    if (room > 0) await this.add({ path, location, revision: taken });
+    return this.limitReached ? 'enough' : undefined;
+  }
+
+  private async add(file: PlannedFile): Promise<void> {
+    const { bytes, places, replacements } = file.revision;
+    this.bytes += replacements.reduce((sum, { length }) => sum + length, bytes.length);
+    if (this.changes.length + replacements.length > MAX_CHANGES || this.bytes > MAX_BYTES) {
+      const limit = `${MAX_CHANGES.toLocaleString('en')} changes or ${MAX_BYTES >> 30} GiB of files`;
+      throw new UnderpinError('LIMIT_EXCEEDED', `The rewrite passes ${limit} at ${quoted(file.path)}. Do it in parts.`);
+    }
+    this.files.push(file);
+    const content = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    for (const [index, after] of replacements.entries()) {
+      const place = placeAt(places, index);
+      const before = content.toString('utf8', place.byteStart, place.byteEnd);
+      this.changes.push({ path: file.path, before, after, deletedLength: place.byteEnd - place.byteStart, ...place });
+      if (index % 128 === 0 && this.cancellation.turnIsOver) await this.cancellation.yieldTurn();
+    }
+  }
+}
+
+function overlapIn(path: string, { places, replacements }: Revision, overlap: Uint32Array): UnderpinError {
+  const [first, second] = [placeAt(places, replacements.length - 1), placeAt(overlap, 0)].map(
+    (place) => `${place.startLine}:${place.startColumn}-${place.endLine}:${place.endColumn}`,
+  );
+  const message = `In ${quoted(path)} the matches at ${first} and ${second} overlap, so nothing was rewritten. Narrow the pattern.`;
+  return new UnderpinError('INVALID_PATTERN', message);
+}

@@ -1,0 +1,41 @@
+// One source's matches, packed to cross threads.
+import { locate, type Source } from './locate.js';
+import { bySpan, captureOf, type Match, spanOf } from './matches.js';
+
+export interface Findings {
+  /** All the matches, also those that are not described. */
+  count: number;
+  places: Uint32Array;
+  /** The text of the outermost matches. Inner ones are parts of it, so nesting does not multiply its size. */
+  excerpt: string;
+  /** The start and the end of each match in `excerpt`. */
+  bounds: Uint32Array;
+  /** For each match, its variables' names and bounds. */
+  captures?: [name: string, start: number, end: number][][];
+}
+
+/** Describes the first `wanted` matches, in source order. */
+export function packFindings(source: Source, matches: Match[], wanted: number, includeMeta: boolean): Findings {
+  const described = (wanted === 0 ? [] : matches)
+    .map((match) => ({ match, ...spanOf(match.node) }))
+    .sort(bySpan)
+    .slice(0, wanted);
+  const bounds = new Uint32Array(described.length * 2);
+  const captures: Findings['captures'] = includeMeta ? [] : undefined;
+  let excerpt = '';
+  let covered = 0;
+  for (const [index, { match, start, end }] of described.entries()) {
+    if (end > covered) excerpt += source.text.slice(Math.max(start, covered), end);
+    covered = Math.max(covered, end);
+    const shift = excerpt.length - covered;
+    bounds[index * 2] = start + shift;
+    bounds[index * 2 + 1] = end + shift;
+    captures?.push(
+      Array.from(match.pattern.variables.keys(), (name) => {
+        const capture = captureOf(match, name);
+        return [name, capture.start + shift, capture.end + shift];
+      }),
+    );
+  }
+  return { count: matches.length, places: locate(source, described), excerpt, bounds, captures };
+}

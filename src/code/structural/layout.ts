@@ -1,0 +1,70 @@
+import type { Span } from './matches.js';
+
+/** The line ends and indentation of a source, which a rewrite follows. Its tables are built only if a rewrite spans lines. */
+export class Layout {
+  private readonly text: string;
+  private readonly findStrings: () => Span[];
+  private lineStarts: number[] | undefined;
+  private inString: Uint8Array | undefined;
+
+  constructor(text: string, findStrings: () => Span[]) {
+    this.text = text;
+    this.findStrings = findStrings;
+  }
+
+  indentAt(index: number): string {
+    const blanks = /[ \t]*/y;
+    blanks.lastIndex = this.starts()[this.lineOf(index)];
+    return blanks.exec(this.text)?.[0] ?? '';
+  }
+
+  /** A last line without an end follows the line before it. */
+  lineEndAt(index: number): string {
+    const line = this.lineOf(index);
+    const next = this.starts()[line + 1] ?? this.starts()[line];
+    return this.text[next - 2] === '\r' ? '\r\n' : '\n';
+  }
+
+  /** A span's text for a line with another indentation. Its later lines move along, except inside strings. */
+  moved({ start, end }: Span, newIndent: () => string): string {
+    const text = this.text.slice(start, this.withoutCarriageReturn(end));
+    if (!text.includes('\n')) return text;
+    const [from, to] = [this.indentAt(start), newIndent()];
+    if (from === to) return text;
+    return text.replace(/\n([ \t]*)(?=\S)/g, (lineStart, indent: string, offset: number) =>
+      indent.startsWith(from) && !this.isInString(start + offset) ? `\n${to}${indent.slice(from.length)}` : lineStart,
+    );
+  }
+
+  /** Some grammars end a line comment between the two halves of a CRLF. */
+  withoutCarriageReturn(end: number): number {
+    return this.text.startsWith('\r\n', end - 1) && end > 0 ? end - 1 : end;
+  }
+
+  private isInString(index: number): boolean {
+    if (!this.inString) {
+      this.inString = new Uint8Array(this.text.length);
+      for (const { start, end } of this.findStrings()) if (!this.inString[start]) this.inString.fill(1, start, end);
+    }
+    return this.inString[index] === 1;
+  }
+
+  private starts(): number[] {
+    this.lineStarts ??= [
+      this.text.startsWith('\ufeff') ? 1 : 0,
+      ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1),
+    ];
+    return this.lineStarts;
+  }
+
+  private lineOf(index: number): number {
+    const starts = this.starts();
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if (starts[middle] <= index) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+}

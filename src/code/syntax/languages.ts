@@ -1,0 +1,234 @@
+// All that Underpin knows about each language. An entry is plain data, and its name finds it on any thread.
+import { extname } from 'node:path';
+import { installedGrammars } from './grammar-packages.js';
+
+export interface Language {
+  /** Also the end of its grammar's package name, `@ast-grep/lang-NAME`. */
+  name: string;
+  /** Without the dot. Each is also a name for the language. Of two languages that list one, the first is inferred. */
+  extensions: readonly string[];
+  aliases?: readonly string[];
+  /** Set if the grammar is compiled into `@ast-grep/napi`. */
+  builtIn?: boolean;
+  /** What the grammar takes in a name in place of a variable's `$`. Default: what its package says. */
+  sigil?: string;
+  /** Code around a pattern, at `§`, in the order to try. The first in which it is valid decides what it means. */
+  contexts?: readonly string[];
+  /** What completes the head of a statement, such as `class $A`, which can be a pattern too. */
+  endings?: readonly string[];
+  /** Shapes of text on which the grammar aborts or takes quadratic time. */
+  hazards?: readonly Hazard[];
+  /** Default: `COMMON_KINDS`. */
+  kinds?: NodeKinds;
+}
+
+export type Hazard = 'indentation' | 'openTags' | 'openComments';
+
+/** Names of syntax nodes, separated by spaces. */
+export interface NodeKinds {
+  /** Bodies and literals, which an outline folds. */
+  bodies: string;
+  /** Declarations whose body holds signatures. */
+  containers: string;
+  /** An outline folds these too, and a rewrite never indents inside them. */
+  strings: string;
+  comments: string;
+  imports: string;
+}
+
+/** The names that grammars tend to use. Those that a grammar lacks are passed over. */
+export const COMMON_KINDS: NodeKinds = {
+  bodies: `block body_statement compound_statement statement_block function_body class_body enum_class_body do_block
+    template_body declaration_list field_declaration_list enumerator_list initializer_list array object hash
+    array_literal array_creation_expression dictionary_literal table_constructor block_mapping block_sequence`,
+  containers: `class module class_declaration class_definition class_specifier interface_declaration trait_declaration
+    object_definition namespace_definition namespace_declaration linkage_specification`,
+  strings: `string string_literal raw_string raw_string_literal verbatim_string_literal multi_line_string_literal
+    encapsed_string heredoc heredoc_body nowdoc block_scalar`,
+  comments: 'comment block_comment multiline_comment',
+  imports: 'preproc_include using_directive import_declaration import_header namespace_use_declaration',
+};
+
+const BRACED = { endings: [';', ' {}', '() {}', ' a;', ' "a"'], hazards: ['openComments'] } as const;
+
+const SCRIPT = {
+  ...BRACED,
+  builtIn: true,
+  sigil: '$',
+  contexts: ['§', 'try {} §', 'switch (_) { §\n}', 'class _ { §\n}', '({ §\n})'],
+  kinds: {
+    bodies: `statement_block class_body interface_body enum_body switch_body object object_type array jsx_element
+      jsx_self_closing_element`,
+    containers: 'class class_declaration abstract_class_declaration interface_declaration internal_module module',
+    strings: 'template_string string',
+    comments: 'comment',
+    imports: 'import_statement',
+  },
+} as const;
+
+const C_FAMILY = {
+  ...BRACED,
+  // The packages choose `_`, which would make a variable of `_IOR` or `__GFP_ZERO`.
+  sigil: '$',
+  // Outside a function, `free(p)` declares `p`.
+  contexts: ['void _() { §; }', '§\n', 'void _() { §\n}', 'int _ = §;', 'int _[] = { § };'],
+} as const;
+
+export const LANGUAGES: readonly Language[] = [
+  { name: 'typescript', extensions: ['ts', 'mts', 'cts'], ...SCRIPT },
+  { name: 'tsx', extensions: ['tsx'], ...SCRIPT },
+  { name: 'javascript', extensions: ['js', 'mjs', 'cjs', 'jsx'], ...SCRIPT },
+  {
+    name: 'html',
+    extensions: ['html', 'htm', 'xhtml'],
+    builtIn: true,
+    sigil: 'z',
+    hazards: ['openTags'],
+    kinds: {
+      bodies: 'element script_element style_element',
+      containers: '',
+      strings: 'quoted_attribute_value raw_text',
+      comments: 'comment',
+      imports: '',
+    },
+  },
+  {
+    name: 'css',
+    extensions: ['css'],
+    ...BRACED,
+    builtIn: true,
+    sigil: '_',
+    contexts: ['a { §\n}', '§', 'a { b: §; }'],
+    kinds: {
+      bodies: 'block keyframe_block_list',
+      containers: '',
+      strings: 'string_value',
+      comments: 'comment',
+      imports: 'import_statement',
+    },
+  },
+  {
+    name: 'python',
+    extensions: ['py', 'pyi', 'py3', 'bzl'],
+    contexts: ['§', 'try: pass\n§', '§\ndef _(): pass', '{§}'],
+    endings: [' pass', ': pass', '(): pass'],
+    hazards: ['indentation'],
+    kinds: {
+      bodies: `block dictionary list set tuple argument_list parenthesized_expression subscript list_comprehension
+        set_comprehension dictionary_comprehension generator_expression import_from_statement`,
+      containers: 'class_definition',
+      strings: 'string',
+      comments: '',
+      imports: 'import_statement import_from_statement future_import_statement',
+    },
+  },
+  {
+    name: 'go',
+    extensions: ['go'],
+    aliases: ['golang'],
+    ...BRACED,
+    // Outside a function, `fmt.Println(x)` is a conversion to a type.
+    contexts: ['func _() { §\n}', '§\n', 'var _ = T{ § }'],
+    kinds: {
+      bodies: `block composite_literal import_spec_list const_declaration var_declaration field_declaration_list
+        interface_type expression_switch_statement type_switch_statement select_statement`,
+      containers: 'interface_type',
+      strings: 'raw_string_literal',
+      comments: 'comment',
+      imports: 'import_declaration',
+    },
+  },
+  {
+    name: 'rust',
+    extensions: ['rs'],
+    endings: BRACED.endings,
+    contexts: ['§', 'fn _f() { §\n}', 'type T = §;', 'fn _f() { match 0 { §\n} }'],
+    kinds: {
+      bodies: `block declaration_list field_declaration_list ordered_field_declaration_list enum_variant_list match_block
+        array_expression tuple_expression struct_expression use_list macro_definition token_tree`,
+      containers: 'impl_item trait_item mod_item foreign_mod_item',
+      strings: 'string_literal raw_string_literal',
+      comments: 'block_comment',
+      imports: 'use_declaration extern_crate_declaration',
+    },
+  },
+  {
+    name: 'java',
+    extensions: ['java'],
+    ...BRACED,
+    contexts: ['§', 'class C { void f() { §; } }', 'try {} §', 'class C { §\n}', '§ class C {}'],
+    kinds: {
+      bodies: `block constructor_body class_body interface_body enum_body annotation_type_body switch_block
+        array_initializer`,
+      containers: 'class_declaration interface_declaration enum_declaration record_declaration',
+      strings: 'string_literal',
+      comments: 'block_comment',
+      imports: 'import_declaration',
+    },
+  },
+  {
+    name: 'c',
+    extensions: ['c', 'h'],
+    ...C_FAMILY,
+    kinds: {
+      bodies: 'compound_statement initializer_list field_declaration_list enumerator_list concatenated_string',
+      containers: '',
+      strings: 'string_literal',
+      comments: 'comment',
+      imports: 'preproc_include',
+    },
+  },
+
+  // These work once their package is installed. They are listed so that a missing package can be named.
+  { name: 'angular', extensions: [], hazards: ['openTags'] },
+  { name: 'bash', extensions: ['sh', 'bash', 'bats', 'ksh', 'zsh'], aliases: ['shell'] },
+  { name: 'cpp', extensions: ['cc', 'cpp', 'cxx', 'hh', 'hpp', 'cu', 'ino', 'h'], aliases: ['c++'], ...C_FAMILY },
+  { name: 'csharp', extensions: ['cs'], aliases: ['c#'], ...BRACED, contexts: ['§', '§;', 'class C { §\n}'] },
+  { name: 'dart', extensions: ['dart'], ...BRACED, contexts: ['void f() { §; }', '§'] },
+  { name: 'elixir', extensions: ['ex', 'exs'] },
+  { name: 'haskell', extensions: ['hs'], hazards: ['indentation'] },
+  { name: 'json', extensions: ['json'], contexts: ['§', '{§}'] },
+  { name: 'kotlin', extensions: ['kt', 'kts'], ...BRACED },
+  { name: 'lua', extensions: ['lua'] },
+  { name: 'markdown', extensions: ['md'], hazards: ['indentation'] },
+  { name: 'php', extensions: ['php'], ...BRACED, sigil: 'µ', contexts: ['<?php §', '<?php §;', '§'] },
+  { name: 'ruby', extensions: ['rb', 'rbw', 'gemspec'] },
+  { name: 'scala', extensions: ['scala', 'sc', 'sbt'], hazards: ['indentation'] },
+  { name: 'sql', extensions: ['sql'] },
+  { name: 'swift', extensions: ['swift'], ...BRACED },
+  { name: 'toml', extensions: ['toml'] },
+  { name: 'yaml', extensions: ['yml', 'yaml'], hazards: ['indentation'] },
+];
+
+let index: { byName: Map<string, Language>; byExtension: Map<string, Language> } | undefined;
+
+/** The table, then any installed grammar that it does not list. */
+function indexOfLanguages(): NonNullable<typeof index> {
+  if (index) return index;
+  const unlisted = [...installedGrammars().values()]
+    .filter(({ name }) => !LANGUAGES.some((language) => language.name === name))
+    .map(({ name, extensions }): Language => ({ name, extensions }));
+  // Of two entries with one key, a Map keeps the last.
+  const languages = [...LANGUAGES, ...unlisted].reverse();
+  const keyedBy = (keysOf: (language: Language) => readonly string[]): [string, Language][] =>
+    languages.flatMap((language) => keysOf(language).map((key): [string, Language] => [key, language]));
+  const byExtension = new Map(keyedBy(({ extensions }) => extensions));
+  index = {
+    byExtension,
+    byName: new Map([...byExtension, ...keyedBy(({ name, aliases = [] }) => [name, ...aliases])]),
+  };
+  return index;
+}
+
+/** By its name, an alias or an extension. Its grammar may not be installed. */
+export function languageNamed(name: string): Language | undefined {
+  return indexOfLanguages().byName.get(name.trim().toLowerCase());
+}
+
+export function languageOfPath(path: string): Language | undefined {
+  return indexOfLanguages().byExtension.get(extensionOf(path));
+}
+
+export function extensionOf(path: string): string {
+  return extname(path).slice(1).toLowerCase();
+}

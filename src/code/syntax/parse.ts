@@ -1,0 +1,59 @@
+// Text to a syntax tree, on any thread. Positions in the tree are UTF-16 indexes into the text.
+import type { SgNode } from '@ast-grep/napi';
+import { loadGrammar } from './grammars.js';
+import { COMMON_KINDS, type Language, type NodeKinds } from './languages.js';
+import { checkSource, countBrackets } from './source-limits.js';
+
+const TREE_BYTES_PER_CHARACTER = 32;
+const ERRORS = { rule: { kind: 'ERROR' } };
+/** A token that the parser made up is a leaf without text. */
+const GAPS = { rule: { all: [{ not: { has: { all: [] } } }, { regex: '^$' }] } };
+
+/**
+ * V8 does not see a tree's memory, and would let gigabytes of dead trees wait for a collection.
+ * So each tree holds a buffer of about its size, which is never touched and takes no real memory.
+ */
+const ballast = new WeakMap<object, ArrayBuffer>();
+const knownKinds = new Map<string, ReadonlySet<string>>();
+
+/** Throws `LIMIT_EXCEEDED` for a text that is not safe to parse; `subject` begins that message. */
+export function parseSource(text: string, language: Language, subject: string): SgNode {
+  const { addon, id } = loadGrammar(language);
+  checkSource(text, language, subject);
+  const tree = addon.parse(id, text);
+  ballast.set(tree, new ArrayBuffer(text.length * TREE_BYTES_PER_CHARACTER));
+  return tree.root();
+}
+
+/** The kinds of node that play a role in the language's grammar. */
+export function kindsOf(language: Language, role: keyof NodeKinds): ReadonlySet<string> {
+  const key = `${language.name} ${role}`;
+  const known = knownKinds.get(key);
+  if (known) return known;
+  const { addon, id } = loadGrammar(language);
+  const listed = (language.kinds ?? COMMON_KINDS)[role].match(/\S+/g) ?? [];
+  const kinds = new Set(listed.filter((kind) => addon.kind(id, kind) !== 0));
+  knownKinds.set(key, kinds);
+  return kinds;
+}
+
+/** In source order, outer nodes first. One native pass is many times faster than a walk from JavaScript. */
+export function findKinds(root: SgNode, kinds: Iterable<string>): SgNode[] {
+  const any = [...kinds].map((kind) => ({ kind }));
+  return any.length === 0 ? [] : root.findAll({ rule: { any } });
+}
+
+/**
+ * The closing brackets and names that the parser had to make up. The search takes half as long as the parse,
+ * so unless `thorough` it is made only if the text has an unclosed bracket.
+ */
+export function findMissingTokens(root: SgNode, text: string, thorough = false): SgNode[] {
+  if (!thorough && countBrackets(text).unclosed === 0) return [];
+  return root.findAll(GAPS).filter((node) => /^[)\]}]$|identifier$/.test(node.kind() as string));
+}
+
+/** The line, from 1, of some code that the parser could not place or of a token that it missed. */
+export function lineOfSyntaxError(root: SgNode, text: string, thorough = false): number | undefined {
+  const error = root.find(ERRORS) ?? findMissingTokens(root, text, thorough)[0];
+  return error && error.range().start.line + 1;
+}
