@@ -4,10 +4,12 @@ import { quoted, systemErrorCode, UnderpinError } from '../runtime/errors.js';
 import { describeSystemError } from '../runtime/system-error.js';
 import { packageVersion } from '../runtime/version.js';
 import { getWorkProfile } from '../runtime/work-profile.js';
+import { addAstCommand } from './ast.js';
 import { addFindCommand } from './find.js';
 import { addGlobCommand } from './glob.js';
 import { addGrepCommand } from './grep.js';
 import { addHighlightCommand } from './highlight.js';
+import { addOutlineCommand } from './outline.js';
 import { OutputClosed, warn } from './terminal.js';
 import { addTokensCommand } from './tokens.js';
 import { addTreeCommand } from './tree.js';
@@ -22,6 +24,8 @@ const COMMANDS = [
   addStatusCommand,
   addTokensCommand,
   addHighlightCommand,
+  addOutlineCommand,
+  addAstCommand,
 ];
 const FAILED = 2;
 
