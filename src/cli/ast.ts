@@ -6,7 +6,7 @@ import type { AstFindMatch } from '../code/structural/match-page.js';
 import { AstMatchStrictness } from '../code/structural/strictness.js';
 import { asFolder, resolveRoot } from '../files/search-root.js';
 import { wholeNumber } from '../runtime/arguments.js';
-import { UnderpinError } from '../runtime/errors.js';
+import { quoted, UnderpinError } from '../runtime/errors.js';
 import { green, magenta } from './paint.js';
 import { drawDiff } from './rewrite-diff.js';
 import { wantsColor, warn, write } from './terminal.js';
@@ -107,7 +107,11 @@ async function printRewrite(options: AstReplaceOptions, { json, color, prefix }:
   const { result, files } = await rewrite(options);
   const { totalReplacements, filesTouched, applied, limitReached } = result;
   if (json) return write(`${JSON.stringify(result)}\n`).then(() => totalReplacements);
-  for (const { path, revision } of files) await write(await drawDiff(prefix + path, revision, color));
+  for (const { path, revision } of files) {
+    const diff = await drawDiff(prefix + path, revision, color);
+    if (diff) await write(diff);
+    else warn(`${quoted(prefix + path)} has too many changes to show as a diff. --json lists them.`);
+  }
   for (const note of result.notes) warn(note);
   const changes = `${counted(totalReplacements, 'replacement')} in ${counted(filesTouched, 'file')}`;
   if (totalReplacements > 0) warn(applied ? `Made ${changes}.` : `Would make ${changes}. Add --apply to write.`);

@@ -1,8 +1,12 @@
 // Which lines of a source could be folded. Lines count from 0 here.
 import type { Range, SgNode } from '@ast-grep/napi';
 import type { Language } from '../syntax/languages.js';
-import { findKinds, findMissingTokens, kindsOf } from '../syntax/parse.js';
-import { bodiesByLayout } from './layout.js';
+import { anyKind, findMissingTokens, kindsOf } from '../syntax/parse.js';
+import { countBrackets } from '../syntax/source-limits.js';
+import { bodiesByLayout } from './indented-bodies.js';
+
+const MAX_DEPTH_TO_FILTER = 200;
+const SEVERAL_LINES = { regex: '\\n' };
 
 /** Lines that can be hidden, `first` and `last` included. */
 export interface Fold {
@@ -35,7 +39,11 @@ export function findFolds(source: Source, settings: FoldSettings): { folds: Fold
   const importRanges: Range[] = [];
   const errors = findMissingTokens(root, text).map((node) => node.range());
 
-  for (const node of findKinds(root, ['ERROR', ...bodies, ...strings, ...containers, ...comments, ...imports])) {
+  // Reading a node from JavaScript is slow, and most are too short to fold. The addon can drop those, but it copies
+  // each one's text to do so, which deep nesting would multiply.
+  const isShallow = countBrackets(text).deepest <= MAX_DEPTH_TO_FILTER;
+  const foldable = { ...anyKind([...bodies, ...strings, ...containers, ...comments]), ...(isShallow && SEVERAL_LINES) };
+  for (const node of root.findAll({ rule: { any: [anyKind(['ERROR', ...imports]), foldable] } })) {
     const kind = node.kind() as string;
     const range = node.range();
     const [start, end] = [range.start.line, range.end.line];

@@ -22,14 +22,16 @@ interface Framed {
 /** Returns the reason if there is no way to read it. */
 export function readPattern(written: string, language: Language, selector: string | undefined): Reading | string {
   const { sigil } = loadGrammar(language);
-  const code = withSigil(written, sigil);
+  const parse = (text: string): PatternNode => readTree(parseSource(text, language, 'The pattern'), text, sigil);
+  // The built-in grammars put their sigil in themselves.
+  const code = language.builtIn ? withSigil(written, sigil) : withPlainDollars(written, sigil, parse);
   const frame = (surroundings: string): Framed => {
     const [before, after] = surroundings.split('§');
     const context = before + code + after;
     return {
       context,
       start: before.length,
-      root: readTree(parseSource(context, language, 'The pattern'), context, sigil),
+      root: parse(context),
     };
   };
   const bare = frame('§');
@@ -50,11 +52,22 @@ export function readPattern(written: string, language: Language, selector: strin
 
   const shown = ({ start, end }: PatternNode): string => quoted(written.slice(start, end));
   const fault = faultIn(bare.root);
-  if (typeof fault === 'string') return `${fault.endsWith('statement') ? 'a statement' : quoted(fault)} is missing`;
+  if (typeof fault === 'string') return `${lacksStatement(bare.root) ? 'a statement' : quoted(fault)} is missing`;
   if (fault) return `${shown(fault)} is incomplete or out of place`;
   if (selector) return `it has no node of the kind ${quoted(selector)}`;
   const [first, second] = bare.root.children;
   return second ? `it must be one node, but ${shown(first)} and ${shown(second)} are two` : 'it is incomplete';
+}
+
+/** A `$` in a longer token, as in "$HOME/bin", starts no variable and must stay as it is. */
+function withPlainDollars(written: string, sigil: string, parse: (text: string) => PatternNode): string {
+  let code = withSigil(written, sigil);
+  if (code === written) return code;
+  for (const { kind, start, end, variable } of leavesOf(parse(code))) {
+    if (!variable && /string|comment|content/.test(kind))
+      code = code.slice(0, start) + written.slice(start, end) + code.slice(end);
+  }
+  return code;
 }
 
 function select({ context, start, root }: Framed, code: string, selector: string): Reading | undefined {
@@ -74,10 +87,9 @@ function readWhole({ context, start, root }: Framed, code: string): Reading | un
 
 /** The matcher overlooks what a node has beyond the pattern, so the head of a statement may do for the statement. */
 function matchesOnceCompleted(bare: Framed, language: Language, frame: (surroundings: string) => Framed): boolean {
-  if (bare.root.children.length !== 1) return false;
+  // The parser makes up one kind of statement, and only heads before that kind would match.
+  if (bare.root.children.length !== 1 || lacksStatement(bare.root)) return false;
   return ['', ...(language.endings ?? [])].some((ending) => {
-    // Where a statement is missing, `;` would make an empty one, and only those would match.
-    if (ending === ';' && typeof faultIn(bare.root) === 'string') return false;
     const { context, root } = frame(`§${ending}`);
     if (faultIn(root) || root.children.length !== 1) return false;
     try {
@@ -101,6 +113,10 @@ function faultIn(root: PatternNode): PatternNode | string | undefined {
       .flatMap(({ missing }) => missing)
       .find((kind) => kind !== ';')
   );
+}
+
+function lacksStatement(root: PatternNode): boolean {
+  return nodesOf(root).some(({ missing }) => missing.some((kind) => kind.endsWith('statement')));
 }
 
 function errorsIn(root: PatternNode): PatternNode[] {

@@ -3,7 +3,7 @@ import type { SgNode } from '@ast-grep/napi';
 import { quoted, UnderpinError } from '../../runtime/errors.js';
 import { loadGrammar } from '../syntax/grammars.js';
 import type { Language } from '../syntax/languages.js';
-import { findKinds, kindsOf, parseSource } from '../syntax/parse.js';
+import { anyKind, kindsOf, parseSource } from '../syntax/parse.js';
 import type { Layout } from './layout.js';
 import { captureOf, type Match, type Span, spanOf } from './matches.js';
 import type { Pattern } from './pattern.js';
@@ -50,7 +50,7 @@ function stringsInTemplate(written: string, language: Language): Span[] {
 }
 
 export function stringsIn(root: SgNode, language: Language): Span[] {
-  return findKinds(root, kindsOf(language, 'strings')).map(spanOf);
+  return root.findAll({ rule: anyKind(kindsOf(language, 'strings')) }).map(spanOf);
 }
 
 /** New lines get the line end and the indentation of the line on which the match starts. */

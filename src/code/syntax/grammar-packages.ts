@@ -33,6 +33,9 @@ export function installedGrammars(): ReadonlyMap<string, GrammarPackage> {
 }
 
 function readPackage(name: string, require: NodeJS.Require): GrammarPackage {
+  // Older packages announce their library on standard output, which may carry the host program's protocol.
+  const { debug } = console;
+  console.debug = () => {};
   try {
     const { extensions, libraryPath, languageSymbol, expandoChar } = require(grammarPackageName(name));
     const library = {
@@ -44,5 +47,7 @@ function readPackage(name: string, require: NodeJS.Require): GrammarPackage {
   } catch {
     // Only a call that needs this language should fail.
     return { name, extensions: [] };
+  } finally {
+    console.debug = debug;
   }
 }

@@ -22,7 +22,7 @@ export interface Language {
   kinds?: NodeKinds;
 }
 
-export type Hazard = 'indentation' | 'openTags' | 'openComments';
+export type Hazard = 'indentation' | 'markers' | 'commentRuns' | 'openTags' | 'openComments' | 'openMarkupComments';
 
 /** Names of syntax nodes, separated by spaces. */
 export interface NodeKinds {
@@ -83,7 +83,7 @@ export const LANGUAGES: readonly Language[] = [
     extensions: ['html', 'htm', 'xhtml'],
     builtIn: true,
     sigil: 'z',
-    hazards: ['openTags'],
+    hazards: ['openTags', 'openMarkupComments'],
     kinds: {
       bodies: 'element script_element style_element',
       containers: '',
@@ -112,7 +112,7 @@ export const LANGUAGES: readonly Language[] = [
     extensions: ['py', 'pyi', 'py3', 'bzl'],
     contexts: ['§', 'try: pass\n§', '§\ndef _(): pass', '{§}'],
     endings: [' pass', ': pass', '(): pass'],
-    hazards: ['indentation'],
+    hazards: ['indentation', 'commentRuns'],
     kinds: {
       bodies: `block dictionary list set tuple argument_list parenthesized_expression subscript list_comprehension
         set_comprehension dictionary_comprehension generator_expression import_from_statement`,
@@ -180,7 +180,7 @@ export const LANGUAGES: readonly Language[] = [
   },
 
   // These work once their package is installed. They are listed so that a missing package can be named.
-  { name: 'angular', extensions: [], hazards: ['openTags'] },
+  { name: 'angular', extensions: [], hazards: ['openTags', 'openMarkupComments'] },
   { name: 'bash', extensions: ['sh', 'bash', 'bats', 'ksh', 'zsh'], aliases: ['shell'] },
   { name: 'cpp', extensions: ['cc', 'cpp', 'cxx', 'hh', 'hpp', 'cu', 'ino', 'h'], aliases: ['c++'], ...C_FAMILY },
   { name: 'csharp', extensions: ['cs'], aliases: ['c#'], ...BRACED, contexts: ['§', '§;', 'class C { §\n}'] },
@@ -190,14 +190,14 @@ export const LANGUAGES: readonly Language[] = [
   { name: 'json', extensions: ['json'], contexts: ['§', '{§}'] },
   { name: 'kotlin', extensions: ['kt', 'kts'], ...BRACED },
   { name: 'lua', extensions: ['lua'] },
-  { name: 'markdown', extensions: ['md'], hazards: ['indentation'] },
+  { name: 'markdown', extensions: ['md'], hazards: ['markers'] },
   { name: 'php', extensions: ['php'], ...BRACED, sigil: 'µ', contexts: ['<?php §', '<?php §;', '§'] },
   { name: 'ruby', extensions: ['rb', 'rbw', 'gemspec'] },
   { name: 'scala', extensions: ['scala', 'sc', 'sbt'], hazards: ['indentation'] },
   { name: 'sql', extensions: ['sql'] },
   { name: 'swift', extensions: ['swift'], ...BRACED },
   { name: 'toml', extensions: ['toml'] },
-  { name: 'yaml', extensions: ['yml', 'yaml'], hazards: ['indentation'] },
+  { name: 'yaml', extensions: ['yml', 'yaml'], hazards: ['markers'] },
 ];
 
 let index: { byName: Map<string, Language>; byExtension: Map<string, Language> } | undefined;

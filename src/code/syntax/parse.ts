@@ -37,10 +37,9 @@ export function kindsOf(language: Language, role: keyof NodeKinds): ReadonlySet<
   return kinds;
 }
 
-/** In source order, outer nodes first. One native pass is many times faster than a walk from JavaScript. */
-export function findKinds(root: SgNode, kinds: Iterable<string>): SgNode[] {
-  const any = [...kinds].map((kind) => ({ kind }));
-  return any.length === 0 ? [] : root.findAll({ rule: { any } });
+/** A rule for `findAll`, whose one native pass is many times faster than a walk from JavaScript. */
+export function anyKind(kinds: Iterable<string>): { any: { kind: string }[] } {
+  return { any: Array.from(kinds, (kind) => ({ kind })) };
 }
 
 /**

@@ -7,6 +7,9 @@ export const MAX_SOURCE_BYTES = 10 << 20;
 const MAX_OPEN_BRACKETS = 10_000;
 /** Python's scanner overruns a buffer from 383 levels on. */
 const MAX_INDENTATIONS = 250;
+/** YAML's does from 253 on, with up to two in a column, and Markdown's likewise. */
+const MAX_MARKER_COLUMNS = 120;
+const MAX_COMMENT_RUN = 5000;
 const MAX_OPEN_TAGS = 2000;
 const MAX_OPEN_COMMENTS = 100;
 
@@ -31,12 +34,35 @@ const HAZARD_CHECKS: Record<Hazard, (text: string) => string | false> = {
     }
     return false;
   },
-  openComments(text) {
-    // The parser reads to the end of the text again for each. One that follows a word is more likely a glob.
-    const unclosed = text.slice(text.lastIndexOf('*/') + 1).match(/(?<!\S)\/\*/g) ?? [];
-    return unclosed.length > MAX_OPEN_COMMENTS && `has more than ${MAX_OPEN_COMMENTS} comments that never end`;
+  markers(text) {
+    // In YAML and Markdown, `- - >` opens three levels in one line, each in a column of its own.
+    const columns = new Set<number>();
+    for (const [prefix] of text.matchAll(/^(?:[ \t>]|[-*+?:](?=\s)|\d{1,9}[.)](?=\s)){1,2000}/gm)) {
+      for (const { index } of prefix.matchAll(/[^ \t\d]|$/g)) columns.add(index);
+    }
+    return columns.size > MAX_MARKER_COLUMNS && `has more than ${MAX_MARKER_COLUMNS} depths of indentation`;
   },
+  commentRuns(text) {
+    // At each of them, Python's scanner looks ahead past the rest.
+    let run = 0;
+    for (const [, first] of text.matchAll(/^[ \t]*(\S)/gm)) {
+      run = first === '#' ? run + 1 : 0;
+      if (run > MAX_COMMENT_RUN) return `has more than ${MAX_COMMENT_RUN.toLocaleString('en')} comment lines in a row`;
+    }
+    return false;
+  },
+  openComments: (text) => checkUnclosed(text, '/*', '*/'),
+  openMarkupComments: (text) => checkUnclosed(text, '<!--', '-->'),
 };
+
+/** The parser reads to the end of the text again for each. One in quotes is no comment, but a glob or the like. */
+function checkUnclosed(text: string, open: string, close: string): string | false {
+  const tail = text.slice(text.lastIndexOf(close) + 1);
+  const isTooMany = (within: string): boolean =>
+    within.split(open, MAX_OPEN_COMMENTS + 2).length > MAX_OPEN_COMMENTS + 1;
+  const fails = isTooMany(tail) && isTooMany(tail.replace(/"[^"\n]*"|'[^'\n]*'|`[^`]*`/g, ''));
+  return fails && `has more than ${MAX_OPEN_COMMENTS} comments that never end`;
+}
 
 export function checkSourceSize(bytes: number, subject: string): void {
   if (bytes > MAX_SOURCE_BYTES) throw refusal(subject, `is larger than ${MAX_SOURCE_BYTES >> 20} MiB`);
