@@ -19,6 +19,8 @@ export async function buildBundle(dist) {
     outdir: 'bundle',
     bundle: true,
     splitting: true,
+    // A chunk is made for each set of entries that share code. With the engine in every entry, it stays one file.
+    inject: ['./search/search-job.js'],
     format: 'esm',
     platform: 'node',
     packages: 'external',
