@@ -9,9 +9,11 @@ import { highlighting } from './sections/highlighting.js';
 import { importTime } from './sections/import-time.js';
 import { listing } from './sections/listing.js';
 import { memory } from './sections/memory.js';
+import { outlines } from './sections/outlines.js';
 import { queries } from './sections/queries.js';
 import { responsiveness } from './sections/responsiveness.js';
 import { smallTree } from './sections/small-tree.js';
+import { structural } from './sections/structural.js';
 import { tokenRuns } from './sections/token-runs.js';
 import { tokens } from './sections/tokens.js';
 import { workspaceIndex, workspaceScaling } from './sections/workspace-index.js';
@@ -36,6 +38,8 @@ const sections: Record<string, Section> = {
   tokens,
   'token-runs': tokenRuns,
   highlighting,
+  structural,
+  outlines,
 };
 
 const { names, rounds } = readArguments();
