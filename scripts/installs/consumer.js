@@ -31,6 +31,9 @@ export function checkSearches(sandbox, project, command) {
   sandbox.write('tree/other.txt', 'hay\n');
   sandbox.write('tree/ignored.txt', 'needle\n');
   sandbox.write('tree/.ignore', 'ignored.txt\n');
+  sandbox.write('call.c', 'void f() { free(p); }\n');
+  const source = join(sandbox.root, 'call.c');
+  assert.equal(sandbox.run(project, ...command, 'ast', 'free($A)', source), `${source}:1:12:free(p)\n`);
   sandbox.write(`${project}/search.mjs`, searchProgram);
   assert.equal(sandbox.run(project, 'node', 'search.mjs', tree), 'sub/found.txt:2:a needle here\n');
   assert.equal(sandbox.run(project, ...command, 'grep', 'needle', tree), `${tree}/sub/found.txt:a needle here\n`);

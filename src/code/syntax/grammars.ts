@@ -57,7 +57,7 @@ export function loadGrammar(language: Language): Grammar {
   throw unavailable(
     offered.has(id)
       ? `The grammar for ${language.name} cannot be added: this process has registered other grammars with ${ADDON}, which takes them only once.`
-      : `The grammar in ${grammarPackageName(language.name)} does not load. It is damaged or not built for this platform; install it again.`,
+      : `The grammar in ${grammarPackageName(language.name)} does not load. It is damaged or not built for this platform. Install it again, and let its install script run.`,
   );
 }
 
