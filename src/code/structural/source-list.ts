@@ -93,7 +93,9 @@ export async function listSources(
   const missing = met.filter((language) => !isInstalled(language)).map(({ name }) => grammarPackageName(name));
   const doubts = [
     inputs.length === 0 && explainNoFile(root, options.glob, chosen, filesSeen),
-    inputs.length === 0 && omissions.ignored.length > 0 && 'Ignored paths are left out unless gitignore is false.',
+    inputs.length === 0 &&
+      omissions.ignored.length > 0 &&
+      'Ignored paths are left out unless gitignore is false (--no-ignore).',
     missing.length > 0 && `Some files were passed over for lack of a grammar. They need ${missing.join(', ')}.`,
   ];
   return {
@@ -107,7 +109,10 @@ export async function listSources(
 function listOneFile(given: string, path: BytePath, chosen: Language | undefined): SourceList {
   const language = chosen ?? languageOfPath(given) ?? languageOfPath(toText(path));
   if (!language)
-    throw new UnderpinError('INVALID_ARGUMENT', `No language is known for ${quoted(given)}. Give one as lang.`);
+    throw new UnderpinError(
+      'INVALID_ARGUMENT',
+      `No language is known for ${quoted(given)}. Give one as lang (--lang).`,
+    );
   const { name } = requireLanguage(language.name);
   return { inputs: [{ path, language: name }], languages: [name], notes: [], doubts: [] };
 }
