@@ -7,16 +7,20 @@ export {
   type SummarySegment,
   summarizeCode,
 } from './code/outline/summarize.js';
-export {
-  type AstReplaceFileChange,
-  type AstReplaceOptions,
-  type AstReplaceResult,
-  astEdit,
-} from './code/structural/ast-edit.js';
-export { type AstFindOptions, type AstFindResult, astGrep } from './code/structural/ast-grep.js';
-export { type AstMatchOptions, type AstMatchResult, astMatch } from './code/structural/ast-match.js';
-export type { AstReplaceChange } from './code/structural/edit-plan.js';
-export type { AstFindMatch } from './code/structural/match-page.js';
+export { astEdit } from './code/structural/ast-edit.js';
+export { astGrep } from './code/structural/ast-grep.js';
+export { astMatch } from './code/structural/ast-match.js';
+export type {
+  AstFindMatch,
+  AstFindOptions,
+  AstFindResult,
+  AstMatchOptions,
+  AstMatchResult,
+  AstReplaceChange,
+  AstReplaceFileChange,
+  AstReplaceOptions,
+  AstReplaceResult,
+} from './code/structural/shapes.js';
 export { AstMatchStrictness } from './code/structural/strictness.js';
 export { countTokens } from './code/tokens/count-tokens.js';
 export { Encoding } from './code/tokens/encoding.js';

@@ -1,8 +1,8 @@
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type AstReplaceOptions, rewrite } from '../code/structural/ast-edit.js';
-import { type AstFindOptions, astGrep } from '../code/structural/ast-grep.js';
-import type { AstFindMatch } from '../code/structural/match-page.js';
+import { astGrep } from '../code/structural/ast-grep.js';
+import { rewrite } from '../code/structural/rewrite.js';
+import type { AstFindMatch, AstFindOptions, AstReplaceOptions } from '../code/structural/shapes.js';
 import { AstMatchStrictness } from '../code/structural/strictness.js';
 import { asFolder, resolveRoot } from '../files/search-root.js';
 import { wholeNumber } from '../runtime/arguments.js';

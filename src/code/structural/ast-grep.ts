@@ -1,25 +1,10 @@
 import { checkOptions } from '../../runtime/arguments.js';
 import { withCancellation } from '../../runtime/cancellation.js';
-import { type AstFindMatch, MatchPage, PAGE_OPTION_RULES, type PageOptions } from './match-page.js';
-import { PATTERN_OPTION_RULES, type PatternOptions, setupFor } from './query.js';
-import { SOURCE_OPTION_RULES, type SourceOptions } from './source-list.js';
+import { MatchPage, PAGE_OPTION_RULES } from './match-page.js';
+import { PATTERN_OPTION_RULES, setupFor } from './query.js';
+import type { AstFindOptions, AstFindResult } from './shapes.js';
+import { SOURCE_OPTION_RULES } from './source-list.js';
 import { searchTree, type Visitor } from './tree-search.js';
-
-export interface AstFindOptions extends PageOptions, PatternOptions, SourceOptions {}
-
-export interface AstFindResult {
-  matches: AstFindMatch[];
-  /** All the matches, also those outside the page. */
-  totalMatches: number;
-  filesWithMatches: number;
-  filesSearched: number;
-  /** There are matches after the page. */
-  limitReached: boolean;
-  /** Files that were skipped, and parsed files that have a syntax error. */
-  parseErrors?: string[];
-  notes: string[];
-  timedOut: boolean;
-}
 
 const OPTION_RULES = { ...PAGE_OPTION_RULES, ...PATTERN_OPTION_RULES, ...SOURCE_OPTION_RULES };
 

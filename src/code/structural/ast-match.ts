@@ -3,28 +3,11 @@ import { withCancellation } from '../../runtime/cancellation.js';
 import { UnderpinError } from '../../runtime/errors.js';
 import { requireLanguage } from '../syntax/grammars.js';
 import { checkSourceSize } from '../syntax/source-limits.js';
-import { type AstFindMatch, MatchPage, PAGE_OPTION_RULES, type PageOptions } from './match-page.js';
+import { MatchPage, PAGE_OPTION_RULES } from './match-page.js';
 import { outcomesInOrder } from './outcomes.js';
-import { checkPatterns, PATTERN_OPTION_RULES, type PatternOptions, setupFor, startJob } from './query.js';
+import { checkPatterns, PATTERN_OPTION_RULES, setupFor, startJob } from './query.js';
+import type { AstMatchOptions, AstMatchResult } from './shapes.js';
 import { describeSyntaxError } from './tree-search.js';
-
-export interface AstMatchOptions extends PageOptions, PatternOptions {
-  source: string;
-  /** A language's name or extension. */
-  lang: string;
-}
-
-export interface AstMatchResult {
-  /** Their `path` is empty. */
-  matches: AstFindMatch[];
-  /** All the matches, also those outside the page. */
-  totalMatches: number;
-  /** There are matches after the page. */
-  limitReached: boolean;
-  parseErrors?: string[];
-  notes: string[];
-  timedOut: boolean;
-}
 
 const OPTION_RULES = { ...PAGE_OPTION_RULES, ...PATTERN_OPTION_RULES, source: required(text), lang: required(text) };
 

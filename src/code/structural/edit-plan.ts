@@ -1,29 +1,16 @@
 // Collects the files' revisions into the changes of one call.
+
 import type { BytePath } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../../runtime/errors.js';
-import { type Place, placeAt } from './place.js';
+import { placeAt } from './place.js';
 import type { Revision } from './revision.js';
+import type { AstReplaceChange, EditLimits } from './shapes.js';
 import type { Outcome } from './structural-job.js';
 import { andMore, describeSyntaxError, type Visitor } from './tree-search.js';
 
 const MAX_CHANGES = 1_000_000;
 const MAX_BYTES = 1 << 30;
-
-export interface EditLimits {
-  maxReplacements?: number;
-  maxFiles?: number;
-  /** Fail if a file has a syntax error or cannot be parsed. By default such a file is left alone. */
-  failOnParseError?: boolean;
-}
-
-export interface AstReplaceChange extends Place {
-  path: string;
-  before: string;
-  after: string;
-  /** In bytes. */
-  deletedLength: number;
-}
 
 export interface PlannedFile {
   path: string;

@@ -1,20 +1,11 @@
 import { count, flag, type Rule, required } from '../../runtime/arguments.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import type { Findings } from './findings.js';
-import { type Place, placeAt } from './place.js';
+import { placeAt } from './place.js';
+import type { AstFindMatch, PageOptions } from './shapes.js';
 
 const MAX_MATCHES = 1_000_000;
 const MAX_CHARACTERS = 256 << 20;
-
-export interface PageOptions {
-  /** A node matches if any of them does. */
-  patterns: string[];
-  /** Default: 50. */
-  limit?: number;
-  offset?: number;
-  /** Give each match its `metaVariables`. */
-  includeMeta?: boolean;
-}
 
 export const PAGE_OPTION_RULES: Record<string, Rule> = {
   patterns: required({
@@ -26,13 +17,6 @@ export const PAGE_OPTION_RULES: Record<string, Rule> = {
   offset: count(),
   includeMeta: flag,
 };
-
-export interface AstFindMatch extends Place {
-  path: string;
-  text: string;
-  /** The source text of each variable, by its name without `$`. */
-  metaVariables?: Record<string, string>;
-}
 
 /** Counts all matches, and keeps those from `offset` up to `limit`. */
 export class MatchPage {

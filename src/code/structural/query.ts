@@ -1,19 +1,14 @@
 // What the structural calls share: their options, and the job that runs their patterns.
+
 import { cancellable, oneOf, type Rule, text } from '../../runtime/arguments.js';
-import type { Cancellation, CancelOptions } from '../../runtime/cancellation.js';
+import type { Cancellation } from '../../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../../runtime/errors.js';
 import { Job } from '../../runtime/pool.js';
+import type { PatternOptions } from './shapes.js';
 import { AstMatchStrictness } from './strictness.js';
 import type { Outcome, PatternFailures, StructuralSetup, StructuralTask } from './structural-job.js';
 
 const MAX_PATTERN_LENGTH = 20_000;
-
-export interface PatternOptions extends CancelOptions {
-  /** A kind of node. The pattern is then only context, and its first node of this kind is what must match. */
-  selector?: string;
-  /** Default: `smart`. */
-  strictness?: AstMatchStrictness;
-}
 
 export const PATTERN_OPTION_RULES: Record<string, Rule> = {
   ...cancellable,

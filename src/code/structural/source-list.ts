@@ -1,4 +1,5 @@
 // Which files a structural call looks at, and in which language.
+
 import { pathsOf, problemNotes, visitEntries } from '../../files/entries.js';
 import { libraryRules } from '../../files/library-rules.js';
 import type { SearchRoot } from '../../files/search-root.js';
@@ -10,23 +11,8 @@ import { quoted, UnderpinError } from '../../runtime/errors.js';
 import { grammarPackageName } from '../syntax/grammar-packages.js';
 import { isInstalled, requireLanguage } from '../syntax/grammars.js';
 import { extensionOf, type Language, languageOfPath } from '../syntax/languages.js';
+import type { SourceOptions } from './shapes.js';
 import type { Input } from './structural-job.js';
-
-export interface SourceOptions {
-  /** A folder or one file. Default: the working folder. */
-  path?: string;
-  /**
-   * In a folder, look only at this language's files. One file, or those that a glob such as `*.h` names,
-   * are read as this language whatever their extension. Default: each file's extension decides.
-   */
-  lang?: string;
-  /** Look only at the files that match. Without `/` it matches at any depth; with `!` first, it leaves them out. */
-  glob?: string;
-  /** Honour ignore files. Default: true. */
-  gitignore?: boolean;
-  /** Also walk `node_modules`. A glob or path that names it has the same effect. */
-  includeNodeModules?: boolean;
-}
 
 export const SOURCE_OPTION_RULES: Record<string, Rule> = {
   path: filePath,

@@ -1,4 +1,5 @@
 // One pass of a structural call over a folder or a file.
+
 import { basename } from 'node:path';
 import { resolveRoot } from '../../files/search-root.js';
 import { type BytePath, toText } from '../../os/byte-path.js';
@@ -6,7 +7,8 @@ import type { Cancellation } from '../../runtime/cancellation.js';
 import { UnderpinError } from '../../runtime/errors.js';
 import { outcomesInOrder } from './outcomes.js';
 import { checkPatterns, startJob } from './query.js';
-import { listSources, type SourceOptions } from './source-list.js';
+import type { SourceOptions } from './shapes.js';
+import { listSources } from './source-list.js';
 import type { Outcome, StructuralSetup } from './structural-job.js';
 
 export interface Visitor {
