@@ -24,7 +24,7 @@ export interface StructuralSetup extends PatternSettings {
   /** To rewrite: one for each pattern. */
   templates?: string[];
   includeMeta?: boolean;
-  /** Also parse the files that cannot match, to learn of their syntax errors. */
+  /** Skip no source for lack of a pattern's words, so that every syntax error is seen. */
   parseAll?: boolean;
 }
 
@@ -128,9 +128,9 @@ function examine(
   const isFile = input.text === undefined;
   const subject = isFile ? quoted(toText(input.path)) : 'The source';
   const bytes = input.text === undefined ? readSourceFile(folder + input.path, subject) : Buffer.from(input.text);
-  const possible = patterns.filter(({ words }) => words.every((word) => bytes.includes(word)));
+  const possible = patterns.filter(({ words }) => setup.parseAll || words.every((word) => bytes.includes(word)));
   timer.lap(READ);
-  if (possible.length === 0 && !setup.parseAll) return {};
+  if (possible.length === 0) return {};
 
   const text = bytes.toString();
   const root = parseSource(text, language, subject);

@@ -77,3 +77,8 @@ test('a file without the words is not parsed', async () => {
   const { filesSearched, parseErrors } = await astGrep({ path, patterns: ['wanted($A)'] });
   assert.deepEqual([filesSearched, parseErrors], [2, ['with.ts: parse error at line 1']]);
 });
+
+test('keywords and quotes that a strictness disregards are not demanded of a file', async () => {
+  const path = makeTree({ 'a.ts': `let v = 's'` });
+  assert.equal((await astGrep({ path, patterns: ['const v = "s"'], strictness: 'ast' })).totalMatches, 1);
+});
