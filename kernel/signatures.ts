@@ -2,11 +2,12 @@
 // and the 6 bytes around each junction of two words, such as `ad_fil` in `read_file`, both as written and in either case.
 // A change here changes what stored indexes mean, so it needs a new format version.
 
-const HASH_BITS = 15;
+/** With more, `seen` and the text would not fit in the processor's first cache together. */
+const HASH_BITS = 14;
 const HASHES = 1 << HASH_BITS;
 const MIN_SIGNATURE_BYTES = 64;
 /** A signature is halved while it keeps this many bits, in sixteenths, for each hash. */
-const MIN_SIXTEENTHS_PER_HASH = 36;
+const MIN_SIXTEENTHS_PER_HASH = 39;
 
 /** A byte for each hash, since a store is cheaper than setting a bit. */
 const seen = memory.data(HASHES, 16);
@@ -91,7 +92,7 @@ function addJunctions(start: usize, end: usize): void {
   }
 }
 
-/** Writes the signature of what was added, starts afresh, and returns its size: a power of two, up to 4,096 bytes. */
+/** Writes the signature of what was added, starts afresh, and returns its size: a power of two, up to 2,048 bytes. */
 export function takeSignature(output: usize): i32 {
   let count = 0;
   for (let hash: usize = 0; hash < usize(HASHES); hash += 32) {

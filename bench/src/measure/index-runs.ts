@@ -35,7 +35,8 @@ export async function withOpened<T>(
   }
 }
 
-export function bytesIn(folder: string): number {
-  const stats = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => statSync(join(folder, name)));
-  return stats.reduce((sum, entry) => sum + (entry.isFile() ? entry.size : 0), 0);
+/** Of the saved index, without a draft that may be beside it. */
+export function indexBytesIn(folder: string): number {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.index'));
+  return names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
 }

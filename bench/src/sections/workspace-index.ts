@@ -4,7 +4,7 @@ import { placeAndTextOf } from '../contenders/contender.js';
 import type { Indexed } from '../contenders/indexed.js';
 import { load as loadRipgrep } from '../contenders/ripgrep.js';
 import { differences } from '../measure/differences.js';
-import { bytesIn, withIndexFolder, withOpened } from '../measure/index-runs.js';
+import { indexBytesIn, withIndexFolder, withOpened } from '../measure/index-runs.js';
 import { geometricMean, median } from '../measure/statistics.js';
 import { race, repeat, type Timed, takeTurns } from '../measure/timing.js';
 import { selectivePatterns } from '../patterns.js';
@@ -29,7 +29,7 @@ function buildAndReopen<T>(tree: string, useReopened: (contender: Indexed) => Pr
     return withOpened('workspace', tree, folder, async (contender, timing) => ({
       built,
       reopened: await opening(contender, timing),
-      indexBytes: bytesIn(folder),
+      indexBytes: indexBytesIn(folder),
       used: await useReopened(contender),
     }));
   });

@@ -11,7 +11,7 @@ import { utf16Encoding } from '../../search/byte-feeder.js';
 import { DEFAULT_MAX_FILE_BYTES } from '../../search/scan-options.js';
 import { FileState } from '../tree/file-table.js';
 
-const MAX_SIGNATURE_BYTES = 4096;
+const MAX_SIGNATURE_BYTES = 2048;
 const BLOCK_BYTES = 20 << 10;
 /** A shorter end of a file stays with the block before it. */
 const MIN_TAIL_BYTES = 8 << 10;

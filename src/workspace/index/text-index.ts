@@ -12,7 +12,7 @@ const MAX_LOOSE_BYTES = 2 << 20;
 /** A segment has a multiple of this many columns, so that two can be joined word by word. */
 const COLUMN_STEP = 64;
 /** Two for each size of signature. */
-const SPARE_SEGMENTS = 14;
+const SPARE_SEGMENTS = 12;
 
 /** The block's fields are in `blocks` from `at`. */
 export type BlockVisitor = (file: number, blocks: Uint32Array, at: number) => void;

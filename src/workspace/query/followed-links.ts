@@ -1,8 +1,8 @@
 // `fuzzyFind` follows links. No event tells where a link leads now, so each query asks again.
-import { statSync } from 'node:fs';
 import { leadsBack, realFolder } from '../../files/folder-lister.js';
-import { type BytePath, toFsPath } from '../../os/byte-path.js';
+import type { BytePath } from '../../os/byte-path.js';
 import type { Folder, Link } from '../tree/folder.js';
+import { identityOf } from '../tree/rule-sources.js';
 import type { View } from './view.js';
 
 export interface FollowedLinks {
@@ -51,8 +51,8 @@ function follow(
 
 function folderBehind(path: BytePath): { identity: string; realPath: BytePath } | undefined {
   try {
-    const stats = statSync(toFsPath(path), { bigint: true, throwIfNoEntry: false });
-    return stats?.isDirectory() ? { identity: `${stats.dev}:${stats.ino}`, realPath: realFolder(path) } : undefined;
+    const identity = identityOf(path);
+    return identity ? { identity, realPath: realFolder(path) } : undefined;
   } catch {
     return undefined;
   }

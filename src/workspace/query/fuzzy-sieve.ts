@@ -2,13 +2,14 @@
 // It knows only ASCII, and leaves every other name to the scorer.
 import type { FuzzyRanking } from '../../files/fuzzy-ranking.js';
 import { scoreOf, scoreWithoutQuery, startsWord, Tier } from '../../files/fuzzy-score.js';
-import { type BytePath, isAscii, toText } from '../../os/byte-path.js';
+import { type BytePath, toText } from '../../os/byte-path.js';
 import { FileType } from '../../os/file-reader.js';
 import type { FolderListing } from '../tree/folder-listing.js';
 
 /** Sets of counts of letters are the bits of an integer. */
 const MAX_LETTERS = 30;
 const DOT = 0x2e;
+const SLASH = 0x2f;
 
 /** A bit for each letter, and a few for the other characters. */
 const LETTER_BITS = Int32Array.from({ length: 256 }, (_, code) => {
@@ -33,6 +34,8 @@ export class FuzzySieve {
   private readonly showsHidden: boolean;
   /** With a longer query it only checks which letters are there. */
   private readonly isShort: boolean;
+  /** Its bit in a name's letter set proves the match. */
+  private readonly isOneLetter: boolean;
   private readonly length: number;
   /** For each character, bit n says that it is the query's nth letter, counting from 1. */
   private readonly places = new Int32Array(256);
@@ -45,13 +48,14 @@ export class FuzzySieve {
     const { letters, wholePath } = ranking.query;
     this.ranking = ranking;
     this.showsHidden = showsHidden;
+    this.isOneLetter = /^[a-z]$/.test(letters);
     this.length = letters.length;
     this.isShort = letters.length <= MAX_LETTERS;
     this.lettersFrom = new Int32Array(letters.length + 1);
     for (let index = letters.length - 1; index >= 0; index--) {
       const code = letters.charCodeAt(index);
       // The slash may be the one after a folder's name.
-      this.lettersFrom[index] = this.lettersFrom[index + 1] | (code === 0x2f ? 0 : LETTER_BITS[code & 0xff]);
+      this.lettersFrom[index] = this.lettersFrom[index + 1] | (code === SLASH ? 0 : LETTER_BITS[code & 0xff]);
       if (code >= 0x80 || !this.isShort) continue;
       this.places[code] |= 2 << index;
       this.places[letters[index].toUpperCase().charCodeAt(0)] |= 2 << index;
@@ -63,19 +67,21 @@ export class FuzzySieve {
     this.waiting = [...spelled];
   }
 
-  /** `path` ends with `/`, and starts with the outer one's. */
-  descend(outer: Progress, path: BytePath): Progress {
+  /** `step` is the rest of the folder's path, without its last `/`. */
+  descend(outer: Progress, step: BytePath): Progress {
     const { letters } = this.ranking.query;
     let { found, depth } = outer;
-    for (let at = outer.path.length; at < path.length; at++) {
-      const code = path.charCodeAt(at);
-      if (code === 0x2f) depth++;
-      if ((code >= 0x41 && code <= 0x5a ? code | 0x20 : code) === letters.charCodeAt(found)) found++;
+    let bits = 0;
+    for (let at = 0; at <= step.length; at++) {
+      const code = at < step.length ? step.charCodeAt(at) : SLASH;
+      bits |= code;
+      if (code === SLASH) depth++;
+      if (found < letters.length && (code >= 0x41 && code <= 0x5a ? code | 0x20 : code) === letters.charCodeAt(found))
+        found++;
     }
-    const spelled = this.spell(outer.spelled, path, outer.path.length, path.length, -1)
-      ? [...this.waiting]
-      : outer.spelled;
-    return { path, depth, isAscii: outer.isAscii && isAscii(path), found, spelled };
+    const gains = outer.spelled.length > 1 && this.spell(outer.spelled, step, 0, step.length, -1);
+    const spelled = gains ? this.waiting.slice() : outer.spelled;
+    return { path: `${outer.path}${step}/`, depth, isAscii: outer.isAscii && bits < 0x80, found, spelled };
   }
 
   /** Links are left to the caller. */
@@ -88,7 +94,8 @@ export class FuzzySieve {
     for (let index = 0; index < letterSets.length; index++) {
       if ((letterSets[index] & needed) !== needed) continue;
       const type = cells[index * 2] & 3;
-      const [start, end] = [listing.startOf(index), (cells[index * 2] >> 2) - 1];
+      const start = listing.startOf(index);
+      const end = (cells[index * 2] >> 2) - 1;
       if (type === FileType.Symlink || (!this.showsHidden && names.charCodeAt(start) === DOT)) continue;
       const isFolder = type === FileType.Dir;
       const ceiling = isKnown && this.isShort ? this.ceiling(progress, names, start, end, isFolder) : Infinity;
@@ -111,23 +118,30 @@ export class FuzzySieve {
     const { text, wholePath } = this.ranking.query;
     const { depth } = progress;
     if (length === 0) return scoreWithoutQuery(depth, isFolder);
-    let next = 2 << (wholePath ? progress.found : 0);
-    for (let at = start; at < end; at++) next += places[names.charCodeAt(at)] & next;
-    if (wholePath && isFolder) next += places[0x2f] & next;
-    if (next !== 2 << length) {
+    let next = 2 << (wholePath ? progress.found : Number(this.isOneLetter));
+    const done = 2 << length;
+    for (let at = start; at < end && next !== done; at++) {
+      if (places[names.charCodeAt(at)] & next) next <<= 1;
+    }
+    if (wholePath && isFolder && places[SLASH] & next) next <<= 1;
+    if (next !== done) {
       const { spelled } = progress;
       if (wholePath || !this.spell(spelled, names, start, end, ~(1 << length))) return 0;
       return this.waiting[spelled.length - 1] >> length ? scoreOf(Tier.Spanning, 1, end - start, depth) : 0;
     }
-    const bound = (tier: number, cost: number): number => scoreOf(tier, cost, end - start, depth);
-    const mayBePrefix = wholePath || (places[names.charCodeAt(start)] & 2) !== 0;
-    if (!mayBePrefix && bound(Tier.AtWordStart, 0) < this.ranking.floor) return 1;
-    const name = names.slice(start, end).toLowerCase();
-    const at = (wholePath ? `${progress.path.toLowerCase()}${name}/` : name).indexOf(text);
-    if (at < 0) return bound(Tier.Compact, 1);
-    if (wholePath) return Infinity;
-    if (at > 0) return bound(Tier.AtWordStart, 0);
-    return bound(name.length === text.length ? Tier.WholeName : name[text.length] === '.' ? Tier.Stem : Tier.Prefix, 0);
+    const mayStart = (places[names.charCodeAt(start)] & 2) !== 0;
+    const after = start + text.length;
+    const bestAsPrefix = after === end ? Tier.WholeName : names.charCodeAt(after) === DOT ? Tier.Stem : Tier.Prefix;
+    const best = scoreOf(
+      wholePath ? Tier.WholeName : mayStart ? bestAsPrefix : Tier.AtWordStart,
+      0,
+      end - start,
+      depth,
+    );
+    if (best < this.ranking.floor) return best;
+    const name = names.slice(start, end);
+    const subject = wholePath ? `${progress.path}${name}/` : name;
+    return subject.toLowerCase().includes(text) ? best : scoreOf(Tier.Compact, 1, end - start, depth);
   }
 
   /** Goes on spelling with the words of one name, into `waiting`. `kept` masks what came before. Tells whether it got further. */

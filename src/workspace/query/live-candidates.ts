@@ -15,7 +15,7 @@ import type { View } from './view.js';
 
 /** Opening a file takes as long as searching this many bytes. */
 const FILE_COST = 16 << 10;
-const SLIGHT_COST = 3 << 20;
+const SLIGHT_COST = 1536 << 10;
 /** A search that wants only some matches starts with this many files, and takes more each time. */
 const FIRST_BATCH_FILES = 256;
 const BATCH_GROWTH = 8;

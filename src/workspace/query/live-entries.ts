@@ -8,7 +8,7 @@ import { FileType } from '../../os/file-reader.js';
 import { Stamp } from '../../os/file-stamp.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { timed } from '../../runtime/profiler.js';
-import { type Run, runsOf } from '../tree/folder.js';
+import { type Folder, type Run, runsOf } from '../tree/folder.js';
 import type { View } from './view.js';
 
 /** Batches start small, for a caller that wants only a few. */
@@ -22,8 +22,8 @@ export async function feedEntries(
   cancellation: Cancellation,
   consume: BatchConsumer,
 ): Promise<void> {
-  const runs = runsOf(view.top, view.enters);
   const picker = new EntryPicker(view, setup);
+  const runs = runsOf(view.top, picker.enters);
   for (let size = FIRST_BATCH_ENTRIES; !cancellation.stopped; size = Math.min(size * 2, MAX_BATCH_ENTRIES)) {
     const isDone = timed(`${setup.label};live list`, () => picker.gather(runs, size, cancellation));
     if (consume(picker.take()) === 'enough' || isDone) return;
@@ -44,6 +44,12 @@ class EntryPicker {
     this.setup = setup;
     this.needle = setup.rules.glob ? requiredInName(setup.rules.glob) : '';
   }
+
+  /** Most folders have no subfolder, and one look at their names rules them out. */
+  readonly enters = (folder: Folder): boolean => {
+    const { subfolders, isAscii, names } = folder.listing;
+    return (subfolders.length > 0 || !isAscii || names.includes(this.needle)) && this.view.enters(folder);
+  };
 
   /** Tells whether it got to the end. */
   gather(runs: Iterator<Run>, size: number, cancellation: Cancellation): boolean {

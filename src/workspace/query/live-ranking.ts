@@ -22,16 +22,17 @@ export async function rankNames(
   if (linked.some((folder) => folder.isSwept)) return undefined;
   const sieve = new FuzzySieve(ranking, view.rules.hidden);
   // Shallow folders come first, as their names score best and so spare the scoring of others.
-  const queue: [Folder, Progress][] = [view.top, ...targets].map((folder) => [folder, sieve.start]);
+  const queue: [Folder, Progress][] = [[view.top, sieve.start]];
+  for (const target of targets) queue.push([target, sieve.descend(sieve.start, view.pathOf(target).slice(0, -1))]);
   for (const { path, isFolder } of entries) ranking.add(toText(path), isFolder);
   for (let next = 0; next < queue.length && !cancellation.stopped; ) {
     timed('fuzzyFind;live list', () => {
       while (next < queue.length) {
-        const [folder, outer] = queue[next++];
-        const progress = sieve.descend(outer, view.pathOf(folder));
+        const [folder, progress] = queue[next++];
         sieve.sift(progress, folder.listing);
-        for (const subfolder of folder.listing.subfolders)
-          if (view.shows(subfolder.name)) queue.push([subfolder, progress]);
+        for (const subfolder of folder.listing.subfolders) {
+          if (view.shows(subfolder.name)) queue.push([subfolder, sieve.descend(progress, subfolder.name)]);
+        }
         if (next % FOLDERS_PER_LOOK_AT_CLOCK === 0 && cancellation.turnIsOver) return;
       }
     });

@@ -41,6 +41,8 @@ export class View {
   /** It leaves out some of the files under `top`. */
   readonly isFiltered: boolean;
   private readonly selector: Selector;
+  /** Its glob can rule out whole folders. */
+  private readonly prunes: boolean;
 
   constructor(tree: LiveTree, top: Folder, rules: WalkRules) {
     this.tree = tree;
@@ -48,6 +50,8 @@ export class View {
     this.rules = rules;
     this.isFiltered = !rules.hidden || rules.glob !== undefined || rules.types !== undefined;
     this.selector = new Selector(rules);
+    const { anchored = false, negated = false, glob = '' } = rules.glob ?? {};
+    this.prunes = negated || (anchored && !glob.startsWith('**'));
   }
 
   /** From the searched folder. */
@@ -64,7 +68,7 @@ export class View {
   }
 
   readonly enters = ({ parent, name }: Folder): boolean =>
-    this.shows(name) && (!this.rules.glob || this.selector.enters(this.pathOf(parent as Folder), name));
+    this.shows(name) && (!this.prunes || this.selector.enters(this.pathOf(parent as Folder), name));
 
   problems(): Problem[] {
     const problems = this.foldersWith('problems').flatMap((folder) => folder.problems);

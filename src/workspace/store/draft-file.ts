@@ -35,8 +35,8 @@ export class DraftFile {
 
   /** Ends with a rename, so that a reader finds the old file or this one. */
   commit(catalogue: Catalogue): void {
-    const { header, bytes } = encodeCatalogue(catalogue, this.end.offset);
-    this.append(bytes);
+    const { header, pieces } = encodeCatalogue(catalogue, this.end.offset);
+    for (const piece of pieces) this.append(piece);
     writeSync(this.descriptor, header, 0, header.length, 0);
     renameSync(this.path as string, this.indexPath);
     this.path = undefined;

@@ -1,12 +1,12 @@
 // The stored index: a header, the rows of each segment, and a catalogue. docs/workspace-index.md describes the format.
 import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
-import { deserialize, serialize } from 'node:v8';
 import { crc32 } from 'node:zlib';
 import type { BytePath } from '../../os/byte-path.js';
 import type { StoredSignatures } from '../index/loose-signatures.js';
 import type { StoredSegment } from '../index/segment.js';
 import type { StoredTree } from '../tree/stored-tree.js';
+import { decode, encode } from './catalogue-codec.js';
 
 const SIGNATURE = Buffer.from('underpin index 1', 'latin1');
 const CATALOGUE_OFFSET = 16;
@@ -48,15 +48,18 @@ async function readCatalogue(handle: FileHandle): Promise<IndexFile | undefined>
     return undefined;
   const { buffer: bytes } = await handle.read(Buffer.alloc(length), 0, length, offset);
   return crc32(bytes) === header.readUInt32LE(CATALOGUE_CHECKSUM)
-    ? { handle, size, catalogue: deserialize(bytes) }
+    ? { handle, size, catalogue: decode(bytes) as Catalogue }
     : undefined;
 }
 
 /** What completes a file whose rows end at `offset`. */
-export function encodeCatalogue(catalogue: Catalogue, offset: number): { header: Buffer; bytes: Buffer } {
-  const bytes = serialize(catalogue);
+export function encodeCatalogue(catalogue: Catalogue, offset: number): { header: Buffer; pieces: Uint8Array[] } {
+  const pieces = encode(catalogue).filter((piece) => piece.length > 0);
   const header = Buffer.concat([SIGNATURE], HEADER_BYTES);
   header.writeBigUInt64LE(BigInt(offset), CATALOGUE_OFFSET);
-  header.writeUInt32LE(crc32(bytes), CATALOGUE_CHECKSUM);
-  return { header, bytes };
+  header.writeUInt32LE(
+    pieces.reduce((sum, piece) => crc32(piece, sum), 0),
+    CATALOGUE_CHECKSUM,
+  );
+  return { header, pieces };
 }

@@ -16,8 +16,11 @@ export type Rescan = (typeof Rescan)[keyof typeof Rescan];
 export interface Change {
   rescan: Rescan;
   /** Entries that had an event, and so count as changed whatever their stamps say. */
-  names: Set<BytePath>;
+  names: ReadonlySet<BytePath>;
 }
+
+/** Spares a scan of the whole tree a set for each folder. */
+export const NO_NAMES: ReadonlySet<BytePath> = new Set();
 
 export class Changes {
   readonly byFolder = new Map<Folder, Change>();
@@ -25,11 +28,11 @@ export class Changes {
   count = 0;
 
   add(folder: Folder, rescan: Rescan, name?: BytePath): void {
-    const change = this.byFolder.get(folder) ?? { rescan, names: new Set() };
+    const change = this.byFolder.get(folder) ?? { rescan, names: NO_NAMES };
     this.byFolder.set(folder, change);
     if (rescan > change.rescan) change.rescan = rescan;
     if (name === undefined || change.names.has(name)) return;
-    change.names.add(name);
+    change.names = (change.names === NO_NAMES ? new Set<BytePath>() : (change.names as Set<BytePath>)).add(name);
     this.count++;
   }
 }

@@ -57,10 +57,10 @@ export function digestOf(content: BytePath | undefined): string | undefined {
 }
 
 /** Tells one folder from another that takes its path. */
-function identityOf(path: BytePath): string | undefined {
+export function identityOf(path: BytePath): string | undefined {
   try {
-    const stats = statSync(toFsPath(path), { bigint: true });
-    return stats.isDirectory() ? `${stats.dev}:${stats.ino}` : undefined;
+    const stats = statSync(toFsPath(path), { bigint: true, throwIfNoEntry: false });
+    return stats?.isDirectory() ? `${stats.dev}:${stats.ino}` : undefined;
   } catch {
     return undefined;
   }

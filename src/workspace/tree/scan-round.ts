@@ -7,7 +7,7 @@ import type { Cancellation } from '../../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../../runtime/errors.js';
 import { Job } from '../../runtime/pool.js';
 import { timed } from '../../runtime/profiler.js';
-import { type Change, Changes, Rescan } from './changes.js';
+import { type Change, Changes, NO_NAMES, Rescan } from './changes.js';
 import type { FileTable } from './file-table.js';
 import { type Folder, NONE } from './folder.js';
 import { inLanes } from './lanes.js';
@@ -24,8 +24,6 @@ const FOLDER_SIZE = 20;
 const ENTRIES_PER_TASK = 1024;
 /** This many are scanned on the calling thread in less time than a worker takes to answer. */
 const FEW_FOLDERS = 4;
-
-const NO_NAMES: ReadonlySet<BytePath> = new Set();
 
 type Visit = [Folder, Change];
 
