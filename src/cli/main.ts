@@ -30,7 +30,7 @@ const COMMANDS = [
 const FAILED = 2;
 
 const program = new Command('underpin')
-  .description('Search a tree of code.')
+  .description('Search, index and read a tree of code.')
   .version(packageVersion())
   .enablePositionalOptions()
   .exitOverride()

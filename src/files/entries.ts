@@ -55,7 +55,7 @@ export async function visitEntries(
 ): Promise<Omissions> {
   const { source, cache, acceptEmpty, ...setup } = request;
   const timedConsume: BatchConsumer = (batch) => timed(`${setup.label};results`, () => consume(batch));
-  const known = await source?.visitEntries(setup, cancellation, timedConsume);
+  const known = source && (await source.visitEntries(setup, cancellation, timedConsume));
   if (known) return known;
   if (!cache || !cacheIsOn()) return walk(setup, cancellation, timedConsume);
   const key = scanKey(setup.rules, setup.detail);

@@ -50,7 +50,7 @@ export async function fuzzyFindWith(
     const rules = { ...libraryRules(root, options), followLinks: true };
     const ranking = new FuzzyRanking(new FuzzyQuery(options.query), options.maxResults ?? 100);
     const problems =
-      (await source?.rank(rules, ranking, cancellation)) ??
+      (source && (await source.rank(rules, ranking, cancellation))) ??
       (await rankWalk(rules, ranking, cancellation, options.cache));
     const { totalMatches, query } = ranking;
     const notes = problemNotes(problems);

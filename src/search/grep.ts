@@ -103,7 +103,8 @@ export async function grepWith(
     const cache = root.fileName === undefined && options.cache === true && cacheIsOn();
 
     const search = async (): Promise<Tally> => {
-      const known = root.fileName === undefined && (await source?.candidates(setup, pattern.plan, cancellation));
+      const known =
+        source && root.fileName === undefined && (await source.candidates(setup, pattern.plan, cancellation));
       const candidates = known || (cache ? await cachedCandidates(setup, cancellation) : uncheckedCandidates(root));
       return searchOnce(root, setup, candidates, collector, cancellation);
     };

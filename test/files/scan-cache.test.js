@@ -219,19 +219,25 @@ test('drops a scan when an ignore file above it changes', async () => {
   assert.deepEqual(await list(join(root, 'sub')), ['b']);
 });
 
-for (const [what, changed, isStored] of [
-  ['its tree', (path) => join(path, 'new'), false],
-  ['everything', () => undefined, false],
-  ['another tree', () => makeTree(), true],
-]) {
-  test(`${isStored ? 'stores' : 'does not store'} a scan in flight while ${what} is invalidated`, async () => {
-    const path = makeTree({ old: '' });
-    const scan = list(path);
-    invalidateFsScanCache(changed(path));
-    assert.deepEqual(await scan, ['old']);
-    writeFiles(path, { new: '' });
-    assert.equal(await isStale(path), isStored);
-  });
+for (const [call, find] of Object.entries({
+  glob: list,
+  fuzzyFind: (path) => fuzzy(path, ''),
+  grep: async (path) => pathsOf(await grep({ pattern: 'text', path, cache: true })),
+})) {
+  for (const [what, changed, isStored] of [
+    ['its tree', (path) => join(path, 'new'), false],
+    ['everything', () => undefined, false],
+    ['another tree', () => makeTree(), true],
+  ]) {
+    test(`${call} ${isStored ? 'stores' : 'does not store'} a scan in flight while ${what} is invalidated`, async () => {
+      const path = makeTree({ old: 'text' });
+      const scan = find(path);
+      invalidateFsScanCache(changed(path));
+      assert.deepEqual(await scan, ['old']);
+      writeFiles(path, { new: 'text' });
+      assert.deepEqual(await find(path), isStored ? ['old'] : ['new', 'old']);
+    });
+  }
 }
 
 test('does not store a scan that was aborted or ran out of time', async () => {
