@@ -1,6 +1,7 @@
 // Reads inotify itself, since libuv can neither be made to empty the queue nor tells of an overflow.
 // The kernel queues an event before the call that caused it returns, so a drained queue has told of every finished change.
-import { constants } from 'node:fs';
+import { closeSync, constants, openSync } from 'node:fs';
+import { isMainThread } from 'node:worker_threads';
 import { type BytePath, toFsPath } from './byte-path.js';
 import type { FolderWatcher, Watch, WatchEvents } from './folder-watcher.js';
 import { DISK_FILE_SYSTEMS, type Libc, O_CLOEXEC, STATFS_BYTES } from './libc.js';
@@ -23,9 +24,10 @@ const EVENT_NAME = 16;
 const MAX_READS_PER_DRAIN = 128;
 /** It also wakes this thread no more often than this. */
 const REST_MS = 20;
+const WORKER_DRAIN_EVERY_MS = 100;
 
 type Inotify = Pick<Libc, 'koffi' | 'checked'> &
-  Record<'init' | 'add' | 'remove' | 'read' | 'close' | 'statfs' | 'poll', ReturnType<Libc['bind']>>;
+  Record<'init' | 'add' | 'remove' | 'read' | 'duplicate' | 'close' | 'statfs' | 'poll', ReturnType<Libc['bind']>>;
 
 export function bindInotify({ koffi, bind, checked }: Libc): Inotify {
   return {
@@ -35,6 +37,7 @@ export function bindInotify({ koffi, bind, checked }: Libc): Inotify {
     add: bind('int inotify_add_watch(int, const char *, uint32_t)'),
     remove: bind('int inotify_rm_watch(int, int)'),
     read: bind('long read(int, void *, size_t)'),
+    duplicate: bind('int dup3(int, int, int)'),
     close: bind('int close(int)'),
     statfs: bind('int statfs(const char *, void *)'),
     poll: bind('int poll(void *, unsigned long, int)'),
@@ -47,23 +50,22 @@ export class InotifyWatcher implements FolderWatcher {
   private readonly events: WatchEvents;
   private readonly descriptor: number;
   private readonly mounts: MountWatch;
-  private readonly readiness: ReturnType<Libc['koffi']['node']['poll']>;
+  private readonly stopWaking: () => void;
   private readonly buffer = Buffer.allocUnsafeSlow(64 << 10);
   private readonly fileSystem = Buffer.allocUnsafeSlow(STATFS_BYTES);
-  private rest: NodeJS.Timeout | undefined;
 
   constructor(calls: Inotify, root: BytePath, events: WatchEvents) {
     this.calls = calls;
     this.events = events;
-    this.descriptor = calls.checked(calls.init(constants.O_NONBLOCK | O_CLOEXEC));
+    this.descriptor = openInotify(calls);
     try {
       this.mounts = new MountWatch(root, calls.poll);
     } catch (error) {
-      calls.close(this.descriptor);
+      closeSync(this.descriptor);
       throw error;
     }
-    this.readiness = calls.koffi.node.poll(this.descriptor, { readable: true }, this.onReadable);
-    this.readiness.unref();
+    // A worker that ends with a poll handle open crashes the process: koffi is unloaded before its callback runs.
+    this.stopWaking = isMainThread ? this.drainWhenReadable() : this.drainAtIntervals();
   }
 
   watch(path: BytePath): Watch {
@@ -91,10 +93,9 @@ export class InotifyWatcher implements FolderWatcher {
   }
 
   close(): void {
-    clearTimeout(this.rest);
-    this.readiness.close();
+    this.stopWaking();
     this.mounts.close();
-    this.calls.close(this.descriptor);
+    closeSync(this.descriptor);
   }
 
   /** Returns where the next event starts. */
@@ -109,9 +110,38 @@ export class InotifyWatcher implements FolderWatcher {
     return end;
   }
 
-  private readonly onReadable = (): void => {
-    this.readiness.stop();
-    this.rest = setTimeout(() => this.readiness.start({ readable: true }, this.onReadable), REST_MS).unref();
-    this.drain();
-  };
+  private drainWhenReadable(): () => void {
+    let rest: NodeJS.Timeout | undefined;
+    const onReadable = (): void => {
+      readiness.stop();
+      rest = setTimeout(() => readiness.start({ readable: true }, onReadable), REST_MS).unref();
+      this.drain();
+    };
+    const readiness = this.calls.koffi.node.poll(this.descriptor, { readable: true }, onReadable);
+    readiness.unref();
+    return () => {
+      clearTimeout(rest);
+      readiness.close();
+    };
+  }
+
+  private drainAtIntervals(): () => void {
+    const timer = setInterval(() => this.drain(), WORKER_DRAIN_EVERY_MS).unref();
+    return () => clearInterval(timer);
+  }
+}
+
+/** It takes the place of a descriptor that `node:fs` opened, since only those are closed when a worker ends. */
+function openInotify({ init, duplicate, close, checked }: Inotify): number {
+  const original = checked(init(constants.O_NONBLOCK | O_CLOEXEC));
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync('/dev/null', 'r');
+    return checked(duplicate(original, descriptor, O_CLOEXEC));
+  } catch (error) {
+    if (descriptor !== undefined) closeSync(descriptor);
+    throw error;
+  } finally {
+    close(original);
+  }
 }

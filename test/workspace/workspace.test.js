@@ -243,3 +243,32 @@ test('what cannot be read is reported as a walk reports it, until it can be', on
     [2, 1, 'ready'],
   ]);
 });
+
+test('a worker thread hears of changes, and may end with its workspace open', onlyOnLinux, () => {
+  const [root, cacheDir] = [makeTree({ a: HIT }), makeTree()];
+  const worker = `
+    import { writeFileSync } from 'node:fs';
+    import { parentPort, workerData } from 'node:worker_threads';
+    const { openWorkspace } = await import(workerData.dist + 'index.js');
+    const workspace = await openWorkspace(${JSON.stringify(root)}, { cacheDir: ${JSON.stringify(cacheDir)} });
+    await workspace.ready();
+    const alive = setInterval(() => {}, 1000);
+    writeFileSync(workspace.root + '/' + workerData.ending, 'beacon');
+    await new Promise((resolve) => workspace.on('status', ({ state }) => state === 'updating' && resolve()));
+    parentPort.postMessage((await workspace.grep({ pattern: 'beacon' })).totalMatches);
+    if (workerData.ending === 'idle') clearInterval(alive);`;
+  const file = join(makeTree({ 'worker.mjs': worker }), 'worker.mjs');
+  const outcome = runScript(`
+    const [fs, { once }, { Worker }] = await Promise.all(['fs', 'events', 'worker_threads'].map((name) => import(name)));
+    const counts = [];
+    for (const ending of ['idle', 'terminated']) {
+      const worker = new Worker(${JSON.stringify(file)}, { workerData: { dist, ending }, execArgv: [] });
+      const exit = once(worker, 'exit');
+      counts.push(...(await once(worker, 'message')));
+      if (ending === 'terminated') worker.terminate();
+      await exit;
+    }
+    const paths = fs.readdirSync('/proc/self/fd').map((fd) => '/proc/self/fd/' + fd).filter(fs.existsSync);
+    report({ counts, open: paths.map((path) => fs.readlinkSync(path)).filter((target) => /inotify|mountinfo/.test(target)) });`);
+  assert.deepEqual(outcome, { counts: [2, 3], open: [] });
+});
