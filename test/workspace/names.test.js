@@ -91,3 +91,15 @@ test('fuzzyFind sees where links lead now, and what is there now', onlyOnLinux, 
   shell(outside, 'rm current');
   assert.deepEqual(await names(), []);
 });
+
+test('queries that overlap each see everything behind a new link', onlyOnLinux, async (t) => {
+  const outside = makeTree(Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`p${n % 7}/q${n}/z${n}`, ''])));
+  const root = makeTree();
+  const workspace = await openReady(t, root);
+  symlinkSync(outside, join(root, 'link'));
+  const counts = Array.from({ length: 40 }, async (_, lag) => {
+    for (let tick = 0; tick < lag; tick++) await null;
+    return (await workspace.fuzzyFind({ query: 'z' })).totalMatches;
+  });
+  assert.deepEqual(await Promise.all(counts), new Array(40).fill(30));
+});

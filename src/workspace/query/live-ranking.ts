@@ -11,7 +11,7 @@ import type { View } from './view.js';
 
 const FOLDERS_PER_LOOK_AT_CLOCK = 128;
 
-/** Nothing, if a link leads to folders that are not watched. */
+/** Nothing, if a link leads to folders that are not watched, or that a scan begun by another query has yet to list. */
 export async function rankNames(
   view: View,
   { entries, targets }: FollowedLinks,
@@ -19,7 +19,7 @@ export async function rankNames(
   cancellation: Cancellation,
 ): Promise<Problem[] | undefined> {
   const linked = targets.flatMap((target) => foldersOf(target, view.enters));
-  if (linked.some((folder) => folder.isSwept)) return undefined;
+  if (linked.some((folder) => folder.isSwept || folder.isUnlisted)) return undefined;
   const sieve = new FuzzySieve(ranking, view.rules.hidden);
   // Shallow folders come first, as their names score best and so spare the scoring of others.
   const queue: [Folder, Progress][] = [[view.top, sieve.start]];
