@@ -90,7 +90,7 @@ export class WorkspaceHandle implements Workspace {
   #complete<Options extends { path?: string }>(options: Options): Options & { path: string } {
     this.#checkOpen();
     checkOptions(options, {});
-    return { ...options, path: options.path ?? '.', cache: false };
+    return { ...options, path: options.path ?? this.root, cache: false };
   }
 
   #checkOpen(): void {

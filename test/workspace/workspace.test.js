@@ -135,13 +135,24 @@ test('the status goes from indexing to ready, and through updating after changes
   assert.deepEqual(states, ['indexing', 'ready', 'updating', 'ready']);
 });
 
+test('paths stay the same when the root is moved and a link takes its place', onlyOnLinux, async (t) => {
+  const top = makeTree({ 'w/a': HIT });
+  const workspace = await openReady(t, join(top, 'w'));
+  shell(top, 'mv w moved; ln -s moved w; echo beacon > moved/b');
+  assert.deepEqual(await places(workspace, 'beacon'), ['a:1', 'b:1']);
+  assert.deepEqual(await places(workspace, 'beacon', { path: 'b' }), ['b:1']);
+});
+
 test('a deleted root is an error until it is back', onlyOnLinux, async (t) => {
   const root = join(makeTree({ 'w/a': HIT }), 'w');
   const workspace = await openReady(t, root);
   shell('/', `rm -r ${root}`);
   assert.match((await nextStatus(workspace, ({ state }) => state === 'error')).message, /does not exist/);
   await assert.rejects(workspace.ready(), { code: 'NOT_FOUND' });
-  await assert.rejects(workspace.grep({ pattern: 'beacon' }), { code: 'NOT_FOUND' });
+  await assert.rejects(workspace.grep({ pattern: 'beacon' }), {
+    code: 'NOT_FOUND',
+    message: `"${root}" does not exist`,
+  });
   writeFiles(root, { b: HIT });
   assert.deepEqual(await places(workspace, 'beacon'), ['b:1']);
   await workspace.ready();

@@ -57,7 +57,8 @@ export class LiveSource implements CandidateSource, NameSource {
     const given = resolve(base, path);
     const keepsName = root.fileName !== undefined && basename(given) === toText(root.fileName);
     const shown = root.fileName === undefined ? given : keepsName ? dirname(given) : toText(root.folder);
-    return { ...root, prefix: asFolder(relative(base, shown) || '.') };
+    const prefix = relative(base, shown);
+    return { ...root, prefix: prefix && asFolder(prefix) };
   }
 
   async candidates(setup: SearchSetup, plan: Plan, cancellation: Cancellation): Promise<Candidates | undefined> {
