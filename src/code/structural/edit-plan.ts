@@ -11,6 +11,8 @@ import { andMore, describeSyntaxError, type Visitor } from './tree-search.js';
 
 const MAX_CHANGES = 1_000_000;
 const MAX_BYTES = 1 << 30;
+/** Of each kind. */
+const MAX_NOTES = 10;
 
 export interface PlannedFile {
   path: string;
@@ -36,11 +38,19 @@ export class EditPlan implements Visitor {
 
   get notes(): string[] {
     const { withheld } = this;
-    const broken = this.files.filter(({ revision }) => revision.brokenLine !== undefined);
-    const notes = broken
-      .slice(0, 10)
-      .map(({ path, revision }) => `The rewrite gives ${quoted(path)} a syntax error at line ${revision.brokenLine}.`);
-    if (broken.length > 10) notes.push(`It gives one to ${broken.length - 10} more.`);
+    const breaks = this.files.flatMap(({ path, revision: { brokenLine } }) =>
+      brokenLine === undefined ? [] : `The rewrite gives ${quoted(path)} a syntax error at line ${brokenLine}.`,
+    );
+    const losses = this.files.flatMap(({ path, revision: { losses, places } }) =>
+      losses.map(({ index, text }) => {
+        const match = `the match at line ${placeAt(places, index).startLine} of ${quoted(path)}`;
+        return `The rewrite deletes ${quoted(text)} from ${match}, though the pattern does not mention it.`;
+      }),
+    );
+    const notes = breaks.slice(0, MAX_NOTES);
+    if (breaks.length > MAX_NOTES) notes.push(`It gives one to ${breaks.length - MAX_NOTES} more.`);
+    notes.push(...losses.slice(0, MAX_NOTES));
+    if (losses.length > MAX_NOTES) notes.push(`It deletes such text from ${losses.length - MAX_NOTES} more.`);
     if (withheld.length > 0) notes.push(`${withheld[0]}, so it was left alone${andMore(withheld.length - 1)}.`);
     return notes;
   }
@@ -59,10 +69,7 @@ export class EditPlan implements Visitor {
     const { replacements, overlap } = revision;
     if (overlap && room > replacements.length) throw overlapIn(path, revision, overlap);
     this.limitReached = overlap !== undefined || room < replacements.length;
-    // What a part of the replacements does to the syntax was not checked.
-    const taken = this.limitReached
-      ? { bytes: revision.bytes, places: revision.places, replacements: replacements.slice(0, room) }
-      : revision;
+    const taken = this.limitReached ? firstOf(revision, room) : revision;
     if (room > 0) await this.add({ path, location, revision: taken });
     return this.limitReached ? 'enough' : undefined;
   }
@@ -83,6 +90,16 @@ export class EditPlan implements Visitor {
       if (index % 128 === 0 && this.cancellation.turnIsOver) await this.cancellation.yieldTurn();
     }
   }
+}
+
+/** What a part of the replacements does to the syntax was not checked. */
+function firstOf({ bytes, places, replacements, losses }: Revision, count: number): Revision {
+  return {
+    bytes,
+    places,
+    replacements: replacements.slice(0, count),
+    losses: losses.filter(({ index }) => index < count),
+  };
 }
 
 function overlapIn(path: string, { places, replacements }: Revision, overlap: Uint32Array): UnderpinError {

@@ -1,6 +1,6 @@
 // One source's matches, packed to cross threads.
 import { locate, type Source } from './locate.js';
-import { bySpan, captureOf, type Match, spanOf } from './matches.js';
+import { bySpan, capturedNodes, type Match, spanOf, spanOfAll } from './match.js';
 
 export interface Findings {
   /** All the matches, also those that are not described. */
@@ -32,7 +32,7 @@ export function packFindings(source: Source, matches: Match[], wanted: number, i
     bounds[index * 2 + 1] = end + shift;
     captures?.push(
       Array.from(match.pattern.variables.keys(), (name) => {
-        const capture = captureOf(match, name);
+        const capture = spanOfAll(capturedNodes(match, name));
         return [name, capture.start + shift, capture.end + shift];
       }),
     );

@@ -1,4 +1,4 @@
-import type { Span } from './matches.js';
+import type { Span } from './match.js';
 
 /** The line ends and indentation of a source, which a rewrite follows. Its tables are built only if a rewrite spans lines. */
 export class Layout {
@@ -25,11 +25,18 @@ export class Layout {
     return this.text[next - 2] === '\r' ? '\r\n' : '\n';
   }
 
-  /** A span's text for a line with another indentation. Its later lines move along, except inside strings. */
-  moved({ start, end }: Span, newIndent: () => string): string {
+  /** Whether only blanks follow on the line. */
+  endsLine(index: number): boolean {
+    const rest = /[ \t\r]*(\n|$)/y;
+    rest.lastIndex = index;
+    return rest.test(this.text);
+  }
+
+  /** A span's text, with another indentation than that of `anchor`'s line. Its later lines move, except inside strings. */
+  moved({ start, end }: Span, anchor: number, newIndent: () => string): string {
     const text = this.text.slice(start, this.withoutCarriageReturn(end));
     if (!text.includes('\n')) return text;
-    const [from, to] = [this.indentAt(start), newIndent()];
+    const [from, to] = [this.indentAt(anchor), newIndent()];
     if (from === to) return text;
     return text.replace(/\n([ \t]*)(?=\S)/g, (lineStart, indent: string, offset: number) =>
       indent.startsWith(from) && !this.isInString(start + offset) ? `\n${to}${indent.slice(from.length)}` : lineStart,

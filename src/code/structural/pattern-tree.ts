@@ -20,6 +20,11 @@ export interface PatternNode {
   end: number;
   isNamed: boolean;
   variable?: Variable;
+  /**
+   * Some of its text is in none of its parts, as the `10` of `10px` in CSS. The addon compares only the parts.
+   * Here it has no children, and counts as one token.
+   */
+  isOpaque: boolean;
   /** Without the tokens that the parser made up, whose kinds are in `missing`. */
   children: PatternNode[];
   missing: string[];
@@ -36,16 +41,29 @@ export function readTree(node: SgNode, source: string, sigil: string, depth = 0)
   const text = source.slice(start.index, end.index);
   const variable = variableIn(text, sigil);
   const all = variable ? [] : node.children().map((child) => readTree(child, source, sigil, depth + 1));
-  return {
+  const tree = {
     kind: node.kind() as string,
     text,
     start: start.index,
     end: end.index,
     isNamed: node.isNamed(),
     variable,
+    isOpaque: false,
     children: all.filter((child) => child.text !== ''),
     missing: all.filter((child) => child.text === '').map((child) => child.kind),
   };
+  return depth > 0 && hasTextOfItsOwn(tree) ? { ...tree, isOpaque: true, children: [] } : tree;
+}
+
+function hasTextOfItsOwn(tree: PatternNode): boolean {
+  const { kind, text, start, children } = tree;
+  if (children.length === 0) return false;
+  const between = [...children, undefined]
+    .map((child, index) => text.slice((children[index - 1]?.end ?? start) - start, child && child.start - start))
+    .join('');
+  // Outside a string or a comment, blanks, line continuations and the ends of statements are only layout.
+  if (!/(content|comment)$/.test(kind) && !/[^\s\\;]/.test(between)) return false;
+  return nodesOf(tree).every((node) => !node.variable && node.kind !== 'ERROR' && node.missing.length === 0);
 }
 
 function variableIn(text: string, sigil: string): Variable | undefined {
@@ -73,29 +91,4 @@ export function literalWords(tree: PatternNode): string[] {
     return isNamed && kind !== 'ERROR' && !/[\ufffd\p{Cs}]/u.test(text) ? [text] : [];
   };
   return [...new Set(wordsIn(tree))].sort((a, b) => b.length - a.length);
-}
-
-/**
- * Where the part of a matched node that the pattern speaks of ends.
- * `if ($A) $B` also matches a statement with an `else`, and `let $A = $B` one with a `;`, which a rewrite must leave.
- */
-export function endOfMatchedPart(pattern: PatternNode, node: SgNode): number {
-  const goals = pattern.children.filter(({ kind }) => !kind.includes('comment'));
-  const lastGoal = goals.at(-1);
-  const { end } = node.range();
-  if (!lastGoal || goals.some(({ variable }) => variable && variable.takes !== 'named')) return end.index;
-  const children = node.children().filter((child) => !(child.kind() as string).includes('comment'));
-  const standsForNamed = (goal: PatternNode): boolean => goal.isNamed || goal.variable !== undefined;
-  let next = 0;
-  let counterpart: SgNode | undefined;
-  for (const goal of goals) {
-    let index = next;
-    while (index < children.length && !children[index].isNamed()) {
-      if (!standsForNamed(goal) && children[index].kind() === goal.kind) break;
-      index++;
-    }
-    counterpart = children[index]?.isNamed() === standsForNamed(goal) ? children[index] : undefined;
-    if (counterpart) next = index + 1;
-  }
-  return counterpart ? endOfMatchedPart(lastGoal, counterpart) : end.index;
 }

@@ -21,6 +21,10 @@ export interface Pattern {
   variables: Map<string, Variable>;
   /** A variable occurs twice, so the addon compares subtrees of the source, by recursion. */
   comparesSubtrees: boolean;
+  /** The addon's matches must be checked for the text of the opaque nodes. */
+  checksTexts: boolean;
+  /** A `$$$` that ends the pattern and stands for an indented block. The addon also gives it an `else` after that. */
+  finalBlock?: Variable;
 }
 
 export function compilePattern(written: string, language: Language, settings: PatternSettings): Pattern {
@@ -42,8 +46,18 @@ export function compilePattern(written: string, language: Language, settings: Pa
   } catch (error) {
     throw invalid((error as Error).message.split('|->').at(-1) as string);
   }
-  const named = nodesOf(tree).flatMap(({ variable }) => (variable?.name ? [[variable.name, variable] as const] : []));
+  const nodes = nodesOf(tree);
+  const named = nodes.flatMap(({ variable }) => (variable?.name ? [[variable.name, variable] as const] : []));
   const variables = new Map(named);
-  const words = strictness === 'signature' ? [] : literalWords(tree).map((word) => Buffer.from(word));
-  return { config, tree, words, variables, comparesSubtrees: variables.size < named.length };
+  const comparesText = strictness !== 'signature';
+  const final = nodes[nodes.length - 1];
+  return {
+    config,
+    tree,
+    words: comparesText ? literalWords(tree).map((word) => Buffer.from(word)) : [],
+    variables,
+    comparesSubtrees: variables.size < named.length,
+    checksTexts: comparesText && nodes.some(({ isOpaque }) => isOpaque),
+    finalBlock: final.kind === 'block' ? final.variable : undefined,
+  };
 }

@@ -40,7 +40,7 @@ export function readPattern(written: string, language: Language, selector: strin
 
   const [firstToken] = leavesOf(bare.root);
   const keepsKeyword = ({ root, start }: Framed): boolean =>
-    firstToken.isNamed || leavesOf(root).some((leaf) => leaf.start === start && !leaf.isNamed);
+    firstToken.isNamed || leavesOf(root).some((leaf) => leaf.start === start && (!leaf.isNamed || leaf.isOpaque));
   const readings = [...(selector ? [bare] : []), ...(language.contexts ?? ['§']).map(frame)]
     .filter((framed) => !faultIn(framed.root) && keepsKeyword(framed))
     .flatMap((framed) => (selector ? select(framed, code, selector) : readWhole(framed, code)) ?? [])
@@ -80,7 +80,10 @@ function readWhole({ context, start, root }: Framed, code: string): Reading | un
   const nodes = nodesOf(root);
   const tree = nodes.findLast((node) => node.isNamed && node.start === start && node.text.trimEnd() === code);
   if (!tree || tree === root || endsUnfinished(tree)) return undefined;
-  if (context.trimEnd() === code) return root.children.length === 1 ? { context, tree: innermost(root) } : undefined;
+  // Without a selector, the addon would go on into an opaque node's only part.
+  if (context.trimEnd() === code && !tree.isOpaque) {
+    return root.children.length === 1 ? { context, tree: innermost(root) } : undefined;
+  }
   // The addon selects the first node of a kind, which must not be one of the context's own.
   return nodes.find(({ kind }) => kind === tree.kind) === tree ? { context, selector: tree.kind, tree } : undefined;
 }

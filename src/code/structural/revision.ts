@@ -6,14 +6,14 @@ import { UnderpinError } from '../../runtime/errors.js';
 import type { Language } from '../syntax/languages.js';
 import { lineOfSyntaxError, parseSource } from '../syntax/parse.js';
 import { refusal } from '../syntax/source-limits.js';
+import { type Edit, editFor } from './edit.js';
 import { Layout } from './layout.js';
 import { locate, type Source } from './locate.js';
-import { bySpan, type Match, type Span, spanOf } from './matches.js';
+import { bySpan, type Match, type Span, spanOf } from './match.js';
 import type { Pattern } from './pattern.js';
-import { endOfMatchedPart } from './pattern-tree.js';
 import { placeAt } from './place.js';
 import { splice } from './splice.js';
-import { expandTemplate, stringsIn, type Template } from './template.js';
+import { stringsIn, type Template } from './template.js';
 
 /** A template can repeat a capture any number of times. */
 const MAX_INSERTED_CHARACTERS = 100_000_000;
@@ -26,6 +26,8 @@ export interface Revision {
   replacements: string[];
   /** The place of the first span that overlaps the one before it. It and those after it have no replacement. */
   overlap?: Uint32Array;
+  /** The replacements, by their index, that delete something which their pattern does not mention. */
+  losses: { index: number; text: string }[];
   /** Where the new content has a syntax error. */
   brokenLine?: number;
 }
@@ -36,16 +38,13 @@ export interface ParsedFile extends Source {
   subject: string;
 }
 
-interface Edit extends Span {
-  replacement: string;
-}
-
 export function revise(file: ParsedFile, matches: Match[], templates: Map<Pattern, Template>): Revision {
   const { edits, overlap } = editsFor(file, matches, templates);
   const places = locate(file, edits);
   const replacements = edits.map(({ replacement }) => replacement);
   if (!isUtf8(file.bytes)) checkEncoding(file, places, replacements);
-  const revision = { bytes: file.bytes, places, replacements };
+  const losses = edits.flatMap(({ lost }, index) => (lost === undefined ? [] : { index, text: lost }));
+  const revision = { bytes: file.bytes, places, replacements, losses };
   if (overlap) return { ...revision, overlap: locate(file, [overlap]) };
   const text = splice(revision).toString();
   const root = parseSource(text, file.language, `${file.subject}, once rewritten,`);
@@ -61,14 +60,8 @@ function editsFor(
   const edits: Edit[] = [];
   let inserted = 0;
   for (const { match, ...whole } of matches.map((match) => ({ match, ...spanOf(match.node) })).sort(bySpan)) {
-    const { start } = whole;
-    const replacement = expandTemplate(templates.get(match.pattern) as Template, match, start, layout);
-    let end = endOfMatchedPart(match.pattern.tree, match.node);
-    // A `;` that the pattern left out stays, unless it would be doubled or left alone.
-    if (text.slice(end, whole.end) === ';' && (replacement === '' || replacement.endsWith(';'))) end++;
-    // C's directives include their line end.
-    if (text[end - 1] === '\n' && replacement !== '' && !replacement.endsWith('\n')) end--;
-    const edit = { start, end: Math.max(start, layout.withoutCarriageReturn(end)), replacement };
+    const edit = editFor(text, match, whole, templates.get(match.pattern) as Template, layout);
+    const { start, replacement } = edit;
     const previous = edits.at(-1);
     if (previous && bySpan(previous, edit) === 0 && previous.replacement === replacement) continue;
     if (previous && previous.end > start) return { edits, overlap: edit };

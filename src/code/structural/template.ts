@@ -5,7 +5,7 @@ import { loadGrammar } from '../syntax/grammars.js';
 import type { Language } from '../syntax/languages.js';
 import { anyKind, kindsOf, parseSource } from '../syntax/parse.js';
 import type { Layout } from './layout.js';
-import { captureOf, type Match, type Span, spanOf } from './matches.js';
+import { capturedNodes, isComment, type Match, type Span, spanOf, spanOfAll } from './match.js';
 import type { Pattern } from './pattern.js';
 import { withSigil } from './pattern-tree.js';
 
@@ -54,12 +54,37 @@ export function stringsIn(root: SgNode, language: Language): Span[] {
 }
 
 /** New lines get the line end and the indentation of the line on which the match starts. */
-export function expandTemplate(template: Template, match: Match, start: number, layout: Layout): string {
+export function expandTemplate(template: Template, match: Match, { start, end }: Span, layout: Layout): string {
+  const newLine = (indents: boolean): string => layout.lineEndAt(start) + (indents ? layout.indentAt(start) : '');
   let expanded = '';
+  let inComment = false;
+  const append = (text: string): void => {
+    // After a capture that ends with a line comment, the rest of the line would become part of it.
+    if (inComment && text.trim() === '') return;
+    expanded += inComment ? newLine(true) + text.trimStart() : text;
+    inComment = false;
+  };
   for (const piece of template) {
-    if ('text' in piece) expanded += piece.text;
-    else if ('indents' in piece) expanded += layout.lineEndAt(start) + (piece.indents ? layout.indentAt(start) : '');
-    else expanded += layout.moved(captureOf(match, piece.variable), () => layout.indentAt(start) + piece.indent);
+    if ('text' in piece) {
+      append(piece.text);
+    } else if ('indents' in piece) {
+      expanded += newLine(piece.indents);
+      inComment = false;
+    } else {
+      const nodes = capturedNodes(match, piece.variable);
+      if (nodes.length === 0) continue;
+      const capture = spanOfAll(nodes);
+      // A comment may stand on the line that opens a block, which is indented less than the block.
+      const anchor = spanOf(nodes.find((node) => !isComment(node)) ?? nodes[0]).start;
+      append(layout.moved(capture, anchor, () => layout.indentAt(start) + piece.indent));
+      inComment = layout.endsLine(capture.end) && endsWithLineComment(nodes[nodes.length - 1]);
+    }
   }
-  return expanded;
+  return inComment && !layout.endsLine(end) ? expanded + newLine(true) : expanded;
+}
+
+function endsWithLineComment(node: SgNode): boolean {
+  let last: SgNode | undefined = node;
+  while (last && !isComment(last)) last = last.children().at(-1);
+  return last !== undefined && !/^(\/\*|<!--)|\n$/.test(last.text());
 }

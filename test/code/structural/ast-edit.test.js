@@ -32,6 +32,77 @@ for (const [title, name, before, pattern, template, after] of [
     '#include <c>\r\nint b;',
   ],
   ['deletes', 'a.ts', 'a(); var c = 1; b();', 'var $A = $B', '', 'a();  b();'],
+  ['leaves an if a body', 'a.js', 'if (a) f(1);\nb();', 'f($A);', '', 'if (a) ;\nb();'],
+  [
+    'leaves an else a body without semicolons',
+    'a.js',
+    'if (a) {} else f(1)\nb()',
+    'f($A)',
+    '',
+    'if (a) {} else ;\nb()',
+  ],
+  ['leaves a loop its head', 'a.js', 'for (var a = 1; a; ) b();', 'var $A = $B', '', 'for (; a; ) b();'],
+  ['keeps async', 'a.py', 'async def f(a):\n  b\n', 'def f($A)', 'def g($A)', 'async def g(a):\n  b\n'],
+  [
+    'keeps modifiers',
+    'a.js',
+    'class A { static async m(a) {} }',
+    'm($A) {}',
+    'n($A) {}',
+    'class A { static async n(a) {} }',
+  ],
+  [
+    'does not double async',
+    'a.js',
+    'async function f() {}',
+    'function $F() {}',
+    'export async function $F() {}',
+    'export async function f() {}',
+  ],
+  ['deletes async with its function', 'a.js', 'async function f() {}\na', 'function f() {}', '', '\na'],
+  [
+    'keeps a finally after a list',
+    'a.py',
+    'try:\n  a\nexcept E:\n  b\nfinally:\n  c\n',
+    'try:\n  $$$A\nexcept E:\n  $$$B',
+    'try:\n  $$$A\nexcept F:\n  $$$B',
+    'try:\n  a\nexcept F:\n  b\nfinally:\n  c\n',
+  ],
+  [
+    'keeps a finally after lists without names',
+    'a.py',
+    'try:\n  a\nexcept D:\n  d\nexcept E:\n  b\nfinally:\n  c\n',
+    'try:\n  $$$\nexcept E:\n  $$$',
+    'try:\n  x',
+    'try:\n  x\nfinally:\n  c\n',
+  ],
+  [
+    'keeps an else out of a block',
+    'a.py',
+    'if a:\n  b\nelse:\n  c\n',
+    'if $A:\n  $$$B',
+    'if $A:\n  $$$B\n  d',
+    'if a:\n  b\n  d\nelse:\n  c\n',
+  ],
+  [
+    'keeps the depth of a block that opens with a comment',
+    'a.py',
+    'if a: # c\n  b\n',
+    'if $A:\n  $$$B',
+    'if $A:\n  $$$B\n  d',
+    'if a:\n  # c\n  b\n  d\n',
+  ],
+  ['puts no code into a line comment', 'a.js', '{ f(1 // c\r\n); }', 'f($$$A)', 'g($$$A, 2)', '{ g(1 // c\r\n, 2); }'],
+  [
+    'puts no later code into a line comment',
+    'a.js',
+    'if (a) { b(); // c\n} d();',
+    'if (a) { $$$B }',
+    '$$$B',
+    'b(); // c\n d();',
+  ],
+  ['replaces a whole colour', 'a.css', 'a { b: #fff; c: #000 }', '#fff', '#abc', 'a { b: #abc; c: #000 }'],
+  ['replaces a whole comment', 'a.rs', '// a\r\n// c\r\n', '// a', '// b', '// b\r\n// c\r\n'],
   ['keeps a BOM', 'a.ts', '\ufefff(1)', 'f($A)', 'g($A)', '\ufeffg(1)'],
   [
     'gives new lines the line end and indentation of their place',
@@ -109,6 +180,18 @@ test('a file with a syntax error is left alone, or fails the call', async () => 
 test('a note warns of a rewrite that breaks the syntax', async () => {
   const { notes } = await astEdit({ path: makeTree({ 'a.ts': '\nf(1);' }), rewrites: { 'f($A)': 'g($A' } });
   assert.deepEqual(notes, ['The rewrite gives "a.ts" a syntax error at line 2.']);
+});
+
+test('a note names what a rewrite deletes although its pattern does not mention it', async () => {
+  for (const [before, pattern, lost] of [
+    ['f(1 /* why */)', 'f($A)', '/* why */'],
+    ['for await (a of b) c();', 'for ($A of b) c();', 'await'],
+    ['f(() => { if (a) b(); else c(); })', 'f(() => { if ($A) $B })', 'else c();'],
+  ]) {
+    const { result } = await rewritten('a.js', `\n${before}`, { [pattern]: 'g($A)' });
+    const note = `The rewrite deletes "${lost}" from the match at line 2 of "a.js", though the pattern does not mention it.`;
+    assert.deepEqual(result.notes, [note]);
+  }
 });
 
 test('bytes that are not UTF-8 stay, and are never replaced or mixed with UTF-8', async () => {

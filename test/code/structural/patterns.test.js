@@ -140,3 +140,19 @@ test('bad options are named', async () => {
     await assert.rejects(call, { code: 'INVALID_ARGUMENT', message });
   }
 });
+
+test('a literal matches only its own text, also where the grammar keeps that text out of its parts', async () => {
+  for (const [lang, source, pattern, expected] of [
+    ['css', 'a { b: #fff; b: #000 } /* #fff */', 'b: #fff', ['b: #fff;']],
+    ['css', 'a { b: 10px 20px 110px 10em }', '10px', ['10px']],
+    ['css', 'a { b: 1px 10px; b: 10px 1px; }', 'b: $A 10px', ['b: 1px 10px;']],
+    ['python', 'f("a\\n", "b\\n", "\\n")', '"\\n"', ['"\\n"']],
+    ['python', 'f("$A/\\n", "$B/\\n")', '"$A/\\n"', ['"$A/\\n"']],
+    ['python', 'f"{a:>3}"; f"{a:>4}"', 'f"{$A:>3}"', ['f"{a:>3}"']],
+    ['rust', '/* a */ /* b */', '/* a */', ['/* a */']],
+    ['rust', 'fn f() { g(r#"a"#, "a"); }', 'r#"a"#', ['r#"a"#']],
+  ]) {
+    assert.deepEqual(await found(lang, source, pattern), expected, pattern);
+  }
+  assert.deepEqual(await found('css', 'a { b: 1px 2px }', '1px', { strictness: 'signature' }), ['1px', '2px']);
+});
