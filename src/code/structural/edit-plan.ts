@@ -25,6 +25,7 @@ export class EditPlan implements Visitor {
   readonly files: PlannedFile[] = [];
   limitReached = false;
   private readonly withheld: string[] = [];
+  private readonly nearErrors: string[] = [];
   private readonly limits: EditLimits;
   private readonly cancellation: Cancellation;
   private bytes = 0;
@@ -37,7 +38,7 @@ export class EditPlan implements Visitor {
   readonly wanted = (): number => Infinity;
 
   get notes(): string[] {
-    const { withheld } = this;
+    const { withheld, nearErrors } = this;
     const breaks = this.files.flatMap(({ path, revision: { brokenLine } }) =>
       brokenLine === undefined ? [] : `The rewrite gives ${quoted(path)} a syntax error at line ${brokenLine}.`,
     );
@@ -52,6 +53,8 @@ export class EditPlan implements Visitor {
     notes.push(...losses.slice(0, MAX_NOTES));
     if (losses.length > MAX_NOTES) notes.push(`It deletes such text from ${losses.length - MAX_NOTES} more.`);
     if (withheld.length > 0) notes.push(`${withheld[0]}, so it was left alone${andMore(withheld.length - 1)}.`);
+    notes.push(...nearErrors.slice(0, MAX_NOTES));
+    if (nearErrors.length > MAX_NOTES) notes.push(`Such matches were left in ${nearErrors.length - MAX_NOTES} more.`);
     return notes;
   }
 
@@ -61,7 +64,8 @@ export class EditPlan implements Visitor {
     if (this.limits.failOnParseError && errorLine !== undefined) {
       throw new UnderpinError('INVALID_ARGUMENT', `${quoted(path)} has a ${describeSyntaxError(errorLine)}`);
     }
-    if (withheld) this.withheld.push(`${quoted(path)} has matches but a syntax error at line ${errorLine}`);
+    if (withheld?.matches) this.nearErrors.push(explainNearErrors(path, withheld.matches, withheld.line));
+    else if (withheld) this.withheld.push(`${quoted(path)} has matches but a syntax error at line ${withheld.line}`);
     if (!revision) return undefined;
 
     const { maxFiles, maxReplacements } = this.limits;
@@ -100,6 +104,11 @@ function firstOf({ bytes, places, replacements, losses }: Revision, count: numbe
     replacements: replacements.slice(0, count),
     losses: losses.filter(({ index }) => index < count),
   };
+}
+
+function explainNearErrors(path: string, matches: number, line: number): string {
+  const which = `the match at line ${line}${matches > 1 ? ` and ${matches - 1} more were` : ' was'}`;
+  return `In ${quoted(path)} ${which} left alone, for a syntax error or an unusual macro there.`;
 }
 
 function overlapIn(path: string, { places, replacements }: Revision, overlap: Uint32Array): UnderpinError {

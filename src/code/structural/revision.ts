@@ -4,7 +4,7 @@ import type { SgNode } from '@ast-grep/napi';
 import { isAscii } from '../../os/byte-path.js';
 import { UnderpinError } from '../../runtime/errors.js';
 import type { Language } from '../syntax/languages.js';
-import { lineOfSyntaxError, parseSource } from '../syntax/parse.js';
+import { findSyntaxErrors, parseSource } from '../syntax/parse.js';
 import { refusal } from '../syntax/source-limits.js';
 import { type Edit, editFor } from './edit.js';
 import { Layout } from './layout.js';
@@ -13,6 +13,7 @@ import { bySpan, type Match, type Span, spanOf } from './match.js';
 import type { Pattern } from './pattern.js';
 import { placeAt } from './place.js';
 import { splice } from './splice.js';
+import { lineOfNewError } from './syntax-errors.js';
 import { stringsIn, type Template } from './template.js';
 
 /** A template can repeat a capture any number of times. */
@@ -28,7 +29,7 @@ export interface Revision {
   overlap?: Uint32Array;
   /** The replacements, by their index, that delete something which their pattern does not mention. */
   losses: { index: number; text: string }[];
-  /** Where the new content has a syntax error. */
+  /** Where the new content has a syntax error that the old did not have. */
   brokenLine?: number;
 }
 
@@ -36,6 +37,7 @@ export interface ParsedFile extends Source {
   root: SgNode;
   language: Language;
   subject: string;
+  errors: SgNode[];
 }
 
 export function revise(file: ParsedFile, matches: Match[], templates: Map<Pattern, Template>): Revision {
@@ -48,7 +50,7 @@ export function revise(file: ParsedFile, matches: Match[], templates: Map<Patter
   if (overlap) return { ...revision, overlap: locate(file, [overlap]) };
   const text = splice(revision).toString();
   const root = parseSource(text, file.language, `${file.subject}, once rewritten,`);
-  return { ...revision, brokenLine: lineOfSyntaxError(root, text, true) };
+  return { ...revision, brokenLine: lineOfNewError(file.errors, findSyntaxErrors(root, text)) };
 }
 
 function editsFor(

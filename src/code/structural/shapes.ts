@@ -80,7 +80,10 @@ export interface AstMatchResult {
 export interface EditLimits {
   maxReplacements?: number;
   maxFiles?: number;
-  /** Fail if a file has a syntax error or cannot be parsed. By default such a file is left alone. */
+  /**
+   * Fail if a file has a syntax error or cannot be parsed.
+   * By default such a file is left alone; in C and C++, only the matches on lines with an error are.
+   */
   failOnParseError?: boolean;
 }
 
@@ -115,7 +118,7 @@ export interface AstReplaceResult {
   applied: boolean;
   /** `maxReplacements` or `maxFiles` left a match out. */
   limitReached: boolean;
-  /** The files that were left alone because they have a syntax error or were refused. */
+  /** Files that were skipped, and parsed files that have a syntax error. */
   parseErrors?: string[];
   notes: string[];
   timedOut: boolean;

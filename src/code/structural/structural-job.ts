@@ -4,12 +4,13 @@ import { checkpoint } from '../../runtime/checkpoint.js';
 import { type ErrorCode, quoted, UnderpinError } from '../../runtime/errors.js';
 import { PhaseTimer } from '../../runtime/profiler.js';
 import { type Language, languageNamed } from '../syntax/languages.js';
-import { lineOfSyntaxError, parseSource } from '../syntax/parse.js';
+import { findSyntaxErrors, lineOfSyntaxError, parseSource } from '../syntax/parse.js';
 import { readSourceFile } from '../syntax/source-file.js';
 import { type Findings, packFindings } from './findings.js';
 import { findMatches } from './matches.js';
 import { compilePattern, type Pattern, type PatternSettings } from './pattern.js';
 import { type Revision, revise } from './revision.js';
+import { splitByErrors } from './syntax-errors.js';
 import { compileTemplate, type Template } from './template.js';
 
 /** Short slices let concurrent calls take turns, and let the event loop free the trees. */
@@ -52,8 +53,8 @@ export interface Outcome {
   errorLine?: number;
   findings?: Findings;
   revision?: Revision;
-  /** Matches that were not rewritten because of the syntax error. */
-  withheld?: number;
+  /** What was not rewritten: the whole file for an error at `line`, or some `matches`, of which one is at `line`. */
+  withheld?: { line: number; matches?: number };
 }
 
 interface Compiled {
@@ -142,9 +143,14 @@ function examine(
   if (!setup.templates) {
     return { errorLine, findings: packFindings({ bytes, text }, matches, wanted, setup.includeMeta ?? false) };
   }
-  // Near an error, a node may not be what it seems.
-  if (errorLine !== undefined) return { errorLine, withheld: matches.length };
-  return { revision: revise({ bytes, text, root, language, subject }, matches, templates) };
+  if (errorLine !== undefined && !language.hasMacros) return { errorLine, withheld: { line: errorLine } };
+  const errors = errorLine === undefined ? [] : findSyntaxErrors(root, text);
+  const { clear, near } = splitByErrors(matches, errors, root);
+  return {
+    errorLine,
+    withheld: near.length > 0 ? { line: near[0].node.range().start.line + 1, matches: near.length } : undefined,
+    revision: clear.length > 0 ? revise({ bytes, text, root, language, subject, errors }, clear, templates) : undefined,
+  };
 }
 
 function toFailure(error: unknown): Failure {

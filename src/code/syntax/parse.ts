@@ -56,3 +56,8 @@ export function lineOfSyntaxError(root: SgNode, text: string, thorough = false):
   const error = root.find(ERRORS) ?? findMissingTokens(root, text, thorough)[0];
   return error && error.range().start.line + 1;
 }
+
+/** All such code and tokens. */
+export function findSyntaxErrors(root: SgNode, text: string): SgNode[] {
+  return [...root.findAll(ERRORS), ...findMissingTokens(root, text, true)];
+}

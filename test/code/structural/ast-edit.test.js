@@ -177,6 +177,18 @@ test('a file with a syntax error is left alone, or fails the call', async () => 
   assert.match(notes[0], /"b.ts" has matches .* left alone/);
 });
 
+test('in C, only the matches on the lines of an error are left alone', async () => {
+  const source = (name) => `int a(void)\n{\n\t${name}(1);\n\tf(2) + @;\n\t${name}(3);\n}\n`;
+  const { bytes, result } = await rewritten('a.c', source('f'), rewrites);
+  assert.equal(bytes.toString(), source('g'));
+  const left = 'In "a.c" the match at line 4 was left alone, for a syntax error or an unusual macro there.';
+  assert.deepEqual([result.notes, result.parseErrors], [[left], ['a.c: parse error at line 4']]);
+
+  const broken = await rewritten('a.c', source('f'), { 'f(3)': 'g(3' });
+  assert.deepEqual(broken.result.notes, ['The rewrite gives "a.c" a syntax error at line 5.']);
+  await assert.rejects(rewritten('a.c', source('f'), rewrites, { failOnParseError: true }), /parse error at line 4/);
+});
+
 test('a note warns of a rewrite that breaks the syntax', async () => {
   const { notes } = await astEdit({ path: makeTree({ 'a.ts': '\nf(1);' }), rewrites: { 'f($A)': 'g($A' } });
   assert.deepEqual(notes, ['The rewrite gives "a.ts" a syntax error at line 2.']);
