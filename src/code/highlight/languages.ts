@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module';
 import type { IRawGrammar } from '@shikijs/vscode-textmate';
 import { checkArgument, required, text } from '../../runtime/arguments.js';
+import { requireShiki } from './shiki-modules.js';
 
 export interface Language extends IRawGrammar {
   name: string;
@@ -56,7 +56,7 @@ function moduleNames(): Map<string, string> {
 }
 
 function shikiLanguages(): typeof import('@shikijs/langs') {
-  return createRequire(import.meta.url)('@shikijs/langs');
+  return requireShiki('langs');
 }
 
 /** Whether `highlightCode` knows a language by this name, alias or file extension, in any case. */
@@ -75,6 +75,6 @@ const loaded = new Map<string, Language[]>();
 /** The grammars that a supported language needs, with its own last. */
 export function grammarsOf(lang: string): Language[] {
   const name = moduleNames().get(lang.toLowerCase()) as string;
-  if (!loaded.has(name)) loaded.set(name, createRequire(import.meta.url)(`@shikijs/langs/${name}`).default);
+  if (!loaded.has(name)) loaded.set(name, requireShiki<{ default: Language[] }>(`langs/${name}`).default);
   return loaded.get(name) as Language[];
 }

@@ -1,8 +1,8 @@
 // Runs Shiki's TextMate grammars, with a theme whose colours stand for the categories.
-import { createRequire } from 'node:module';
 import type { IOnigLib, IRawTheme, StateStack } from '@shikijs/vscode-textmate';
 import { CATEGORIES, CATEGORY_SCOPES, type Category, PLAIN_SCOPES } from './categories.js';
 import { grammarsOf, type Language, supportsLanguage } from './languages.js';
+import { requireShiki } from './shiki-modules.js';
 
 /** A span runs to the start of the next. */
 export interface Span {
@@ -55,14 +55,10 @@ function embeddedLanguages({ embeddedLangsLazy: possible }: Language, code: stri
 }
 
 function createTokenizer(root: Language, languages: Language[]): Tokenizer {
-  const require = createRequire(import.meta.url);
-  const {
-    Registry,
-    EncodedTokenMetadata,
-  }: typeof import('@shikijs/vscode-textmate') = require('@shikijs/vscode-textmate');
+  const { Registry, EncodedTokenMetadata } = requireShiki<typeof import('@shikijs/vscode-textmate')>('vscode-textmate');
   const byScope = new Map(languages.map((language) => [language.scopeName, language]));
   const registry = new Registry({
-    onigLib: regexEngine(require('@shikijs/engine-javascript')),
+    onigLib: regexEngine(requireShiki('engine-javascript')),
     theme: categoryTheme(),
     loadGrammar: (scope) => byScope.get(scope),
     getInjections: (scope) =>

@@ -158,3 +158,12 @@ test('importing the package does not load Shiki', () => {
   rmSync(join(root, 'node_modules'));
   assert.equal(runScript('report(typeof underpin.highlightCode)', { root }), 'function');
 });
+
+test('a Node that cannot require ES modules, or a missing Shiki, is named', () => {
+  const script = `try { underpin.highlightCode('1', 'js', {}); } catch ({ code, message }) { report(code + message); }`;
+  const flags = ['--no-experimental-require-module'];
+  assert.match(runScript(script, { flags }), /^GRAMMAR_UNAVAILABLE.*22\.12 or later/);
+  const root = copyPackage();
+  rmSync(join(root, 'node_modules'));
+  assert.match(runScript(script, { root }), /^GRAMMAR_UNAVAILABLE@shikijs\/langs does not load/);
+});
