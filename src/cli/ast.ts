@@ -1,4 +1,4 @@
-import { dirname } from 'node:path';
+import { dirname, relative } from 'node:path';
 import { type Command, Option } from 'commander';
 import { astGrep } from '../code/structural/ast-grep.js';
 import { rewrite } from '../code/structural/rewrite.js';
@@ -65,10 +65,11 @@ async function run(pattern: string, path: string | undefined, flags: AstFlags): 
     includeNodeModules: flags.nodeModules,
   };
   const folder = path && resolveRoot(path).fileName !== undefined ? dirname(path) : path;
+  const shown = folder && template !== undefined ? forPatch(folder) : folder;
   const output = {
     json,
     color: flags.color === 'auto' ? wantsColor() : flags.color === 'always',
-    prefix: folder && folder !== '.' ? asFolder(folder) : '',
+    prefix: shown && shown !== '.' ? asFolder(shown) : '',
   };
   const found = await (template === undefined
     ? printMatches({ ...options, patterns: [pattern], limit: maxCount ?? Infinity, includeMeta: json }, output)
@@ -77,6 +78,12 @@ async function run(pattern: string, path: string | undefined, flags: AstFlags): 
         output,
       ));
   process.exitCode = found > 0 ? 0 : 1;
+}
+
+/** git applies no patch whose paths are absolute or start with `./`. One outside the working folder stays as it is. */
+function forPatch(folder: string): string {
+  const inside = relative('.', folder);
+  return [inside, folder].some((path) => path.split(/[\\/]/).includes('..')) ? folder : inside;
 }
 
 async function printMatches(options: AstFindOptions, { json, color, prefix }: Output): Promise<number> {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { runProgram, underpin } from '../support/cli.js';
@@ -70,5 +70,12 @@ test('git applies the diff to the same effect, whatever the encoding and line en
   for (const [name, before] of Object.entries(files)) {
     assert.notDeepEqual(readFileSync(join(applied, name)), Buffer.from(before));
     assert.deepEqual(readFileSync(join(patched, name)), readFileSync(join(applied, name)));
+  }
+});
+
+test('a diff names files from the working folder, however the path was spelled', () => {
+  for (const path of ['./src', './src/a.ts', './', join(realpathSync(cwd), 'src')]) {
+    const { stdout } = underpin(['ast', 'f(1)', path, '-r', 'h()'], { cwd });
+    assert.ok(stdout.startsWith('--- src/a.ts\n+++ src/a.ts\n'), stdout);
   }
 });
