@@ -38,7 +38,8 @@ export function align(match: Match): Alignment {
     for (const [at, goal] of goals.entries()) {
       if (goal.variable?.takes === 'many') {
         const end = endOfList(match, goal, goals[at + 1], children, next);
-        for (; next < end; next++) reach(children[next]);
+        if (next < end) for (const index of [next, end - 1]) reach(children[index]);
+        next = end;
         hasLast = true;
         continue;
       }
@@ -89,6 +90,8 @@ function endOfList(
     children.findIndex((child, index) => index >= from && test(child));
   if (list.variable === match.pattern.finalBlock) return indexOf((child) => child.is('block')) + 1 || children.length;
   if (!following) return children.length;
+  // Most lists end at their node's bracket, which spares reading each of their nodes from the addon.
+  if (/^[)\]}]$/.test(following.kind) && children.at(-1)?.kind() === following.kind) return children.length - 1;
 
   if (list.variable?.name) {
     const id = capturedNodes(match, list.variable.name).at(-1)?.id();
