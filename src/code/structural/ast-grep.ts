@@ -23,7 +23,8 @@ export async function astGrep(options: AstFindOptions): Promise<AstFindResult> {
         await page.add(path, findings, cancellation);
       },
     };
-    const { filesSearched, parseErrors, notes, doubts } = await searchTree(setup, options, visitor, cancellation);
+    const sources = { ...options, cache: true };
+    const { filesSearched, parseErrors, notes, doubts } = await searchTree(setup, sources, visitor, cancellation);
     const { matches, totalMatches, limitReached } = page;
     const { timedOut } = cancellation;
     return {

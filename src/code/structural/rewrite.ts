@@ -34,7 +34,8 @@ export async function rewrite(options: AstReplaceOptions): Promise<{ result: Ast
 
   const { plan, report, timedOut } = await withCancellation(options, async (cancellation) => {
     const plan = new EditPlan(options, cancellation);
-    const report = await searchTree(setup, options, plan, cancellation);
+    // A search that misses a new file can be run again, but a rewrite that does leaves the tree half changed.
+    const report = await searchTree(setup, { ...options, cache: options.dryRun !== false }, plan, cancellation);
     return { plan, report, timedOut: cancellation.timedOut };
   });
   const { changes, files, limitReached } = plan;

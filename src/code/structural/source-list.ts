@@ -22,6 +22,11 @@ export const SOURCE_OPTION_RULES: Record<string, Rule> = {
   includeNodeModules: flag,
 };
 
+export interface ListOptions extends SourceOptions {
+  /** Whether a recent scan will do. */
+  cache: boolean;
+}
+
 export interface SourceList {
   /** In path order. */
   inputs: Input[];
@@ -35,7 +40,7 @@ export interface SourceList {
 export async function listSources(
   label: string,
   root: SearchRoot,
-  options: SourceOptions,
+  options: ListOptions,
   cancellation: Cancellation,
 ): Promise<SourceList> {
   const chosen = options.lang ? requireLanguage(options.lang) : undefined;
@@ -54,7 +59,7 @@ export async function listSources(
   let filesSeen = 0;
   const collect = (query: GlobQuery | undefined): ReturnType<typeof visitEntries> =>
     visitEntries(
-      { label, rules: { ...rules, glob: query }, filesOnly: true, detail: false, cache: true },
+      { label, rules: { ...rules, glob: query }, filesOnly: true, detail: false, cache: options.cache },
       cancellation,
       (batch) => {
         const before = inputs.length;

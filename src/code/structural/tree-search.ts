@@ -7,8 +7,7 @@ import type { Cancellation } from '../../runtime/cancellation.js';
 import { UnderpinError } from '../../runtime/errors.js';
 import { outcomesInOrder } from './outcomes.js';
 import { checkPatterns, startJob } from './query.js';
-import type { SourceOptions } from './shapes.js';
-import { listSources } from './source-list.js';
+import { type ListOptions, listSources } from './source-list.js';
 import type { Outcome, StructuralSetup } from './structural-job.js';
 
 export interface Visitor {
@@ -29,7 +28,7 @@ export interface TreeReport {
 
 export async function searchTree(
   setup: StructuralSetup,
-  options: SourceOptions,
+  options: ListOptions,
   visitor: Visitor,
   cancellation: Cancellation,
 ): Promise<TreeReport> {

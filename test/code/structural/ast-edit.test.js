@@ -281,3 +281,11 @@ test('writing invalidates the scan cache', async () => {
   await astEdit({ path, rewrites: { 'f($A)': 'longer($A)' }, dryRun: false });
   assert.equal(await size(), 9);
 });
+
+test('writing takes in a file that is newer than the cached scan', async () => {
+  const path = makeTree({ 'a.js': 'f(1)' });
+  await astEdit({ path, rewrites });
+  writeFiles(path, { 'b.js': 'f(2)' });
+  await astEdit({ path, rewrites, dryRun: false });
+  assert.deepEqual(contents(path), ['g(1)', 'g(2)']);
+});
