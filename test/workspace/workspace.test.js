@@ -91,6 +91,15 @@ test('what the index does not cover is walked', async (t) => {
   assert.match(notes.join(), /ignored files, such as "out\/a"/);
 });
 
+test('a .git that leads nowhere does not bring its folder’s rules to a search below it', onlyOnLinux, async (t) => {
+  const root = makeTree({ '.gitignore': 'a\n', 'src/a': HIT, 'lib/.gitignore': 'b\n', 'lib/in/b': HIT });
+  shell(root, 'ln -s nowhere .git; ln -s nowhere lib/.git');
+  const workspace = await openReady(t, root);
+  assert.deepEqual(await places(workspace, 'beacon', { path: 'src' }), ['src/a:1']);
+  assert.deepEqual(await places(workspace, 'beacon', { path: 'lib/in' }), ['lib/in/b:1']);
+  for (const path of ['src', 'lib', 'lib/in']) await compareWithCold(workspace, 'grep', { pattern: 'beacon', path });
+});
+
 test('the scan cache is never used, as it can be stale', async (t) => {
   const root = makeTree({ a: HIT });
   const workspace = await open(t, root);

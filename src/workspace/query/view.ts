@@ -26,12 +26,18 @@ export function viewOf(tree: LiveTree, rules: WalkRules): View | undefined {
 function hasSameRules(tree: LiveTree, top: Folder, { ignore }: WalkRules): boolean {
   if (top === tree.root || !ignore) return true;
   const repository = top.scopes.findLastIndex(({ markers }) => markers.includes('.git'));
+  // A `.git` that is a dangling link starts a repository for a walk that passes it, but not for one that begins below.
+  if (repository >= 0 && !isWorktreeRoot(tree.rootPath + top.scopes[repository].folder)) return false;
   if (repository === 0 && top.scopes[0].folder === '') return true;
   if (enclosingWorktree(tree.rootPath.replace(/[^/]*\/$/, '')) && !tree.root.scopes[0]?.markers.includes('.git'))
     return false;
   if (repository >= 0) return !top.scopes.slice(0, repository).some(({ markers }) => markers.includes('.ignore'));
   const globalRules = readSmallFile(readGitSettings(ignore.git).excludesFile, () => {});
   return top.scopes.every(({ folder }) => folder === top.path) && !globalRules;
+}
+
+function isWorktreeRoot(folder: BytePath): boolean {
+  return enclosingWorktree(folder) === folder;
 }
 
 export class View {
