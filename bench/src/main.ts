@@ -1,5 +1,6 @@
 // Prints Markdown on standard output and progress on standard error. Exits with 1 if the contenders' answers differ.
 import { parseArgs } from 'node:util';
+import { watchStolenTime } from './measure/stolen-time.js';
 import { describeMachine } from './report/machine.js';
 import { table } from './report/markdown.js';
 import type { Section, Target } from './section.js';
@@ -21,6 +22,8 @@ import { workspaceNames } from './sections/workspace-names.js';
 import { workspaceQueries } from './sections/workspace-queries.js';
 import { prepareCorpus } from './setup/corpus.js';
 import { prepareRipgrep } from './setup/ripgrep.js';
+
+const NOTABLE_STOLEN_PERCENT = 5;
 
 const sections: Record<string, Section> = {
   queries,
@@ -50,8 +53,11 @@ const mismatches: string[] = [];
 console.log(describeMachine(bench));
 for (const name of names) {
   console.error(`Measuring ${name}…`);
+  const stolenShare = watchStolenTime();
   const report = await sections[name](bench);
   console.log(`\n### ${report.title}\n\n${report.body}`);
+  const stolen = Math.round(stolenShare() * 100);
+  if (stolen >= NOTABLE_STOLEN_PERCENT) console.log(`\nThe host withheld ${stolen}% of the processor time.`);
   targets.push(...report.targets);
   mismatches.push(...report.mismatches);
 }
