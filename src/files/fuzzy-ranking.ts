@@ -1,4 +1,4 @@
-import { toBytePath } from '../os/byte-path.js';
+import { type BytePath, toBytePath } from '../os/byte-path.js';
 import type { FuzzyQuery } from './fuzzy-score.js';
 
 export interface FuzzyFindMatch {
@@ -16,7 +16,7 @@ export class FuzzyRanking {
   /** A lower score is counted but not kept. */
   floor = 1;
   private readonly limit: number;
-  private readonly kept: FuzzyFindMatch[] = [];
+  private readonly kept: (FuzzyFindMatch & { bytes: BytePath })[] = [];
 
   constructor(query: FuzzyQuery, limit: number) {
     this.query = query;
@@ -26,7 +26,8 @@ export class FuzzyRanking {
   add(path: string, isDirectory: boolean): void {
     const score = this.query.score(path, isDirectory);
     if (score > 0) this.totalMatches++;
-    if (score < this.floor || this.kept.push({ path, isDirectory, score }) <= 2 * this.limit) return;
+    if (score < this.floor) return;
+    if (this.kept.push({ path, isDirectory, score, bytes: toBytePath(path) }) <= 2 * this.limit) return;
     this.trim();
     this.floor = this.kept.at(-1)?.score ?? Infinity;
   }
@@ -34,11 +35,15 @@ export class FuzzyRanking {
   /** Equal scores are in path order. */
   best(prefix: string): FuzzyFindMatch[] {
     this.trim();
-    return this.kept.map((match) => ({ ...match, path: prefix + match.path + (match.isDirectory ? '/' : '') }));
+    return this.kept.map(({ path, isDirectory, score }) => ({
+      path: prefix + path + (isDirectory ? '/' : ''),
+      isDirectory,
+      score,
+    }));
   }
 
   private trim(): void {
-    this.kept.sort((a, b) => b.score - a.score || (toBytePath(a.path) < toBytePath(b.path) ? -1 : 1));
+    this.kept.sort((a, b) => b.score - a.score || (a.bytes < b.bytes ? -1 : 1));
     this.kept.splice(this.limit);
   }
 }

@@ -119,7 +119,7 @@ test('literals, case-blind patterns, alternations and regexes all rule most file
     ['static int \\w+_Suspend\\('],
     ['Suspend\\(void\\)\\n', { multiline: true }],
   ]) {
-    const count = suspectsFor(pattern, options).marks.reduce((sum, mark) => sum + mark, 0);
+    const count = suspectsFor(pattern, options).numbers.size;
     assert.ok(count >= 1 && count <= 8, `${count} suspects for ${pattern}`);
   }
   assert.equal(suspectsFor('\\w+\\s\\d'), undefined);

@@ -90,14 +90,14 @@ export class LiveCandidates implements Candidates {
     const { view, takesEveryFile } = this;
     const { files } = view.tree;
     const { states } = files;
-    const marks = this.suspects?.marks;
+    const suspects = this.suspects?.numbers;
     const path = view.pathOf(folder);
     for (let index = from; index < to; index++) {
       const file = listing.fileAt(index);
       if (file < 0 || (view.isFiltered && !view.selects(path, listing.nameAt(index), false))) continue;
       const isBinary = states[file] === FileState.Binary;
       const isOversized = !takesEveryFile && files.field(file, Stamp.Size) > this.maxFileBytes;
-      if (isOversized || (marks ? marks[file] === 1 : !isBinary))
+      if (isOversized || (suspects ? suspects.has(file) : !isBinary))
         this.addFile(file, path, listing.nameAt(index), isOversized);
       else if (isBinary) this.binary++;
       else this.text++;

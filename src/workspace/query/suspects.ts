@@ -9,8 +9,7 @@ import { FileState, type FileTable } from '../tree/file-table.js';
 import type { Folder } from '../tree/folder.js';
 
 export class Suspects {
-  /** 1 for each suspect, by its number. */
-  readonly marks: Uint8Array;
+  readonly numbers = new Set<number>();
   /** Those that hold a suspect, at any depth. */
   readonly folders = new Set<Folder>();
   /** For files of several blocks. */
@@ -19,12 +18,10 @@ export class Suspects {
 
   constructor(files: FileTable) {
     this.files = files;
-    this.marks = new Uint8Array(files.folders.length);
   }
 
   add(file: number): void {
-    if (this.marks[file] === 1) return;
-    this.marks[file] = 1;
+    this.numbers.add(file);
     let folder = this.files.folders[file];
     for (; folder && !this.folders.has(folder); folder = folder.parent) this.folders.add(folder);
   }
