@@ -14,7 +14,7 @@ export async function* outcomesInOrder(
   wanted: () => number,
   cancellation: Cancellation,
 ): AsyncGenerator<[Input, Outcome]> {
-  /** Indexes of the inputs that no worker has, with the earliest last. */
+  /** Indexes of the inputs that no worker has: a stack, with what slices left unfinished on top. */
   const waiting = [...inputs.keys()].reverse();
   const running = new Set<Promise<void>>();
   const done = new Map<number, Outcome>();
@@ -33,7 +33,9 @@ export async function* outcomesInOrder(
   for (let next = 0; next < inputs.length; ) {
     while (waiting.length > 0 && running.size < slots && !cancellation.stopped) {
       const size = Math.min(MAX_SLICE_FILES, Math.ceil(waiting.length / slots));
-      const slice: Promise<void> = runSlice(waiting.splice(-size).reverse())
+      // A worker describes only the first matches of its slice, so a later file must not come before an earlier one.
+      const indexes = waiting.splice(-size).sort((a, b) => a - b);
+      const slice: Promise<void> = runSlice(indexes)
         .catch((error) => {
           failure ??= { error };
         })
