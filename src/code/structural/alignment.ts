@@ -1,7 +1,7 @@
 // Lays a pattern over the node that it matched. The addon tells only which node that is, not what it overlooked in it.
 import type { SgNode } from '@ast-grep/napi';
 import { checkpoint } from '../../runtime/checkpoint.js';
-import { capturedNodes, isComment, type Match } from './match.js';
+import { capturedNodes, endOfFinalBlock, isComment, type Match } from './match.js';
 import { literalWords, type PatternNode } from './pattern-tree.js';
 
 export interface Alignment {
@@ -88,7 +88,7 @@ function endOfList(
 ): number {
   const indexOf = (test: (child: SgNode) => boolean): number =>
     children.findIndex((child, index) => index >= from && test(child));
-  if (list.variable === match.pattern.finalBlock) return indexOf((child) => child.is('block')) + 1 || children.length;
+  if (list.variable === match.pattern.finalBlock) return endOfFinalBlock(children, from);
   if (!following) return children.length;
   // Most lists end at their node's bracket, which spares reading each of their nodes from the addon.
   if (/^[)\]}]$/.test(following.kind) && children.at(-1)?.kind() === following.kind) return children.length - 1;

@@ -42,6 +42,10 @@ export function capturedNodes({ node, pattern }: Match, name: string): SgNode[] 
   const variable = pattern.variables.get(name);
   if (variable?.takes !== 'many') return [node.getMatch(name) ?? []].flat();
   const nodes = node.getMultipleMatches(name);
-  if (variable !== pattern.finalBlock) return nodes;
-  return nodes.slice(0, nodes.findIndex((taken) => taken.is('block')) + 1 || nodes.length);
+  return variable === pattern.finalBlock ? nodes.slice(0, endOfFinalBlock(nodes, 0)) : nodes;
+}
+
+/** The index after the nodes that a pattern's `finalBlock` stands for, when they begin at `from`. */
+export function endOfFinalBlock(nodes: SgNode[], from: number): number {
+  return nodes.findIndex((node, index) => index >= from && node.is('block')) + 1 || nodes.length;
 }
