@@ -48,14 +48,12 @@ export class EditPlan implements Visitor {
         return `The rewrite deletes ${quoted(text)} from ${match}, though the pattern does not mention it.`;
       }),
     );
-    const notes = breaks.slice(0, MAX_NOTES);
-    if (breaks.length > MAX_NOTES) notes.push(`It gives one to ${breaks.length - MAX_NOTES} more.`);
-    notes.push(...losses.slice(0, MAX_NOTES));
-    if (losses.length > MAX_NOTES) notes.push(`It deletes such text from ${losses.length - MAX_NOTES} more.`);
-    if (withheld.length > 0) notes.push(`${withheld[0]}, so it was left alone${andMore(withheld.length - 1)}.`);
-    notes.push(...nearErrors.slice(0, MAX_NOTES));
-    if (nearErrors.length > MAX_NOTES) notes.push(`Such matches were left in ${nearErrors.length - MAX_NOTES} more.`);
-    return notes;
+    return [
+      ...capNotes(breaks, (others) => `It gives one to ${others} more.`),
+      ...capNotes(losses, (others) => `It deletes such text from ${others} more.`),
+      ...(withheld.length > 0 ? [`${withheld[0]}, so it was left alone${andMore(withheld.length - 1)}.`] : []),
+      ...capNotes(nearErrors, (others) => `Such matches were left in ${others} more.`),
+    ];
   }
 
   async visit(path: string, outcome: Outcome, location: BytePath): Promise<'enough' | undefined> {
@@ -94,6 +92,10 @@ export class EditPlan implements Visitor {
       if (index % 128 === 0 && this.cancellation.turnIsOver) await this.cancellation.yieldTurn();
     }
   }
+}
+
+function capNotes(notes: string[], sumUp: (others: number) => string): string[] {
+  return notes.length > MAX_NOTES ? [...notes.slice(0, MAX_NOTES), sumUp(notes.length - MAX_NOTES)] : notes;
 }
 
 /** What a part of the replacements does to the syntax was not checked. */
