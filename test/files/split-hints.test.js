@@ -31,6 +31,8 @@ async function assertWalksAll(path) {
 
 test('a repeated walk starts in parts, and stays complete and in order as the tree changes', async () => {
   const path = makeSmallTree();
+  // A slice that is cut short leaves no landmark, so there must be many to spare on a busy machine.
+  for (let extra = 0; extra < 40; extra++) writeFiles(path, Object.fromEntries(filesIn(`b${extra}`, 12)));
   await assertWalksAll(path);
   assert.ok(startingFrames(`${path}/`, 3).length > 1);
   const property = fc.asyncProperty(folder, fc.nat(30), fc.boolean(), async (changed, count, becomesFile) => {
