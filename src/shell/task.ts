@@ -1,0 +1,84 @@
+import { constants } from 'node:os';
+import { setImmediate } from 'node:timers/promises';
+
+/** Unwinds a task that a signal has ended. Code that catches errors must let it pass. */
+export class Killed {
+  readonly signal: number;
+
+  constructor(signal: number) {
+    this.signal = signal;
+  }
+}
+
+/** How long all tasks together may hold the thread before other events get in. */
+const TURN_MS = 5;
+
+let turnEnd = 0;
+let pause: Promise<void> | undefined;
+
+/** The clock runs from the first call after the event loop last came round. */
+function turnIsOver(): boolean {
+  if (pause) return performance.now() > turnEnd;
+  turnEnd = performance.now() + TURN_MS;
+  pause = setImmediate().then(() => {
+    pause = undefined;
+  });
+  return false;
+}
+
+/** What would be a process in bash: something that runs in this one, and that a signal can end. */
+export class Task {
+  private killed: Killed | undefined;
+  private readonly listeners = new Set<(signal: number) => void>();
+  private controller: AbortController | undefined;
+  private readonly leaveParent: (() => void) | undefined;
+
+  /** It ends when `parent` does, until it is closed. */
+  constructor(parent?: Task) {
+    this.killed = parent?.killed;
+    this.leaveParent = parent?.onKill((signal) => this.kill(signal));
+  }
+
+  get isKilled(): boolean {
+    return this.killed !== undefined;
+  }
+
+  /** For calls into the engines. Its reason is the `Killed`. */
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.killed) this.controller.abort(this.killed);
+    return this.controller.signal;
+  }
+
+  /** Await this in every loop: it throws `Killed`, and lets other events in when the turn is over. */
+  pace(): Promise<void> | undefined {
+    if (this.killed) throw this.killed;
+    return turnIsOver() && pause ? this.wait(pause) : undefined;
+  }
+
+  /** Settles as `event` does, or rejects with `Killed`. */
+  wait<T>(event: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      if (this.killed) reject(this.killed);
+      const leave = this.onKill(() => reject(this.killed));
+      event.then(resolve, reject).finally(leave);
+    });
+  }
+
+  /** Returns a function that removes the listener. */
+  onKill(listener: (signal: number) => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  kill(signal: number = constants.signals.SIGKILL): void {
+    if (this.killed) return;
+    this.killed = new Killed(signal);
+    this.controller?.abort(this.killed);
+    for (const listener of this.listeners) listener(signal);
+  }
+
+  close(): void {
+    this.leaveParent?.();
+  }
+}

@@ -1,0 +1,3 @@
+import type { Utility } from '../utility.js';
+
+export const FILE_UTILITIES: Record<string, Utility> = {};

@@ -1,0 +1,3 @@
+import type { Utility } from '../utility.js';
+
+export const TEXT_UTILITIES: Record<string, Utility> = {};

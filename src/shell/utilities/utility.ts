@@ -1,0 +1,52 @@
+import type { Workspace } from '../../workspace/open-workspace.js';
+import type { Bytes } from '../bytes.js';
+import type { Channel } from '../io/channel.js';
+import type { Descriptors } from '../io/descriptors.js';
+import type { Task } from '../task.js';
+
+/** Returns the exit status. */
+export type Utility = (call: Call) => Promise<number>;
+
+/**
+ * Makes the real program run with the same arguments, so it must be thrown before anything is read, written or
+ * changed. The message names the flag or construct, for a machine that has no such program.
+ */
+export class Unsupported extends Error {}
+
+/** What a command that a utility starts has in place of the utility's own. */
+export interface Overrides {
+  task?: Task;
+  /** Still the caller's to close. */
+  descriptors?: Descriptors;
+  environment?: ReadonlyMap<Bytes, Bytes>;
+  cwd?: Bytes;
+}
+
+/** All that a utility may know of the shell. */
+export interface Call {
+  readonly name: string;
+  readonly args: readonly Bytes[];
+  readonly task: Task;
+  readonly descriptors: Descriptors;
+  /** Absolute, with no links in it. */
+  readonly cwd: Bytes;
+  /** The shell's, if it differs from the embedding process's. */
+  readonly umask: number | undefined;
+  readonly workspace: Workspace | undefined;
+  /** One exported variable. */
+  variable(name: string): Bytes | undefined;
+  environment(): ReadonlyMap<Bytes, Bytes>;
+  /** The absolute form of a path. Links and `..` are left to the system. */
+  resolve(path: Bytes): Bytes;
+  /** Opens a file, or `/dev/stdin` and its like through `descriptors`. The caller releases it. */
+  open(path: Bytes, mode: 'read' | 'write' | 'append'): Promise<Channel>;
+  /** Writes to standard output. */
+  write(data: Bytes | Buffer): Promise<void>;
+  /** Writes `name: message` and a line end to standard error. */
+  warn(message: Bytes): Promise<void>;
+  /** Runs a utility or a program, never a function. One that cannot start is reported, with 126 or 127. */
+  run(argv: readonly Bytes[], overrides?: Overrides): Promise<number>;
+  hasRealProgram(): boolean;
+  /** Runs the real program with the same arguments. */
+  runRealProgram(overrides?: Overrides): Promise<number>;
+}
