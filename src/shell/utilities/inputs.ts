@@ -1,0 +1,90 @@
+import type { Bytes } from '../bytes.js';
+import { errorText } from '../error-text.js';
+import type { Channel } from '../io/channel.js';
+import { readChunk, systemError } from '../io/transfer.js';
+import { nameIfPlain } from './names.js';
+import type { Call } from './utility.js';
+
+/** An input could not be opened or read. The message is the cause alone. */
+export class InputFailure extends Error {
+  readonly step: 'open' | 'read';
+
+  constructor(step: 'open' | 'read', cause: Bytes) {
+    super(cause);
+    this.step = step;
+  }
+}
+
+/** An operand, opened. */
+export interface Input {
+  /** As it was typed. */
+  readonly name: Bytes;
+  /** For `stat` and `giveBack`. Read through `read`, which knows what was read ahead. */
+  readonly channel: Channel;
+  /** Empty at the end. It paces the task, and throws `InputFailure`. */
+  read(limit?: number): Promise<Buffer>;
+}
+
+/** The message for a failure, without the utility's name. */
+export type Wording = (name: Bytes, failure: InputFailure) => Bytes;
+
+/** The operands that a utility reads. `-` is standard input, and so is an empty list. */
+export class Inputs {
+  readonly call: Call;
+  readonly names: readonly Bytes[];
+  /** What `handOverIfLarge` took from a pipe that proved small, by operand. */
+  readonly readAhead = new Map<Bytes, Buffer[]>();
+
+  constructor(call: Call, operands: readonly Bytes[]) {
+    this.call = call;
+    this.names = operands.length > 0 ? operands : ['-'];
+  }
+
+  /** Throws `InputFailure`. The caller releases the channel. */
+  async open(name: Bytes): Promise<Input> {
+    const { call } = this;
+    let channel: Channel | undefined;
+    try {
+      channel = name === '-' ? call.descriptors.get(0)?.hold() : await call.open(name, 'read');
+      if (!channel) throw systemError('EBADF');
+    } catch (error) {
+      throw new InputFailure(name === '-' ? 'read' : 'open', errorText(error));
+    }
+    const ahead = this.readAhead.get(name);
+    const read = async (limit?: number) => {
+      try {
+        if (!ahead?.length) return await readChunk(call.task, channel, limit);
+        await call.task.pace();
+        if (limit === undefined || ahead[0].length <= limit) return ahead.shift() as Buffer;
+        const [chunk] = ahead;
+        ahead[0] = chunk.subarray(limit);
+        return chunk.subarray(0, limit);
+      } catch (error) {
+        throw new InputFailure('read', errorText(error));
+      }
+    };
+    return { name, channel, read };
+  }
+
+  /**
+   * Visits each in turn, until `visit` returns `'stop'`. One that fails is reported, as `name: cause` unless there is
+   * other `wording`, and the rest go on. Returns 1 if any failed, or else 0.
+   */
+  async each(visit: (input: Input) => Promise<unknown>, wording?: Wording): Promise<number> {
+    let status = 0;
+    for (const name of this.names) {
+      let input: Input | undefined;
+      try {
+        input = await this.open(name);
+        if ((await visit(input)) === 'stop') break;
+      } catch (error) {
+        if (!(error instanceof InputFailure)) throw error;
+        await this.call.warn(wording?.(name, error) ?? `${nameIfPlain(this.call, name)}: ${error.message}`);
+        status = 1;
+      } finally {
+        input?.channel.release();
+      }
+    }
+    return status;
+  }
+}
