@@ -19,6 +19,10 @@ export async function buildUnicodeTables(output) {
     word: rustClass('\\w'),
     digit: rustClass('\\d'),
     space: rustClass('\\s'),
+    alnum: rustClass('[\\p{Alphabetic}\\d]'),
+    upper: rustClass('[\\p{Uppercase}\\p{Lt}]'),
+    lower: rustClass('\\p{Lowercase}'),
+    assigned: rustClass('\\p{Assigned}'),
     caseGroups: [...caseGroups.values()],
   };
   writeFileSync(output, JSON.stringify(tables));

@@ -5,7 +5,7 @@ import { MAX_CHARACTER_CLASSES, tooLarge } from './limits.js';
 import type { LineModel } from './line-model.js';
 import { type Assertion, Kind } from './looks.js';
 import { isWordLook } from './syntax.js';
-import { perlClass } from './unicode.js';
+import { perlClass, unicodeTable } from './unicode.js';
 
 // Two classes are reserved, as in kernel/program.ts.
 const NEEDS_DECODING = 0;
@@ -61,7 +61,8 @@ function kindsToTellApart({ assertions, model }: AlphabetSource): [Kind, CodePoi
   const wordLooks = assertions.filter(({ look }) => isWordLook(look));
   if (wordLooks.length > 0) kinds.push([Kind.AsciiWord, perlClass('word', false)]);
   if (wordLooks.some(({ ascii }) => !ascii)) {
-    kinds.push([Kind.Word, perlClass('word', true)], [Kind.Invalid, [RAW_BYTE, RAW_BYTE + 0xff]]);
+    if (model.libcWords) kinds.push([Kind.Word, unicodeTable('alnum')]);
+    else kinds.push([Kind.Word, perlClass('word', true)], [Kind.Invalid, [RAW_BYTE, RAW_BYTE + 0xff]]);
   }
   return kinds;
 }

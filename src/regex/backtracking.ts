@@ -2,6 +2,7 @@
 import { quoted, UnderpinError } from '../runtime/errors.js';
 import { readsRawBytes } from './bytewise.js';
 import {
+  ALL_BYTES,
   ALL_CHARACTERS,
   type CodePointSet,
   CR,
@@ -24,7 +25,8 @@ export function needsBacktracking(tree: Node): boolean {
 
 /** A tree that an automaton can match, and that matches wherever this one does. It picks the lines worth trying. */
 export function relax(tree: Node, model: LineModel): Node {
-  const anything = union(model.perLine ? subtract(ALL_CHARACTERS, single(LF)) : ALL_CHARACTERS, single(CR_BEFORE_LF));
+  const units = readsRawBytes(tree) ? ALL_BYTES : ALL_CHARACTERS;
+  const anything = union(model.perLine ? subtract(units, single(LF)) : units, single(CR_BEFORE_LF));
   return mapTree(tree, (node) => {
     if (node.type === 'lookaround') return EMPTY;
     return node.type === 'backreference' ? repeat(setNode(anything), 0) : node;

@@ -12,6 +12,8 @@ export interface LineModel {
    * - `both`: a character that `$` also matches before, for a pattern that asks for `\r` by name.
    */
   carriageReturn: 'text' | 'terminator' | 'both';
+  /** Words are those of the C library: without combining marks, and ended by a byte that is not UTF-8. */
+  libcWords?: boolean;
 }
 
 export const WHOLE_TEXT: LineModel = { perLine: false, carriageReturn: 'text' };

@@ -47,7 +47,7 @@ function holdsInModel(assertion: Assertion, before: Kind, after: Kind, model: Li
   return model.carriageReturn === 'text' ? asText : asTerminator;
 }
 
-function holds({ look, ascii }: Assertion, before: Kind, after: Kind): boolean {
+export function holds({ look, ascii }: Assertion, before: Kind, after: Kind): boolean {
   if (isWordLook(look)) return wordLookHolds(look, ascii, before, after);
   switch (look) {
     case 'textStart':

@@ -5,7 +5,8 @@ import { rustClass } from './rust-class.js';
 
 export type PerlClass = 'word' | 'digit' | 'space';
 
-type Tables = Record<PerlClass, CodePointSet> & { caseGroups: number[][] };
+type TableName = PerlClass | 'alnum' | 'upper' | 'lower' | 'assigned';
+type Tables = Record<TableName, CodePointSet> & { caseGroups: number[][] };
 
 /** The ends of each range of a `[:name:]` class. */
 const POSIX_CLASSES = new Map(
@@ -34,6 +35,10 @@ const properties = new Map<string, CodePointSet>();
 function loadTables(): Tables {
   tables ??= JSON.parse(readFileSync(new URL('../unicode-tables.json', import.meta.url), 'utf8')) as Tables;
   return tables;
+}
+
+export function unicodeTable(name: TableName): CodePointSet {
+  return loadTables()[name];
 }
 
 export function posixClass(name: string): CodePointSet | undefined {

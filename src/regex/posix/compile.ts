@@ -1,0 +1,51 @@
+import { needsBacktracking, relax } from '../backtracking.js';
+import type { CompiledPattern } from '../compile.js';
+import { applyLineModel, type LineModel } from '../line-model.js';
+import { derivePlan, type Plan } from '../plan.js';
+import { compileProgram } from '../program.js';
+import { type Node, sequenceOf } from '../syntax.js';
+import type { BacktrackingRules } from './backtracker.js';
+
+/** What it takes, beyond the program's first match, to find the one that GNU's programs find. Plain data. */
+export interface Refinement {
+  utf8: boolean;
+  /** A later choice may give a longer match, which wins. */
+  mayBeLonger: boolean;
+  /** With these, the program only rules out text that cannot match. */
+  backtracking?: BacktrackingRules;
+}
+
+export type GnuPattern = CompiledPattern & { refinement: Refinement };
+
+export interface GnuOptions {
+  /** Search lines, and not one whole text. Groups are then not recorded. */
+  perLine: boolean;
+  /** Backtrack even if the tree could do without, which records groups. */
+  backtracks?: boolean;
+}
+
+export function compileGnuPattern(rules: BacktrackingRules, options: GnuOptions): { pattern: GnuPattern; plan: Plan } {
+  const { perLine, backtracks = needsBacktracking(rules.tree) } = options;
+  const model: LineModel = { perLine, carriageReturn: 'text', libcWords: true };
+  const tree = applyLineModel(rules.tree, model);
+  const plan = derivePlan(tree);
+  const groups = perLine || backtracks ? 0 : rules.groupCount;
+  const pattern: GnuPattern = {
+    program: compileProgram(backtracks ? relax(tree, model) : tree, { model, plan, groups }),
+    refinement: {
+      utf8: rules.utf8,
+      mayBeLonger: rules.longest && !sequenceOf(tree).every(hasNoBranches),
+      backtracking: backtracks ? rules : undefined,
+    },
+    perLine,
+    crlf: false,
+    hasUnmatchableNewline: false,
+    hasNul: false,
+  };
+  return { pattern, plan };
+}
+
+/** In a sequence of such nodes, taking the most at each step also ends furthest. */
+function hasNoBranches(node: Node): boolean {
+  return node.type === 'set' || node.type === 'look' || (node.type === 'repeat' && node.item.type === 'set');
+}
