@@ -1,0 +1,191 @@
+import type { Bytes } from '../bytes.js';
+import { MAX_EXPRESSION_NESTING } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import { BINARY_OPERATORS, type BinaryOperator, UNARY_OPERATORS } from './operators.js';
+import { BEFORE_FIRST, errorMessage, type Token, tokenAfter, type Variable } from './tokens.js';
+
+interface Jump {
+  /** `&&` and `||` leave their answer when they jump; `unless` takes its condition away. */
+  readonly kind: '&&' | '||' | 'unless' | 'jump';
+  target: number;
+}
+
+/** For a stack machine. `at` is the position that an error names. */
+export type Instruction =
+  | { readonly kind: 'number'; readonly value: bigint }
+  | { readonly kind: 'read' | 'hold' | 'assign'; readonly variable: Variable; readonly at: number }
+  | { readonly kind: 'prefix' | 'postfix'; readonly variable: Variable; readonly at: number; readonly step: bigint }
+  | { readonly kind: 'unary'; readonly apply: (value: bigint) => bigint }
+  | { readonly kind: 'binary'; readonly operator: BinaryOperator; readonly at: number }
+  /** `update` assigns to the variable that the matching `hold` read. */
+  | { readonly kind: 'update' | 'drop' }
+  | Jump;
+
+export interface Program {
+  readonly instructions: readonly Instruction[];
+  /** Bash evaluates as it parses, so what precedes a syntax error still runs. */
+  readonly error: ShellError | undefined;
+}
+
+const stepOf = (sign: string): bigint => (sign === '+' ? 1n : -1n);
+
+class Compiler {
+  readonly instructions: Instruction[] = [];
+  private readonly text: Bytes;
+  private token = BEFORE_FIRST;
+  private nesting = 0;
+
+  constructor(text: Bytes) {
+    this.text = text;
+  }
+
+  whole(): void {
+    if (this.advance().kind === 'end') return;
+    this.sequence();
+    if (this.token.kind !== 'end') this.fail('syntax error in expression');
+  }
+
+  private advance(): Token {
+    this.token = tokenAfter(this.text, this.token);
+    // Bash looks past a name at once, so a bad token there is the first error.
+    if (this.token.kind === 'variable') this.peek();
+    return this.token;
+  }
+
+  private peek(): Token {
+    return tokenAfter(this.text, this.token);
+  }
+
+  private sees(operator: string): boolean {
+    return this.token.kind === 'operator' && this.token.text === operator;
+  }
+
+  private fail(problem: string): never {
+    throw new ShellError(errorMessage(this.text, problem, this.token.start));
+  }
+
+  private nested(parse: () => void): void {
+    if (++this.nesting > MAX_EXPRESSION_NESTING) {
+      throw new LimitExceeded(`arithmetic expression nested more than ${MAX_EXPRESSION_NESTING} deep`);
+    }
+    parse();
+    this.nesting--;
+  }
+
+  /** Until it is given a target, it leads past the end, and so to any syntax error. */
+  private jump(kind: Jump['kind']): Jump {
+    const jump = { kind, target: Number.POSITIVE_INFINITY };
+    this.instructions.push(jump);
+    return jump;
+  }
+
+  private sequence(): void {
+    this.assignment();
+    while (this.sees(',')) {
+      this.instructions.push({ kind: 'drop' });
+      this.advance();
+      this.assignment();
+    }
+  }
+
+  private assignment(): void {
+    const target = this.token;
+    const sign = target.kind === 'variable' ? this.peek() : undefined;
+    if (target.kind !== 'variable' || sign?.kind !== 'assignment') {
+      this.conditional();
+      if (this.token.kind === 'assignment') this.fail('attempted assignment to non-variable');
+      return;
+    }
+    const { variable, start: at } = target;
+    const operator = BINARY_OPERATORS.get(sign.text);
+    if (operator) this.instructions.push({ kind: 'hold', variable, at });
+    this.token = sign;
+    this.advance();
+    this.nested(() => this.assignment());
+    if (operator) this.instructions.push({ kind: 'binary', operator, at: this.token.start }, { kind: 'update' });
+    else this.instructions.push({ kind: 'assign', variable, at });
+  }
+
+  private conditional(): void {
+    this.binary(1);
+    if (!this.sees('?')) return;
+    const toAlternative = this.jump('unless');
+    if (this.advance().kind === 'end' || this.sees(':')) this.fail('expression expected');
+    this.nested(() => this.sequence());
+    if (!this.sees(':')) this.fail("`:' expected for conditional expression");
+    const toEnd = this.jump('jump');
+    toAlternative.target = this.instructions.length;
+    if (this.advance().kind === 'end') this.fail('expression expected');
+    this.nested(() => this.conditional());
+    toEnd.target = this.instructions.length;
+  }
+
+  private binary(lowest: number): void {
+    this.unary();
+    while (this.token.kind === 'operator') {
+      const { text } = this.token;
+      const operator = BINARY_OPERATORS.get(text);
+      if (!operator || operator.precedence < lowest) return;
+      const shortCut = text === '&&' || text === '||' ? this.jump(text) : undefined;
+      const { start } = this.advance();
+      this.nested(() => this.binary(text === '**' ? operator.precedence : operator.precedence + 1));
+      this.instructions.push({ kind: 'binary', operator, at: text === '**' ? this.token.start : start });
+      if (shortCut) shortCut.target = this.instructions.length;
+    }
+  }
+
+  private unary(): void {
+    const apply = this.token.kind === 'operator' && UNARY_OPERATORS.get(this.token.text);
+    if (apply) {
+      this.advance();
+      this.nested(() => this.unary());
+      this.instructions.push({ kind: 'unary', apply });
+    } else {
+      this.operand();
+      this.advance();
+    }
+  }
+
+  /** Stops on the operand's last token. */
+  private operand(): void {
+    const { token } = this;
+    if (token.kind === 'number') this.instructions.push({ kind: 'number', value: token.value });
+    else if (token.kind === 'variable') this.variable(token.variable, token.start);
+    else if (token.kind === 'prefix') this.prefixed(stepOf(token.text));
+    else if (this.sees('(')) {
+      this.advance();
+      this.nested(() => this.sequence());
+      if (!this.sees(')')) this.fail("missing `)'");
+    } else this.fail('syntax error: operand expected');
+  }
+
+  private variable(variable: Variable, at: number): void {
+    const next = this.peek();
+    if (next.kind === 'postfix') {
+      this.instructions.push({ kind: 'postfix', variable, at, step: stepOf(next.text) });
+      this.token = next;
+    } else if (next.kind === 'assignment' && next.text === '') this.instructions.push({ kind: 'number', value: 0n });
+    else this.instructions.push({ kind: 'read', variable, at });
+  }
+
+  private prefixed(step: bigint): void {
+    const target = this.advance();
+    if (target.kind !== 'variable') this.fail('identifier expected after pre-increment or pre-decrement');
+    this.instructions.push({ kind: 'prefix', variable: target.variable, at: target.start, step });
+    const next = this.peek();
+    if (next.kind !== 'postfix') return;
+    this.token = next;
+    this.fail(`${next.text}${next.text}: assignment requires lvalue`);
+  }
+}
+
+export function compileArithmetic(text: Bytes): Program {
+  const compiler = new Compiler(text);
+  try {
+    compiler.whole();
+    return { instructions: compiler.instructions, error: undefined };
+  } catch (error) {
+    if (!(error instanceof ShellError) || error instanceof LimitExceeded) throw error;
+    return { instructions: compiler.instructions, error };
+  }
+}

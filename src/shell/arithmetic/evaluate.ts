@@ -1,0 +1,138 @@
+import { boundedCache } from '../bounded-cache.js';
+import type { Bytes } from '../bytes.js';
+import { MAX_ARITHMETIC_DEPTH, MAX_ARITHMETIC_EVALUATIONS } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import { compileArithmetic } from './compile.js';
+import { plainDecimal } from './numbers.js';
+import { errorMessage, type Variable } from './tokens.js';
+
+export interface Place {
+  get(): Bytes | undefined;
+  set(value: Bytes): void;
+}
+
+export interface ArithmeticScope {
+  /** `subscript` is the text between the brackets, not yet evaluated. */
+  place(name: string, subscript: Bytes | undefined): Place;
+}
+
+/** Coming back through a subscript takes this many times the stack that a variable's value does. */
+const SUBSCRIPT_DEPTH = 4;
+
+const programFor = boundedCache(1024, compileArithmetic);
+
+// Evaluation is synchronous, so these follow it through the scope's calls too.
+let depth = 0;
+let evaluations = 0;
+
+function placeOf({ name, subscript }: Variable, scope: ArithmeticScope): Place {
+  return scope.place(name, subscript);
+}
+
+function read(place: Place, scope: ArithmeticScope, text: Bytes, at: number): bigint {
+  const value = place.get();
+  if (!value) return 0n;
+  const plain = plainDecimal(value);
+  if (plain !== undefined) return plain;
+  if (depth >= MAX_ARITHMETIC_DEPTH) throw tooDeep(text, at);
+  return descend(value, scope, 1);
+}
+
+function tooDeep(text: Bytes, at: number): ShellError {
+  return new ShellError(errorMessage(text, 'expression recursion level exceeded', at));
+}
+
+function run(text: Bytes, scope: ArithmeticScope): bigint {
+  const { instructions, error } = programFor(text);
+  // The top of the stack is kept apart, in `value`.
+  const below: bigint[] = [];
+  let value = 0n;
+  let held: Place[] | undefined;
+  for (let next = 0; next < instructions.length; ) {
+    const instruction = instructions[next++];
+    switch (instruction.kind) {
+      case 'number':
+        below.push(value);
+        value = instruction.value;
+        break;
+      case 'read':
+        below.push(value);
+        value = read(placeOf(instruction.variable, scope), scope, text, instruction.at);
+        break;
+      case 'binary': {
+        const result = instruction.operator.apply(below.pop() as bigint, value);
+        if (result === undefined) {
+          throw new ShellError(errorMessage(text, instruction.operator.fault as string, instruction.at));
+        }
+        value = result;
+        break;
+      }
+      case 'prefix':
+      case 'postfix': {
+        const place = placeOf(instruction.variable, scope);
+        const before = read(place, scope, text, instruction.at);
+        const after = BigInt.asIntN(64, before + instruction.step);
+        place.set(after.toString());
+        below.push(value);
+        value = instruction.kind === 'prefix' ? after : before;
+        break;
+      }
+      case 'assign':
+        placeOf(instruction.variable, scope).set(value.toString());
+        break;
+      case 'hold': {
+        const place = placeOf(instruction.variable, scope);
+        held ??= [];
+        held.push(place);
+        below.push(value);
+        value = read(place, scope, text, instruction.at);
+        break;
+      }
+      case 'update':
+        held?.pop()?.set(value.toString());
+        break;
+      case 'unary':
+        value = instruction.apply(value);
+        break;
+      case '&&':
+        if (value === 0n) next = instruction.target;
+        break;
+      case '||':
+        if (value !== 0n) [value, next] = [1n, instruction.target];
+        break;
+      case 'unless':
+        if (value === 0n) next = instruction.target;
+        value = below.pop() as bigint;
+        break;
+      case 'jump':
+        next = instruction.target;
+        break;
+      case 'drop':
+        value = below.pop() as bigint;
+        break;
+    }
+  }
+  if (error) throw new ShellError(error.message);
+  return value;
+}
+
+function descend(text: Bytes, scope: ArithmeticScope, levels: number): bigint {
+  if (++evaluations > MAX_ARITHMETIC_EVALUATIONS) {
+    throw new LimitExceeded(`arithmetic expression refers to more than ${MAX_ARITHMETIC_EVALUATIONS} others`);
+  }
+  depth += levels;
+  try {
+    return run(text, scope);
+  } finally {
+    depth -= levels;
+  }
+}
+
+/** Evaluates `text`, which has had its `$` expansions and quote removal, in 64 bits that wrap around. */
+export function evaluateArithmetic(text: Bytes, scope: ArithmeticScope): bigint {
+  const plain = plainDecimal(text);
+  if (plain !== undefined) return plain;
+  if (depth >= MAX_ARITHMETIC_DEPTH) throw tooDeep(text, 0);
+  if (depth === 0) evaluations = 0;
+  return descend(text, scope, depth === 0 ? 1 : SUBSCRIPT_DEPTH);
+}

@@ -1,0 +1,14 @@
+/** Words from one expansion. */
+export const MAX_WORDS = 2_000_000;
+
+/** Bytes in one value, or in all the words of one expansion. */
+export const MAX_VALUE_BYTES = 256 * 1024 * 1024;
+
+/** Levels of nesting in an arithmetic expression, a pattern, a brace expansion or the arguments of `test`. */
+export const MAX_EXPRESSION_NESTING = 256;
+
+/** How deep variables may refer to each other in arithmetic. This is bash's own limit. */
+export const MAX_ARITHMETIC_DEPTH = 1024;
+
+/** Subscripts and variables' values that one arithmetic expression may evaluate. */
+export const MAX_ARITHMETIC_EVALUATIONS = 1_000_000;

@@ -1,0 +1,181 @@
+import { codeAt, codeInCase, widthOf } from '../text/characters.js';
+import { bracketHas } from './brackets.js';
+import type { PatternOptions, Piece } from './pattern-syntax.js';
+
+type Shape =
+  | { readonly kind: 'empty' }
+  | { readonly kind: 'character'; readonly has: (code: number) => boolean }
+  | { readonly kind: 'sequence'; readonly head: Term; readonly tail: Term }
+  | { readonly kind: 'either'; readonly terms: readonly Term[] }
+  | { readonly kind: 'repeat' | 'not'; readonly term: Term };
+
+/** What is still to be matched: a regular expression with negation, and a state of the automaton. */
+export interface Term {
+  readonly id: number;
+  readonly shape: Shape;
+  /** Whether it matches the empty text. */
+  readonly accepts: boolean;
+  /** The term after each character met so far. */
+  readonly next: Map<number, Term>;
+  /** The last `round` in which a search came here. */
+  reachedIn: number;
+}
+
+/** Transitions and terms, weighed by their size, that are remembered beyond the pattern's own. */
+const MAX_REMEMBERED = 20_000;
+
+/**
+ * A deterministic automaton, built as it is used from partial derivatives. Equal terms are one object, so the ways to
+ * match never multiply, and `!(…)` costs no more than any other group.
+ */
+export class Automaton {
+  private terms = new Map<string, Term>();
+  private readonly ownTerms: ReadonlyMap<string, Term>;
+  private count = 0;
+  private remembered = 0;
+  private readonly options: PatternOptions;
+  private readonly backwards: boolean;
+  private readonly empty = this.term('', true, { kind: 'empty' });
+  private readonly any = this.term('?', false, { kind: 'character', has: () => true });
+  /** From here nothing matches. */
+  readonly dead = this.either([]);
+  /** From here everything matches. */
+  readonly anything = this.repeat(this.any);
+  readonly start: Term;
+  /** Counts the characters that searches have read. */
+  round = 0;
+
+  constructor(pieces: readonly Piece[], options: PatternOptions, backwards: boolean) {
+    this.options = options;
+    this.backwards = backwards;
+    this.start = this.fromPieces(pieces);
+    this.ownTerms = new Map(this.terms);
+    this.remembered = 0;
+  }
+
+  after(term: Term, code: number): Term {
+    let next = term.next.get(code);
+    if (!next) {
+      if (++this.remembered > MAX_REMEMBERED + this.ownTerms.size) this.forget();
+      next = this.either(this.derive(term, code));
+      term.next.set(code, next);
+    }
+    return next;
+  }
+
+  private forget(): void {
+    for (const term of this.terms.values()) term.next.clear();
+    this.terms = new Map(this.ownTerms);
+    this.remembered = 0;
+  }
+
+  private derive(term: Term, code: number): Term[] {
+    const { shape } = term;
+    switch (shape.kind) {
+      case 'empty':
+        return [];
+      case 'character':
+        return shape.has(code) ? [this.empty] : [];
+      case 'repeat':
+        return this.derive(shape.term, code).map((rest) => this.sequence(rest, term));
+      case 'not':
+        return [this.not(this.after(shape.term, code))];
+      case 'either':
+        return this.deriveAll(shape.terms, code);
+      case 'sequence':
+        return this.deriveAll([term], code);
+    }
+  }
+
+  /** Sequences share their tails, and each is visited once. */
+  private deriveAll(terms: readonly Term[], code: number): Term[] {
+    const derived = new Set<Term>();
+    const pending = new Set(terms);
+    for (const term of pending) {
+      const { head, tail } = term.shape.kind === 'sequence' ? term.shape : { head: term, tail: this.empty };
+      for (const rest of this.derive(head, code)) derived.add(this.sequence(rest, tail));
+      if (head.accepts) pending.add(tail);
+    }
+    return [...derived];
+  }
+
+  private term(key: string, accepts: boolean, shape: Shape): Term {
+    let term = this.terms.get(key);
+    if (!term) {
+      term = { id: this.count++, shape, accepts, next: new Map(), reachedIn: 0 };
+      this.terms.set(key, term);
+      this.remembered += 1 + (key.length >> 6);
+    }
+    return term;
+  }
+
+  private sequence(head: Term, tail: Term): Term {
+    if (head === this.empty || tail === this.dead) return tail;
+    if (tail === this.empty || head === this.dead) return head;
+    return this.term(`${head.id}.${tail.id}`, head.accepts && tail.accepts, { kind: 'sequence', head, tail });
+  }
+
+  private either(choices: readonly Term[]): Term {
+    if (choices.length === 1) return choices[0];
+    if (choices.includes(this.anything)) return this.anything;
+    const distinct = new Set(choices.flatMap((term) => (term.shape.kind === 'either' ? term.shape.terms : term)));
+    const terms = [...distinct].sort((a, b) => a.id - b.id);
+    if (terms.length === 1) return terms[0];
+    const accepts = terms.some((term) => term.accepts);
+    return this.term(`|${terms.map((term) => term.id).join()}`, accepts, { kind: 'either', terms });
+  }
+
+  private repeat(term: Term): Term {
+    return this.term(`*${term.id}`, true, { kind: 'repeat', term });
+  }
+
+  private not(term: Term): Term {
+    if (term === this.dead) return this.anything;
+    return term === this.anything ? this.dead : this.term(`!${term.id}`, !term.accepts, { kind: 'not', term });
+  }
+
+  private literal(code: number): Term {
+    const lower = codeInCase(code, 'lower');
+    const has = this.options.ignoreCase
+      ? (other: number) => codeInCase(other, 'lower') === lower
+      : (other: number) => other === code;
+    return this.term(`=${code}`, false, { kind: 'character', has });
+  }
+
+  private fromPieces(pieces: readonly Piece[]): Term {
+    const terms = pieces.flatMap((piece) => this.fromPiece(piece));
+    if (!this.backwards) terms.reverse();
+    return terms.reduce((tail, head) => this.sequence(head, tail), this.empty);
+  }
+
+  private fromPiece(piece: Piece): Term | Term[] {
+    switch (piece.kind) {
+      case '*':
+        return this.anything;
+      case '?':
+        return this.any;
+      case 'bracket': {
+        const has = (code: number) => bracketHas(piece.bracket, code, this.options.ignoreCase);
+        return this.term(`[${this.count}`, false, { kind: 'character', has });
+      }
+      case 'group':
+        return this.group(piece.operator, this.either(piece.alternatives.map((pieces) => this.fromPieces(pieces))));
+      case 'text': {
+        const terms: Term[] = [];
+        for (let at = 0; at < piece.text.length; ) {
+          const code = codeAt(piece.text, at, this.options.utf8);
+          terms.push(this.literal(code));
+          at += widthOf(code);
+        }
+        return terms;
+      }
+    }
+  }
+
+  private group(operator: string, term: Term): Term {
+    if (operator === '?') return this.either([term, this.empty]);
+    if (operator === '*') return this.repeat(term);
+    if (operator === '+') return this.sequence(term, this.repeat(term));
+    return operator === '!' ? this.not(term) : term;
+  }
+}

@@ -1,0 +1,45 @@
+import { parseInteger } from '../arithmetic/numbers.js';
+
+/** Words that are counted before any is made. */
+export interface Words {
+  readonly count: number;
+  /** Their lengths together, at most. */
+  readonly bytes: number;
+  make(): string[];
+}
+
+const RANGE = /^(?:([-+]?\d+)\.\.([-+]?\d+)|([A-Za-z])\.\.([A-Za-z]))(?:\.\.([-+]?\d+))?$/;
+
+const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
+
+function padded(value: bigint, width: number): string {
+  return value < 0n ? `-${String(-value).padStart(width - 1, '0')}` : String(value).padStart(width, '0');
+}
+
+function stepping(first: bigint, last: bigint, step: bigint, length: number, word: (value: bigint) => string): Words {
+  const stride = magnitude(step) || 1n;
+  const count = Number(magnitude(last - first) / stride) + 1;
+  const change = last < first ? -stride : stride;
+  const make = () => {
+    const words: string[] = [];
+    for (let value = first; words.length < count; value += change) words.push(word(value));
+    return words;
+  };
+  return { count, bytes: count * length, make };
+}
+
+/** The words of `1..10`, `01..10..3` or `a..z`, if `body` is such a range. */
+export function rangeOf(body: string): Words | undefined {
+  const [range, from, to, fromLetter, toLetter, stepText = '1'] = RANGE.exec(body) ?? [];
+  const step = parseInteger(stepText);
+  if (range === undefined || step === undefined) return undefined;
+  if (fromLetter) {
+    const [first, last] = [fromLetter, toLetter].map((letter) => BigInt(letter.charCodeAt(0)));
+    return stepping(first, last, step, 1, (code) => String.fromCharCode(Number(code)));
+  }
+  const [first, last] = [from, to].map(parseInteger);
+  if (first === undefined || last === undefined) return undefined;
+  const length = Math.max(from.length, to.length);
+  const isPadded = /^-?0\d/.test(from) || /^-?0\d/.test(to);
+  return stepping(first, last, step, length, isPadded ? (value) => padded(value, length) : String);
+}

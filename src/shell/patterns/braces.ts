@@ -1,0 +1,103 @@
+import { MAX_EXPRESSION_NESTING, MAX_VALUE_BYTES, MAX_WORDS } from '../limits.js';
+import { LimitExceeded } from '../shell-error.js';
+import { rangeOf, type Words } from './brace-ranges.js';
+
+function withinLimits(words: Words): Words {
+  if (words.count > MAX_WORDS) throw new LimitExceeded(`brace expansion: more than ${MAX_WORDS} words`);
+  if (words.bytes > MAX_VALUE_BYTES) throw new LimitExceeded(`brace expansion: more than ${MAX_VALUE_BYTES} bytes`);
+  return words;
+}
+
+function literal(text: string): Words {
+  return { count: 1, bytes: text.length, make: () => [text] };
+}
+
+function union(parts: readonly Words[]): Words {
+  return withinLimits({
+    count: parts.reduce((sum, part) => sum + part.count, 0),
+    bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
+    make: () => parts.flatMap((part) => part.make()),
+  });
+}
+
+function joinEach(heads: string[], tails: string[]): string[] {
+  if (heads.length === 1 && heads[0] === '') return tails;
+  if (tails.length === 1 && tails[0] === '') return heads;
+  const words: string[] = [];
+  for (const head of heads) for (const tail of tails) words.push(head + tail);
+  return words;
+}
+
+function product(parts: readonly Words[]): Words {
+  const make = () => parts.map((part) => part.make()).reduce(joinEach);
+  return parts.reduce(
+    (all, { count, bytes }) =>
+      withinLimits({ count: all.count * count, bytes: all.bytes * count + bytes * all.count, make }),
+    literal(''),
+  );
+}
+
+/** Where each `{` of `text` has its `}`, and `text` with its escapes blanked out. */
+function pairBraces(text: string): { bare: string; partners: Map<number, number> } {
+  const bare = text.replace(/\\./gs, '__');
+  const partners = new Map<number, number>();
+  const open: number[] = [];
+  for (let at = 0; at < bare.length; at++) {
+    if (bare[at] === '{') open.push(at);
+    else if (bare[at] === '}' && open.length > 0) partners.set(open.pop() as number, at);
+  }
+  return { bare, partners };
+}
+
+/**
+ * For each position, the `}` that would end an expansion begun just before it, or 0. That is the first one outside
+ * inner braces to follow a comma or `..`, so `{a},b}` gives `a}` and `b`.
+ */
+function findClosers(bare: string, partners: ReadonlyMap<number, number>): Int32Array {
+  const closers = new Int32Array(bare.length + 1);
+  const nextBrace = new Int32Array(bare.length + 1);
+  for (let at = bare.length - 1; at > 0; at--) {
+    const after = bare[at] === '{' ? (partners.get(at) ?? bare.length - 1) + 1 : at + 1;
+    const separates = bare[at] === ',' || (bare.startsWith('..', at) && bare[at + 2] !== '}');
+    nextBrace[at] = bare[at] === '}' ? at : nextBrace[after];
+    closers[at] = separates ? nextBrace[after] : closers[after];
+  }
+  return closers;
+}
+
+function parseList(body: string, depth: number): Words {
+  if (depth > MAX_EXPRESSION_NESTING) {
+    throw new LimitExceeded(`brace expansion: nested more than ${MAX_EXPRESSION_NESTING} deep`);
+  }
+  const { bare, partners } = pairBraces(body);
+  if (!bare.includes(',')) return rangeOf(body) ?? literal(`{${body}}`);
+  const items: Words[] = [];
+  for (let start = 0, at = 0; at <= bare.length; at++) {
+    at = partners.get(at) ?? at;
+    if (at < bare.length && bare[at] !== ',') continue;
+    items.push(parseWord(body.slice(start, at), depth));
+    start = at + 1;
+  }
+  return union(items);
+}
+
+function parseWord(text: string, depth: number): Words {
+  if (!text.includes('{')) return literal(text);
+  const { bare, partners } = pairBraces(text);
+  const closers = findClosers(bare, partners);
+  const parts: Words[] = [];
+  let done = 0;
+  for (let open = bare.indexOf('{'); open >= 0; open = bare.indexOf('{', Math.max(open + 1, done))) {
+    const close = closers[open + 1];
+    // A leading `{}` is what `find -exec` takes.
+    if (close === 0 || (text[open + 1] === '}' && (open === done || /[ \t\n]/.test(text[open - 1])))) continue;
+    parts.push(literal(text.slice(done, open)), parseList(text.slice(open + 1, close), depth + 1));
+    done = close + 1;
+  }
+  return product([...parts, literal(text.slice(done))]);
+}
+
+/** `text` is a word in which a character above 0xFF stands for each quoted part or `$` expansion. Escapes stay. */
+export function expandBraces(text: string): string[] {
+  return parseWord(text, 0).make();
+}

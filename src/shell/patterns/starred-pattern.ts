@@ -1,0 +1,56 @@
+import type { Bytes } from '../bytes.js';
+import type { ShellPattern } from './pattern.js';
+
+/** Matches a pattern that has only text and stars, as most have, with the string searches of the runtime. */
+export class StarredPattern implements ShellPattern {
+  private readonly first: Bytes;
+  private readonly middle: readonly Bytes[];
+  /** `undefined` if there is no star. */
+  private readonly last: Bytes | undefined;
+
+  /** `texts` has a star between each two. */
+  constructor(texts: readonly Bytes[]) {
+    this.first = texts[0];
+    this.middle = texts.slice(1, -1);
+    this.last = texts.length > 1 ? texts.at(-1) : undefined;
+  }
+
+  test(text: Bytes): boolean {
+    if (this.last === undefined) return text === this.first;
+    return text.endsWith(this.last) && this.prefixEnd(text, true) === text.length;
+  }
+
+  prefixEnd(text: Bytes, longest: boolean): number {
+    return text.startsWith(this.first) ? this.endFrom(text, 0, longest) : -1;
+  }
+
+  suffixStart(text: Bytes, longest: boolean): number {
+    const last = this.last ?? this.first;
+    if (!text.endsWith(last)) return -1;
+    let at = text.length - last.length;
+    if (this.last === undefined) return at;
+    const lastBefore = (part: Bytes) => (at < part.length ? -1 : text.lastIndexOf(part, at - part.length));
+    for (let index = this.middle.length - 1; index >= 0; index--) at = lastBefore(this.middle[index]);
+    const start = longest ? text.indexOf(this.first) : lastBefore(this.first);
+    return start + this.first.length <= at ? start : -1;
+  }
+
+  /** If the first start fails, so does every later one. */
+  find(text: Bytes, from: number): [start: number, end: number] | undefined {
+    const start = from > text.length ? -1 : text.indexOf(this.first, from);
+    const end = start < 0 ? -1 : this.endFrom(text, start, true);
+    return end < 0 ? undefined : [start, end];
+  }
+
+  private endFrom(text: Bytes, start: number, longest: boolean): number {
+    let at = start + this.first.length;
+    if (this.last === undefined) return at;
+    for (const part of this.middle) {
+      const found = text.indexOf(part, at);
+      if (found < 0) return -1;
+      at = found + part.length;
+    }
+    const found = longest ? text.lastIndexOf(this.last) : text.indexOf(this.last, at);
+    return found < at ? -1 : found + this.last.length;
+  }
+}

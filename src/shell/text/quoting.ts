@@ -1,0 +1,83 @@
+import type { Bytes } from '../bytes.js';
+import { isInClass } from './character-classes.js';
+import { codeAt, widthOf } from './characters.js';
+
+const SPECIAL = /[ \t\n'"\\|&;()<>!{}*[?\]^$`]|^[#~]|[=:]~/;
+const NEEDS_BACKSLASH = /[ '"\\|&;()<>!{}*[?\]^$`,]|^[#~]|(?<=[=:])~/g;
+
+const NAMED_ESCAPES: Readonly<Record<string, string>> = {
+  '\x07': '\\a',
+  '\b': '\\b',
+  '\t': '\\t',
+  '\n': '\\n',
+  '\v': '\\v',
+  '\f': '\\f',
+  '\r': '\\r',
+  '\x1b': '\\E',
+  '\\': '\\\\',
+  "'": "\\'",
+};
+
+function hasUnprintable(text: Bytes, utf8: boolean): boolean {
+  for (let at = text.search(/[^ -~]/); at >= 0 && at < text.length; ) {
+    const code = codeAt(text, at, utf8);
+    if (code < 0x20 || (code > 0x7e && !isInClass('print', code))) return true;
+    at += widthOf(code);
+  }
+  return false;
+}
+
+function escapeByte(byte: Bytes): Bytes {
+  return NAMED_ESCAPES[byte] ?? `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+}
+
+function inAnsiC(text: Bytes, utf8: boolean): Bytes {
+  const body = text.replace(/[\xc2-\xf4][\x80-\xbf]+|[^ -~]|['\\]/g, (run) => {
+    const code = codeAt(run, 0, utf8);
+    const kept = code > 0x7f && isInClass('print', code) ? widthOf(code) : 0;
+    return run.slice(0, kept) + run.slice(kept).replace(/./gs, escapeByte);
+  });
+  return `$'${body}'`;
+}
+
+/** In single quotes whatever it holds, as `alias` and `trap` print. */
+export function inSingleQuotes(text: Bytes): Bytes {
+  return text === "'" ? "\\'" : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** What stands for `text` between double quotes. */
+export function escapeForDoubleQuotes(text: Bytes): Bytes {
+  return text.replace(/["$\\`]/g, '\\$&');
+}
+
+/** As the `@Q` transformation gives it. */
+export function singleQuoted(text: Bytes, utf8: boolean): Bytes {
+  return hasUnprintable(text, utf8) ? inAnsiC(text, utf8) : inSingleQuotes(text);
+}
+
+/** As `printf %q` gives it. */
+export function backslashQuoted(text: Bytes, utf8: boolean): Bytes {
+  if (text === '') return "''";
+  return hasUnprintable(text, utf8) ? inAnsiC(text, utf8) : text.replace(NEEDS_BACKSLASH, '\\$&');
+}
+
+/** A value in `declare -p`. */
+export function doubleQuoted(text: Bytes, utf8: boolean): Bytes {
+  return hasUnprintable(text, utf8) ? inAnsiC(text, utf8) : `"${escapeForDoubleQuotes(text)}"`;
+}
+
+/** A word in the trace of `set -x`. */
+export function quotedIfNeeded(text: Bytes, utf8: boolean): Bytes {
+  if (text === '' || SPECIAL.test(text)) return inSingleQuotes(text);
+  return hasUnprintable(text, utf8) ? inAnsiC(text, utf8) : text;
+}
+
+/** A value in the listing of `set`. Unlike the trace, it leaves an empty one bare and keeps each to one line. */
+export function quotedForListing(text: Bytes, utf8: boolean): Bytes {
+  return SPECIAL.test(text) || hasUnprintable(text, utf8) ? singleQuoted(text, utf8) : text;
+}
+
+/** An associative array's key in `declare -p`. */
+export function quotedKey(text: Bytes, utf8: boolean): Bytes {
+  return text === '@' || SPECIAL.test(text) || hasUnprintable(text, utf8) ? doubleQuoted(text, utf8) : text;
+}
