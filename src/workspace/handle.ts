@@ -7,6 +7,7 @@ import { Keeper } from './keeper.js';
 import type { InWorkspace, StatusListener, Workspace } from './open-workspace.js';
 import { LiveSource } from './query/live-source.js';
 import { shownRoot, workspaceRootOf } from './root.js';
+import { sieveSources } from './sieves.js';
 import type { WorkspaceStatus } from './status.js';
 import { indexPathFor } from './store/cache-folder.js';
 
@@ -30,6 +31,7 @@ export class WorkspaceHandle implements Workspace {
     work.handles++;
     this.#keeper = work.keeper;
     this.#source = new LiveSource(work.keeper);
+    sieveSources.set(this, (query, cancellation) => this.#source.sieve(query, cancellation));
     work.keeper.feed.listeners.add(this.#tell);
   }
 
@@ -79,6 +81,7 @@ export class WorkspaceHandle implements Workspace {
   }
 
   async #release(): Promise<void> {
+    sieveSources.delete(this);
     this.#keeper.feed.listeners.delete(this.#tell);
     const work = shared.get(this.#key);
     if (!work || --work.handles > 0) return;

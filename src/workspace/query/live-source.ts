@@ -13,12 +13,14 @@ import type { Cancellation } from '../../runtime/cancellation.js';
 import { timed } from '../../runtime/profiler.js';
 import type { CandidateSource, Candidates } from '../../search/candidates.js';
 import type { SearchSetup } from '../../search/search-job.js';
+import type { Sieve, SieveQuery } from '../../search/sieve.js';
 import type { TextIndex } from '../index/text-index.js';
 import type { LiveTree } from '../tree/live-tree.js';
 import { followLinks } from './followed-links.js';
 import { LiveCandidates } from './live-candidates.js';
 import { feedEntries } from './live-entries.js';
 import { rankNames } from './live-ranking.js';
+import { liveSieve } from './live-sieve.js';
 import { findSuspects } from './suspects.js';
 import { mayBeCovered, type View, viewOf } from './view.js';
 
@@ -70,6 +72,17 @@ export class LiveSource implements CandidateSource, NameSource {
     return new LiveCandidates(view, suspects, setup, cancellation);
   }
 
+  async sieve(query: SieveQuery, cancellation: Cancellation): Promise<Sieve | undefined> {
+    const { root, plan, perLine, withBinary } = query;
+    const { rootPath, indexed } = this.keeper;
+    if (!indexed || !root.startsWith(rootPath)) return undefined;
+    const { tree, index } = indexed;
+    const top = (await this.catchUp(tree, root, Infinity, cancellation)) && tree.find(root.slice(rootPath.length));
+    const suspects = top && timed('grep;index;scan', () => findSuspects(index, tree.files, plan, perLine));
+    this.keeper.noteActivity();
+    return top && suspects ? liveSieve(tree, top, suspects, withBinary, cancellation) : undefined;
+  }
+
   async visitEntries(
     setup: ListSetup,
     cancellation: Cancellation,
@@ -94,17 +107,27 @@ export class LiveSource implements CandidateSource, NameSource {
   private async currentView(rules: WalkRules, maxSwept: number, cancellation: Cancellation): Promise<View | undefined> {
     const tree = this.keeper.indexed?.tree;
     if (!tree || !mayBeCovered(tree, rules)) return undefined;
+    return (await this.catchUp(tree, rules.root, maxSwept, cancellation)) ? viewOf(tree, rules) : undefined;
+  }
+
+  /** Whether the tree now shows every change that was finished in the folder at `path`. */
+  private async catchUp(
+    tree: LiveTree,
+    path: BytePath,
+    maxSwept: number,
+    cancellation: Cancellation,
+  ): Promise<boolean> {
     const { watches, files, root } = tree;
     let swept = root.isSwept ? Number.MAX_VALUE : 0;
     for (const folder of watches.swept.keys()) swept += files.totalsOf(folder).files;
-    if (swept > maxSwept || tree.isReconciling) return undefined;
-    const update = tree.update(rules.root.slice(tree.rootPath.length));
+    if (swept > maxSwept || tree.isReconciling) return false;
+    const update = tree.update(path.slice(tree.rootPath.length));
     if (update) {
       update.catch(() => {}).then(() => this.keeper.noteActivity());
       const patience = swept > 0 ? Infinity : MAX_WAIT_MS;
-      if (tree.isReconciling || !(await finishes(update, patience, cancellation))) return undefined;
+      if (tree.isReconciling || !(await finishes(update, patience, cancellation))) return false;
     }
-    return this.keeper.indexed ? viewOf(tree, rules) : undefined;
+    return this.keeper.indexed !== undefined;
   }
 }
 
