@@ -1,4 +1,4 @@
-// The C library on Linux, through koffi.
+// The C library on Linux and macOS, through koffi.
 import { createRequire } from 'node:module';
 import { getSystemErrorName } from 'node:util';
 
@@ -21,23 +21,25 @@ export interface Libc {
   checked(result: number): number;
 }
 
+const LIBRARIES = { linux: 'libc.so.6', darwin: '/usr/lib/libSystem.B.dylib' };
+
 let loaded: Libc | undefined;
 
-/** What `make` returns, unless this platform has no libc to call, or it lacks something that `make` needs. */
-export function withLibc<T>(make: (libc: Libc) => T): T | undefined {
-  const supported = process.platform === 'linux' && (process.arch === 'x64' || process.arch === 'arm64');
+/** What `make` returns, unless this is not `platform`, or its libc cannot be called or lacks something that `make` needs. */
+export function withLibc<T>(make: (libc: Libc) => T, platform: keyof typeof LIBRARIES = 'linux'): T | undefined {
+  const supported = process.platform === platform && (process.arch === 'x64' || process.arch === 'arm64');
   if (!supported || process.env.UNDERPIN_NATIVE === '0') return undefined;
   try {
-    loaded ??= load();
+    loaded ??= load(LIBRARIES[platform]);
     return make(loaded);
   } catch {
     return undefined;
   }
 }
 
-function load(): Libc {
+function load(name: string): Libc {
   const koffi = createRequire(import.meta.url)('koffi') as typeof import('koffi');
-  const library = koffi.load('libc.so.6');
+  const library = koffi.load(name);
   return {
     koffi,
     bind: (prototype) => library.func(prototype),

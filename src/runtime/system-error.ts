@@ -1,6 +1,16 @@
+import { constants } from 'node:os';
 import { getSystemErrorMap } from 'node:util';
 
 /** `permission denied` for `EACCES`. */
 export function describeSystemError(code: string): string {
   return [...getSystemErrorMap().values()].find(([name]) => name === code)?.[1] ?? code;
+}
+
+/** An error like those of `node:fs`, from its name or its number. libuv has no name for some, such as ENOEXEC. */
+export function systemError(which: keyof typeof constants.errno | number): NodeJS.ErrnoException {
+  const [code, errno] =
+    typeof which === 'string'
+      ? [which, constants.errno[which]]
+      : [Object.entries(constants.errno).find(([, number]) => number === which)?.[0] ?? 'UNKNOWN', which];
+  return Object.assign(new Error(code), { code, errno: -errno });
 }

@@ -1,13 +1,11 @@
 // Reading and writing on behalf of a task: with back-pressure, and ended by its death.
 import { constants } from 'node:os';
+import { systemError } from '../../runtime/system-error.js';
 import { type Bytes, toBuffer } from '../bytes.js';
 import { Killed, type Task } from '../task.js';
 import type { Channel } from './channel.js';
 
-/** An error like those of `node:fs`. */
-export function systemError(code: keyof typeof constants.errno): NodeJS.ErrnoException {
-  return Object.assign(new Error(code), { code, errno: -constants.errno[code] });
-}
+export { systemError };
 
 /** Empty at the end. */
 export async function readChunk(task: Task, channel: Channel | undefined, limit?: number): Promise<Buffer> {

@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { systemError } from '../../runtime/system-error.js';
+import { toText } from '../byte-path.js';
+import { checkRunnable, isScriptOrBinary } from './runnable.js';
+import { trySignal } from './signals.js';
+import type { Child, Exit, Launch } from './system.js';
+
+export function environmentObject(environment: Launch['environment']): Record<string, string> {
+  // On Windows a name can start with `=`.
+  const pair = (entry: string, equals = entry.indexOf('=', 1)) => [entry.slice(0, equals), entry.slice(equals + 1)];
+  return Object.fromEntries(environment.map((entry) => pair(toText(entry))));
+}
+
+export async function spawnChildProcess(launch: Launch): Promise<Child> {
+  const { spawn } = await import('node:child_process');
+  const isWindows = process.platform === 'win32';
+  if (!isWindows) {
+    // `execvp` would give any other file to /bin/sh.
+    if (!isScriptOrBinary(checkRunnable(launch))) throw systemError('ENOEXEC');
+  }
+  const [argv0, ...args] = launch.argv.map(toText);
+  const length = Math.max(2, ...launch.descriptors.keys()) + 1;
+  const child = spawn(toText(launch.path.includes('/') || isWindows ? launch.path : `./${launch.path}`), args, {
+    argv0,
+    cwd: toText(launch.cwd),
+    env: environmentObject(launch.environment),
+    stdio: Array.from({ length }, (_, fd) => launch.descriptors.get(fd) ?? 'ignore'),
+    // On Windows it would open a console.
+    detached: !launch.attached && !isWindows,
+    windowsHide: !launch.attached,
+  });
+  const exited = new Promise<Exit>((resolve) => {
+    child.once('exit', (code, name) => {
+      const signal = name ? constants.signals[name] : undefined;
+      resolve(signal ? { status: 128 + signal, signal } : { status: code ?? 1 });
+    });
+  });
+  await once(child, 'spawn');
+  const pid = child.pid as number;
+  return {
+    pid,
+    exited,
+    signal: (signal) => void (child.exitCode === null && child.signalCode === null && trySignal(pid, signal)),
+    unref: () => child.unref(),
+  };
+}

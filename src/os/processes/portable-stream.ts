@@ -1,0 +1,110 @@
+import { closeSync, read, readSync, writeSync } from 'node:fs';
+import { systemErrorCode } from '../../runtime/errors.js';
+import { retryLater } from './retry.js';
+import type { Direction, Stream, Watch } from './system.js';
+
+function unlessEmptyOrFull(call: () => number): number | undefined {
+  try {
+    return call();
+  } catch (error) {
+    if (systemErrorCode(error) === 'EAGAIN') return undefined;
+    throw error;
+  }
+}
+
+/** Works through `twin`, which does not block. Node cannot wait for input without consuming it, so this retries. */
+export class RetriedStream implements Stream {
+  readonly fd: number;
+  private readonly twin: number;
+  private readonly borrowed: boolean;
+  private lastSuccess = performance.now();
+
+  constructor(fd: number, twin: number, borrowed = false) {
+    this.fd = fd;
+    this.twin = twin;
+    this.borrowed = borrowed;
+  }
+
+  read(into: Buffer, length: number): number | undefined {
+    return this.attempt(() => readSync(this.twin, into, 0, length, null));
+  }
+
+  write(bytes: Buffer): number {
+    return this.attempt(() => writeSync(this.twin, bytes)) ?? 0;
+  }
+
+  watch(_: Direction, ready: () => void): Watch {
+    return retryLater(this.lastSuccess, ready);
+  }
+
+  close(): void {
+    closeSync(this.twin);
+    if (!this.borrowed) closeSync(this.fd);
+  }
+
+  private attempt(call: () => number): number | undefined {
+    const count = unlessEmptyOrFull(call);
+    if (count) this.lastSuccess = performance.now();
+    return count;
+  }
+}
+
+/**
+ * A borrowed descriptor that can have no twin: a socket, or anything on Windows. A thread of the pool reads, no more
+ * than was last asked for. Writes wait for room, as those of `process.stdout` do there.
+ */
+export class PooledStream implements Stream {
+  readonly fd: number;
+  private wanted = 1;
+  private result: Buffer | Error | undefined;
+  private reading: Promise<void> | undefined;
+  private lastSuccess = performance.now();
+
+  constructor(fd: number) {
+    this.fd = fd;
+  }
+
+  read(into: Buffer, length: number): number | undefined {
+    const { result } = this;
+    this.wanted = length;
+    this.result = undefined;
+    if (result instanceof Error) throw result;
+    if (result && result.length > length) this.result = result.subarray(length);
+    return result?.copy(into, 0, 0, length);
+  }
+
+  write(bytes: Buffer): number {
+    const count = unlessEmptyOrFull(() => writeSync(this.fd, bytes)) ?? 0;
+    if (count > 0) this.lastSuccess = performance.now();
+    return count;
+  }
+
+  watch(direction: Direction, ready: () => void): Watch {
+    if (direction === 'write' || this.result) return retryLater(this.lastSuccess, ready);
+    let cancelled = false;
+    this.reading ??= this.readInPool();
+    this.reading.then(() => cancelled || ready());
+    return {
+      unref() {},
+      cancel() {
+        cancelled = true;
+      },
+    };
+  }
+
+  close(): void {}
+
+  private async readInPool(): Promise<void> {
+    const buffer = Buffer.allocUnsafe(this.wanted);
+    await new Promise<void>((resolve) => {
+      read(this.fd, buffer, 0, buffer.length, null, (error, count) => {
+        if (error?.code === 'EAGAIN') return void retryLater(this.lastSuccess, resolve);
+        this.lastSuccess = performance.now();
+        // Windows reports the end of a pipe as an error.
+        this.result = error && error.code !== 'EOF' ? error : buffer.subarray(0, count ?? 0);
+        resolve();
+      });
+    });
+    this.reading = undefined;
+  }
+}

@@ -1,0 +1,84 @@
+import { constants as files } from 'node:fs';
+import { constants } from 'node:os';
+import { cString, type PosixCalls } from './posix-calls.js';
+import type { Direction, Stream, Watch } from './system.js';
+
+const POLL_EVENTS = { read: 1, write: 4 };
+/** What a pipe that polls as writable is sure to take at once. */
+const PIPE_BUF = process.platform === 'linux' ? 4096 : 512;
+const F_GETFL = 3;
+const O_ACCMODE = 3;
+const NONE = -1;
+
+export interface StreamParts {
+  /** The same thing opened without blocking, if that has been done. */
+  twin?: number;
+  /** Whether a twin can be had by opening it again. */
+  reopens?: boolean;
+  borrowed?: boolean;
+}
+
+/**
+ * O_NONBLOCK is shared with every program that holds a descriptor, so this process works through a twin with flags of
+ * its own. Where there can be none, it polls before each call.
+ */
+export class PosixStream implements Stream {
+  readonly fd: number;
+  private readonly calls: PosixCalls;
+  private readonly parts: StreamParts;
+  private twin: number | undefined;
+  private readonly opened = performance.now();
+
+  constructor(calls: PosixCalls, fd: number, parts: StreamParts) {
+    this.calls = calls;
+    this.fd = fd;
+    this.parts = parts;
+    this.twin = parts.twin;
+  }
+
+  read(into: Buffer, length: number): number | undefined {
+    this.twin ??= this.reopen();
+    if (this.twin !== NONE) return this.counted(this.calls.read(this.twin, into, length));
+    return this.isReady('read') ? this.counted(this.calls.read(this.fd, into, length)) : undefined;
+  }
+
+  write(bytes: Buffer): number {
+    this.twin ??= this.reopen();
+    if (this.twin !== NONE) return this.counted(this.calls.write(this.twin, bytes, bytes.length)) ?? 0;
+    let written = 0;
+    while (written < bytes.length && this.isReady('write')) {
+      const piece = bytes.subarray(written, written + PIPE_BUF);
+      const count = this.counted(this.calls.write(this.fd, piece, piece.length));
+      if (!count) break;
+      written += count;
+    }
+    return written;
+  }
+
+  watch(direction: Direction, ready: () => void): Watch {
+    return this.calls.watch(direction, this.fd, this.opened, ready);
+  }
+
+  close(): void {
+    if (this.twin !== undefined && this.twin !== NONE && this.twin !== this.fd) this.calls.close(this.twin);
+    if (!this.parts.borrowed) this.calls.close(this.fd);
+  }
+
+  private reopen(): number {
+    const { dialect, fcntl, open } = this.calls;
+    if (!this.parts.reopens || !dialect.pathToReopen) return NONE;
+    const access = fcntl(this.fd, F_GETFL) & O_ACCMODE;
+    return open(cString(dialect.pathToReopen(this.fd)), access | files.O_NONBLOCK | files.O_NOCTTY | dialect.O_CLOEXEC);
+  }
+
+  private isReady(direction: Direction): boolean {
+    return this.calls.poll(Int32Array.of(this.fd, POLL_EVENTS[direction]), 1, 0) > 0;
+  }
+
+  private counted(result: number): number | undefined {
+    if (result >= 0) return result;
+    const { koffi, checked } = this.calls.libc;
+    const errno = koffi.errno();
+    return errno === constants.errno.EAGAIN || errno === constants.errno.EINTR ? undefined : checked(result);
+  }
+}

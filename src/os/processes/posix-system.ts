@@ -1,0 +1,32 @@
+import { constants, fstatSync } from 'node:fs';
+import type { Libc } from '../libc.js';
+import type { Dialect } from './dialect.js';
+import { bindPosixCalls, cString } from './posix-calls.js';
+import { bindSpawn } from './posix-spawn.js';
+import { PosixStream } from './posix-stream.js';
+import type { System } from './system.js';
+
+const F_SETFL = 4;
+const SEEK_CUR = 1;
+
+export function posixSystem(libc: Libc, dialect: Dialect): System {
+  const calls = bindPosixCalls(libc, dialect);
+  const spawn = bindSpawn(calls);
+  return {
+    spawn: async (launch) => spawn(launch),
+    async openPipe() {
+      const ends = dialect.pipe();
+      const stream = (fd: number) => new PosixStream(calls, fd, { reopens: true });
+      return { read: stream(ends[0]), write: stream(ends[1]) };
+    },
+    openStream(path, flags) {
+      const open = () =>
+        calls.open(cString(path), flags | constants.O_NONBLOCK | constants.O_NOCTTY | dialect.O_CLOEXEC);
+      const fd = libc.checked(open());
+      calls.fcntl(fd, F_SETFL, 'int', 0);
+      return new PosixStream(calls, fd, { twin: open() });
+    },
+    borrowStream: (fd) => new PosixStream(calls, fd, { borrowed: true, reopens: fstatSync(fd).isFIFO() }),
+    seekBy: (fd, distance) => void calls.lseek(fd, distance, SEEK_CUR),
+  };
+}

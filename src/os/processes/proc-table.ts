@@ -1,0 +1,69 @@
+// Linux's processes, from /proc.
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { uptime } from 'node:os';
+import type { ProcessEntry, ProcessTable } from './process-table.js';
+
+/** USER_HZ is 100 wherever Node runs. */
+const MS_PER_TICK = 10;
+/** Fields of /proc/PID/stat, counted from the one after the name. */
+const FIELD = { state: 0, parent: 1, group: 2, session: 3, threads: 17, started: 19 };
+/** A process that forks and exits at once is in no list for long, so the list is read again for newcomers. */
+const LISTINGS = 4;
+
+const line = Buffer.alloc(1024);
+
+function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+function find(pid: number): ProcessEntry | undefined {
+  const fd = unlessGone(() => openSync(`/proc/${pid}/stat`, 'r'));
+  if (fd === undefined) return undefined;
+  const text = unlessGone(() => line.toString('latin1', 0, readSync(fd, line)));
+  closeSync(fd);
+  if (!text) return undefined;
+  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ', FIELD.started + 1);
+  return {
+    pid,
+    parent: Number(fields[FIELD.parent]),
+    group: Number(fields[FIELD.group]),
+    session: Number(fields[FIELD.session]),
+    started: Number(fields[FIELD.started]) * MS_PER_TICK,
+    // The first thread can end before the others.
+    isZombie: 'ZX'.includes(fields[FIELD.state]) && Number(fields[FIELD.threads]) <= 1,
+  };
+}
+
+function* list(): Iterable<ProcessEntry> {
+  const seen = new Set<string>();
+  for (let listing = 0; listing < LISTINGS; listing++) {
+    const names = (unlessGone(() => readdirSync('/proc')) ?? []).filter((name) => /^\d/.test(name) && !seen.has(name));
+    if (names.length === 0) return;
+    for (const name of names) {
+      seen.add(name);
+      const entry = find(Number(name));
+      if (entry) yield entry;
+    }
+  }
+}
+
+function strings(pid: number, file: string, encoding: BufferEncoding): string[] {
+  const text = unlessGone(() => readFileSync(`/proc/${pid}/${file}`, encoding));
+  return text ? text.replace(/\0$/, '').split('\0') : [];
+}
+
+export const procTable: ProcessTable = {
+  list,
+  find,
+  args: (pid) => strings(pid, 'cmdline', 'utf8'),
+  variable: (pid, name) =>
+    strings(pid, 'environ', 'latin1')
+      .find((entry) => entry.startsWith(`${name}=`))
+      ?.slice(name.length + 1),
+  executable: (pid) => unlessGone(() => readlinkSync(`/proc/${pid}/exe`)),
+  now: () => uptime() * 1000,
+};

@@ -1,0 +1,24 @@
+import type { BytePath } from '../byte-path.js';
+
+export interface ProcessEntry {
+  pid: number;
+  parent: number;
+  group?: number;
+  session?: number;
+  /** In milliseconds, on the table's clock. With the pid, it tells a process from every other. */
+  started: number;
+  /** It has ended, and waits to be reaped. */
+  isZombie: boolean;
+}
+
+/** The machine's processes. One that has gone, or may not be looked at, gives `undefined` or nothing. */
+export interface ProcessTable {
+  /** Lazy, so that a long list can be read in turns. */
+  list(): Iterable<ProcessEntry>;
+  find(pid: number): ProcessEntry | undefined;
+  args(pid: number): string[];
+  /** As it was when the program started. */
+  variable(pid: number, name: string): BytePath | undefined;
+  executable(pid: number): string | undefined;
+  now(): number;
+}
