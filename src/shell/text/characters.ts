@@ -1,13 +1,8 @@
+import { isAscii } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 
 /** A byte that is part of no character has this added to it, which gives a code that no character has. */
 const STRAY_BYTE = 0xdc00;
-
-const NOT_ASCII = /[\x80-\xff]/;
-
-export function isAscii(text: Bytes): boolean {
-  return !NOT_ASCII.test(text);
-}
 
 export function isStrayByte(code: number): boolean {
   return code >= STRAY_BYTE && code <= STRAY_BYTE + 0xff;

@@ -1,0 +1,96 @@
+import type { Assignment, HereDoc, ParsedScript, Redirection, TestExpression, Word, WordPart } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { decodeAnsiC } from '../text/escapes.js';
+import { inSingleQuotes } from '../text/quoting.js';
+
+/** Prints the commands of a substitution. */
+export type PrintScript = (script: ParsedScript) => Bytes;
+
+const withoutContinuations = (text: Bytes): Bytes => text.replace(/\\./gs, (pair) => (pair === '\\\n' ? '' : pair));
+
+function partText(part: WordPart, printScript: PrintScript): Bytes {
+  switch (part.type) {
+    case 'Literal':
+      return withoutContinuations(part.text);
+    case 'AnsiCQuoted':
+      // What `\u` stands for depends on the locale, so it is left for whoever reads this back.
+      return /\\u/i.test(part.text) ? part.text : inSingleQuotes(decodeAnsiC(part.text.slice(2, -1), false));
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return `"${part.parts.map((child) => partText(child, printScript)).join('')}"`;
+    case 'CommandExpansion':
+    case 'ProcessSubstitution': {
+      if (part.text[1] !== '(' || part.text[0] === '`' || !part.script || part.script.errors?.length) return part.text;
+      const commands = printScript(part.script);
+      return `${part.text.slice(0, 2)}${commands[0] === '(' ? ' ' : ''}${commands})`;
+    }
+    default:
+      return part.text;
+  }
+}
+
+export function wordText(word: Word | Assignment, printScript: PrintScript): Bytes {
+  if (word.type === 'Word') {
+    return word.parts?.map((part) => partText(part, printScript)).join('') ?? withoutContinuations(word.text);
+  }
+  const { name, index, append, value } = word;
+  const elements = value.type === 'ArrayValue' ? value.elements : [value];
+  const text = elements.map((element) => wordText(element, printScript)).join(' ');
+  return `${name}${index ? `[${index.text}]` : ''}${append ? '+' : ''}=${value.type === 'ArrayValue' ? `(${text})` : text}`;
+}
+
+export function conditionText(node: TestExpression, printScript: PrintScript): Bytes {
+  switch (node.type) {
+    case 'TestUnary':
+      return `${node.operator} ${wordText(node.operand, printScript)}`;
+    case 'TestBinary':
+      return `${wordText(node.left, printScript)} ${node.operator} ${wordText(node.right, printScript)}`;
+    case 'TestLogical':
+      return node.operands.map((operand) => conditionText(operand, printScript)).join(` ${node.operator} `);
+    case 'TestNot':
+      return (node.negations.length % 2 ? '! ' : '') + conditionText(node.operand, printScript);
+    case 'TestGroup':
+      return `( ${conditionText(node.expression, printScript)} )`;
+  }
+}
+
+/** Without any here-document's body. */
+export function redirectionText(node: Redirection, printScript: PrintScript): Bytes {
+  const { descriptor, operator } = node;
+  const usual = operator[0] === '<' ? '0' : '1';
+  const always =
+    descriptor?.type === 'FileDescriptorVariable' ? `{${descriptor.name}}` : `${descriptor?.value ?? usual}`;
+  const ifUnusual = always === usual ? '' : always;
+  if (node.type === 'HereDoc') {
+    const name = node.delimiter?.value ?? '';
+    return ifUnusual + operator + (node.delimiter?.quoted ? inSingleQuotes(name) : name);
+  }
+  const target = node.target ? wordText(node.target, printScript) : '';
+  if (operator !== '<&' && operator !== '>&') return `${operator === '<>' ? always : ifUnusual}${operator} ${target}`;
+  if (target === '-') return `${always}>&-`;
+  return (/^\d+$|-$/.test(target) ? always : ifUnusual) + operator + target;
+}
+
+/** The body, and the line that closes it. */
+export function hereDocumentText({ body, delimiter, operator }: HereDoc): Bytes {
+  const joined = delimiter?.quoted ? body.text : withoutContinuations(body.text);
+  const text = operator === '<<-' ? joined.replace(/(?<=^|\n)\t+/g, '') : joined;
+  return `${text}${text === '' || text.endsWith('\n') ? '' : '\n'}${delimiter?.value ?? ''}\n`;
+}
+
+/** The three expressions of `for ((…))`, whose text starts at `start`. One that is left out is 1. */
+export function loopHeaderText(source: Bytes, start: number): Bytes {
+  const expressions: Bytes[] = [];
+  const tokens = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|[(){};]/gs;
+  let from = source.indexOf('((', start) + 2;
+  tokens.lastIndex = from;
+  for (let depth = 0, token = tokens.exec(source); token && depth >= 0; token = tokens.exec(source)) {
+    if (token[0] === '(' || token[0] === '{') depth++;
+    else if (token[0] === ')' || token[0] === '}') depth--;
+    if (depth < 0 || (depth === 0 && token[0] === ';')) {
+      expressions.push(source.slice(from, token.index).replace(/^[ \t]+/, '') || '1');
+      from = token.index + 1;
+    }
+  }
+  return expressions.join('; ');
+}

@@ -1,0 +1,174 @@
+import { boundedCache } from '../bounded-cache.js';
+import type { Bytes } from '../bytes.js';
+import { MAX_VALUE_BYTES } from '../limits.js';
+import { LimitExceeded } from '../shell-error.js';
+import { decodePrintfArgument, decodePrintfFormat } from './escapes.js';
+import { PrintfArguments } from './printf-arguments.js';
+import { type Field, floatField, integerField, padded, textField } from './printf-fields.js';
+import { backslashQuoted } from './quoting.js';
+import { strftime } from './strftime.js';
+
+export interface PrintfContext {
+  readonly utf8: boolean;
+  /** The exported value of `TZ`. */
+  readonly timeZone: Bytes | undefined;
+  /** When the shell started, in seconds since the epoch. */
+  readonly startedAt: number;
+  /** For `%n`. */
+  assign(name: Bytes, value: Bytes): void;
+}
+
+export interface PrintfResult {
+  readonly output: Bytes;
+  /** Messages, without the `printf: ` before each. */
+  readonly errors: Bytes[];
+  readonly status: number;
+}
+
+interface Conversion {
+  readonly text: Bytes;
+  readonly flags: string;
+  readonly width: string;
+  readonly precision: string | undefined;
+  /** Empty if the format ends first. */
+  readonly letter: string;
+  /** The inside of `%(…)T`. */
+  readonly timeFormat: Bytes;
+}
+
+interface Run {
+  readonly args: PrintfArguments;
+  readonly context: PrintfContext;
+  /** Bytes written in this pass over the format. */
+  written: number;
+  isOver: boolean;
+}
+
+const CONVERSION = /%([-+ #0']*)(\*|\d*)(?:\.(\*|-?\d*))?[hjlLtz]*(.?)/sy;
+/** Bash formats a time into a buffer of this size, and prints nothing if it does not fit. */
+const TIME_BUFFER_BYTES = 128;
+
+function closingParenthesis(format: Bytes, from: number): number {
+  let at = from;
+  for (let depth = 1; at < format.length; at++) {
+    if (format[at] === '(') depth++;
+    else if (format[at] === ')' && --depth === 0) break;
+  }
+  return at;
+}
+
+const parseFormat = boundedCache(256, (format: Bytes): (Bytes | Conversion)[] => {
+  const parts: (Bytes | Conversion)[] = [];
+  let at = 0;
+  for (let start = format.indexOf('%'); start >= 0; start = format.indexOf('%', at)) {
+    if (start > at) parts.push(format.slice(at, start));
+    CONVERSION.lastIndex = start;
+    const [text, flags, width, precision, letter] = CONVERSION.exec(format) as RegExpExecArray;
+    const conversion = { text, flags, width, precision, letter, timeFormat: '' };
+    at = start + text.length;
+    if (letter === '(') {
+      const close = closingParenthesis(format, at);
+      const isTime = format[close + 1] === 'T';
+      parts.push({ ...conversion, text: format[close + 1] ?? '', timeFormat: format.slice(at, close) });
+      at = isTime ? close + 2 : start + 1;
+    } else parts.push(text === '%%' ? '%' : conversion);
+  }
+  return at < format.length ? [...parts, format.slice(at)] : parts;
+});
+
+function size(value: number): number {
+  if (value > MAX_VALUE_BYTES) throw new LimitExceeded(`field wider than ${MAX_VALUE_BYTES} bytes`);
+  return value;
+}
+
+function fieldOf(conversion: Conversion, args: PrintfArguments): Field {
+  const number = (text: string) => Number(text === '*' ? args.integer(true) : text);
+  const width = number(conversion.width);
+  const precision = conversion.precision === undefined ? -1 : number(conversion.precision);
+  return {
+    flags: width < 0 ? `${conversion.flags}-` : conversion.flags,
+    width: size(Math.abs(width)),
+    precision: precision >= 0 ? ('sbqQ'.includes(conversion.letter) ? precision : size(precision)) : undefined,
+  };
+}
+
+type Convert = (field: Field, run: Run, conversion: Conversion) => Bytes;
+
+function abandon(run: Run, message: Bytes): Bytes {
+  run.args.fail(message);
+  run.isOver = true;
+  return '';
+}
+
+const convertEscapes: Convert = (field, run) => {
+  const { text, stop } = decodePrintfArgument(run.args.text(), run.context.utf8, run.args.warn);
+  run.isOver = stop;
+  // Bash forgets about bad numbers when `\c` stops it.
+  if (stop) run.args.status = 0;
+  return textField(text, field);
+};
+
+const assignCount: Convert = (_, run) => {
+  const name = run.args.text();
+  if (/^[A-Za-z_]\w*$/.test(name)) run.context.assign(name, String(run.written));
+  else if (name) abandon(run, `\`${name}': not a valid identifier`);
+  return '';
+};
+
+const convertTime: Convert = (field, { args, context }, { text: letter, timeFormat }) => {
+  if (letter !== 'T') {
+    args.warn(`warning: \`${letter}': invalid time format specification`);
+    return '%';
+  }
+  const given = args.areLeft ? Number(args.integer(true)) : -1;
+  const seconds = given === -1 ? Date.now() / 1000 : given === -2 ? context.startedAt : given;
+  const text = strftime(timeFormat || '%X', Math.floor(seconds), context.timeZone);
+  return textField(text.length < TIME_BUFFER_BYTES ? text : '', field);
+};
+
+const forLetters = (letters: string, convert: Convert) => [...letters].map((letter) => [letter, convert] as const);
+
+const CONVERTERS: ReadonlyMap<string, Convert> = new Map<string, Convert>([
+  ['s', (field, { args }) => textField(args.text(), field)],
+  ['c', (field, { args }) => padded(args.text()[0] ?? '\0', field)],
+  ['q', (field, { args, context }) => textField(backslashQuoted(args.text(), context.utf8), field)],
+  [
+    'Q',
+    (field, { args, context }) => padded(backslashQuoted(args.text().slice(0, field.precision), context.utf8), field),
+  ],
+  ['b', convertEscapes],
+  ['n', assignCount],
+  ['(', convertTime],
+  ['', (_, run, { text }) => abandon(run, `\`${text}': missing format character`)],
+  ...forLetters('di', (field, { args }, { letter }) => integerField(args.integer(true), letter, field)),
+  ...forLetters('ouxX', (field, { args }, { letter }) => integerField(args.integer(false), letter, field)),
+  ...forLetters('aAeEfFgG', (field, { args }, { letter }) => floatField(args.float(), letter, field)),
+]);
+
+const refuseLetter: Convert = (_, run, { letter }) => abandon(run, `\`${letter}': invalid format character`);
+
+function render(part: Bytes | Conversion, run: Run): Bytes {
+  if (typeof part === 'string') return decodePrintfFormat(part, run.context.utf8, run.args.warn);
+  return (CONVERTERS.get(part.letter) ?? refuseLetter)(fieldOf(part, run.args), run, part);
+}
+
+/** The `printf` builtin, after its options. The format is used again while it leaves arguments. */
+export function formatPrintf(format: Bytes, given: readonly Bytes[], context: PrintfContext): PrintfResult {
+  const parts = parseFormat(format);
+  const args = new PrintfArguments(given, context.utf8);
+  const run: Run = { args, context, written: 0, isOver: false };
+  let output = '';
+  do {
+    run.written = 0;
+    for (const part of parts) {
+      const text = render(part, run);
+      if (output.length + text.length > MAX_VALUE_BYTES) {
+        throw new LimitExceeded(`output longer than ${MAX_VALUE_BYTES} bytes`);
+      }
+      output += text;
+      run.written += text.length;
+      if (run.isOver) break;
+    }
+  } while (!run.isOver && args.used > 0 && args.areLeft);
+  return { output, errors: args.errors, status: args.status };
+}
