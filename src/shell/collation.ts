@@ -1,6 +1,6 @@
 import { LOCALE_CATEGORIES, type Locale, loadLocale } from '../os/locales.js';
 import type { Bytes } from './bytes.js';
-import { localeFor } from './locale.js';
+import { isUtf8, localeFor } from './locale.js';
 
 type Lookup = (name: string) => Bytes | undefined;
 
@@ -28,4 +28,11 @@ export function installedLocale(category: string, variable: Lookup): Locale | 'p
 export function collationOf(variable: Lookup): ((a: Bytes, b: Bytes) => number) | 'bytes' | undefined {
   const locale = installedLocale('LC_COLLATE', variable);
   return locale === 'plain' ? 'bytes' : locale?.compare;
+}
+
+/** What a character is to a program: a locale that is not installed gives ASCII, whatever its name. */
+export function encodingOf(variable: Lookup): 'ascii' | 'utf8' | 'other' {
+  if (/^C\.utf-?8$/i.test(localeFor('LC_CTYPE', variable))) return 'utf8';
+  if (installedLocale('LC_CTYPE', variable) === 'plain') return 'ascii';
+  return isUtf8(variable) ? 'utf8' : 'other';
 }

@@ -1,3 +1,5 @@
+import { type Stats, statSync } from 'node:fs';
+import { toFsPath } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import type { Channel } from '../io/channel.js';
@@ -13,6 +15,29 @@ export class InputFailure extends Error {
     super(cause);
     this.step = step;
   }
+}
+
+/** Makes a failed system call in `read` an `InputFailure`. */
+export function reading<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new InputFailure('read', errorText(error));
+  }
+}
+
+const STANDARD_NAMES = new Map([
+  ['-', 0],
+  ['/dev/stdin', 0],
+  ['/dev/stdout', 1],
+  ['/dev/stderr', 2],
+]);
+const DESCRIPTOR_PATH = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/;
+
+/** The descriptor that an operand names, if any. */
+export function descriptorOf(name: Bytes): number | undefined {
+  const match = DESCRIPTOR_PATH.exec(name);
+  return match ? Number(match[1]) : STANDARD_NAMES.get(name);
 }
 
 /** An operand, opened. */
@@ -38,6 +63,18 @@ export class Inputs {
   constructor(call: Call, operands: readonly Bytes[]) {
     this.call = call;
     this.names = operands.length > 0 ? operands : ['-'];
+  }
+
+  /** Without opening it. `'pipe'` is one of the shell's own, and `undefined` is a failure that opening it will report. */
+  stat(name: Bytes): Stats | 'pipe' | undefined {
+    const descriptor = descriptorOf(name);
+    try {
+      if (descriptor === undefined) return statSync(toFsPath(this.call.resolve(name)), { throwIfNoEntry: false });
+      const channel = this.call.descriptors.get(descriptor);
+      return channel && (channel.stat() ?? 'pipe');
+    } catch {
+      return undefined;
+    }
   }
 
   /** Throws `InputFailure`. The caller releases the channel. */
@@ -70,9 +107,9 @@ export class Inputs {
    * Visits each in turn, until `visit` returns `'stop'`. One that fails is reported, as `name: cause` unless there is
    * other `wording`, and the rest go on. Returns 1 if any failed, or else 0.
    */
-  async each(visit: (input: Input) => Promise<unknown>, wording?: Wording): Promise<number> {
+  async each(visit: (input: Input) => Promise<unknown>, wording?: Wording, names = this.names): Promise<number> {
     let status = 0;
-    for (const name of this.names) {
+    for (const name of names) {
       let input: Input | undefined;
       try {
         input = await this.open(name);

@@ -1,8 +1,8 @@
 // How GNU's programs quote what they name in a message.
-import { isUtf8 as isValidUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { toBytePath, toText } from '../../os/byte-path.js';
 import { type Bytes, toBuffer } from '../bytes.js';
-import { isUtf8 } from '../locale.js';
+import { encodingOf } from '../collation.js';
 import type { Call } from './utility.js';
 
 type Locale = Pick<Call, 'variable'>;
@@ -46,7 +46,7 @@ export function quotedName(call: Locale, name: Bytes): Bytes {
 
 /** For any other value, and the names in `find`'s and `mkdir`'s messages: in the locale's quotation marks. */
 export function quotedValue(call: Locale, value: Bytes): Bytes {
-  const [open, close] = isUtf8((name) => call.variable(name)) ? ['‘', '’'].map(toBytePath) : ["'", "'"];
+  const [open, close] = hasUtf8(call) ? ['‘', '’'].map(toBytePath) : ["'", "'"];
   const shown = charactersOf(call, value).map((character) => {
     if (character === '\\' || character === close) return `\\${character}`;
     return isPrintable(character) ? character : escaped(character);
@@ -54,13 +54,17 @@ export function quotedValue(call: Locale, value: Bytes): Bytes {
   return `${open}${shown.join('')}${close}`;
 }
 
+function hasUtf8(call: Locale): boolean {
+  return encodingOf((name) => call.variable(name)) === 'utf8';
+}
+
 function charactersOf(call: Locale, text: Bytes): Bytes[] {
-  return isUtf8((name) => call.variable(name)) ? (text.match(CHARACTER) ?? []) : [...text];
+  return hasUtf8(call) ? (text.match(CHARACTER) ?? []) : [...text];
 }
 
 function isPrintable(character: Bytes): boolean {
   if (character.length === 1) return character >= ' ' && character <= '~';
-  return isValidUtf8(toBuffer(character)) && !/[\p{Cc}\p{Cn}\p{Zl}\p{Zp}]/u.test(toText(character));
+  return isUtf8(toBuffer(character)) && !/[\p{Cc}\p{Cn}\p{Zl}\p{Zp}]/u.test(toText(character));
 }
 
 function escaped(character: Bytes): Bytes {

@@ -1,0 +1,108 @@
+import type { Stats } from 'node:fs';
+import type { Bytes } from '../../bytes.js';
+import { type Flags, flagReader } from '../flags.js';
+import { handOverIfLarge } from '../hand-over.js';
+import { type Input, InputFailure, Inputs } from '../inputs.js';
+import type { Call } from '../utility.js';
+
+const readFlags = flagReader([
+  'A|show-all',
+  'b|number-nonblank',
+  'e',
+  'E|show-ends',
+  'n|number',
+  's|squeeze-blank',
+  't',
+  'T|show-tabs',
+  'u',
+  'v|show-nonprinting',
+]);
+
+export async function cat(call: Call): Promise<number> {
+  const flags = readFlags(call.args);
+  const inputs = new Inputs(call, flags.operands);
+  const marker = flags.list.some(({ name }) => name !== 'u') ? new Marker(flags) : undefined;
+  const output = call.descriptors.get(1)?.stat();
+  // From file to file, the real one has the kernel do the copying.
+  if (marker || output?.isFile()) {
+    const status = await handOverIfLarge(inputs, { pipes: marker !== undefined });
+    if (status !== undefined) return status;
+  }
+  const status = await inputs.each(async (input) => {
+    if (output?.isFile()) refuseOutputAsInput(input, output);
+    for (let chunk = await input.read(); chunk.length > 0; chunk = await input.read()) {
+      await call.write(marker ? marker.mark(chunk.toString('latin1')) : chunk);
+    }
+  });
+  if (marker) await call.write(marker.finish());
+  return status;
+}
+
+/** It would grow without end. */
+function refuseOutputAsInput(input: Input, output: Stats): void {
+  const stats = input.channel.stat();
+  if (stats?.ino === output.ino && stats.dev === output.dev && stats.size > 0) {
+    throw new InputFailure('read', 'input file is output file');
+  }
+}
+
+function caretForm(character: Bytes): Bytes {
+  const code = character.charCodeAt(0);
+  if (code >= 128) return `M-${caretForm(String.fromCharCode(code - 128))}`;
+  return code < 32 || code === 127 ? `^${String.fromCharCode(code ^ 64)}` : character;
+}
+
+/** Numbers lines and shows what is invisible, in a stream that may be cut anywhere. */
+class Marker {
+  private readonly numbers: 'all' | 'nonblank' | undefined;
+  private readonly squeezes: boolean;
+  private readonly lineEnd: Bytes;
+  private readonly invisible: RegExp | undefined;
+  private number = 0;
+  private isAtLineStart = true;
+  private followsBlank = false;
+  /** A carriage return shows only before a line's end, which may come with the next chunk. */
+  private heldReturn: Bytes = '';
+
+  constructor(flags: Flags) {
+    const hasAny = (letters: string) => flags.list.some(({ name }) => letters.includes(name));
+    const kinds = [hasAny('Avet') && '[^\\t\\n -~]', hasAny('AtT') && '\\t', hasAny('AeE') && '\\r(?=\\n)'].filter(
+      Boolean,
+    );
+    if (hasAny('bn')) this.numbers = hasAny('b') ? 'nonblank' : 'all';
+    this.squeezes = hasAny('s');
+    this.lineEnd = hasAny('AeE') ? '$\n' : '\n';
+    this.invisible = kinds.length > 0 ? new RegExp(kinds.join('|'), 'g') : undefined;
+  }
+
+  mark(chunk: Bytes): Bytes {
+    const text = this.heldReturn + chunk;
+    this.heldReturn = text.endsWith('\r') ? '\r' : '';
+    return this.markLines(text.slice(0, text.length - this.heldReturn.length));
+  }
+
+  finish(): Bytes {
+    return this.markLines(this.heldReturn);
+  }
+
+  private markLines(text: Bytes): Bytes {
+    const lines = (this.invisible ? text.replace(this.invisible, caretForm) : text).split('\n');
+    const begun = lines.pop() as Bytes;
+    let marked = '';
+    for (const line of lines) {
+      const isBlank = this.isAtLineStart && line === '';
+      if (!(isBlank && this.followsBlank && this.squeezes)) marked += this.label(isBlank) + line + this.lineEnd;
+      this.followsBlank = isBlank;
+      this.isAtLineStart = true;
+    }
+    if (begun === '') return marked;
+    marked += this.label(false) + begun;
+    this.isAtLineStart = false;
+    return marked;
+  }
+
+  private label(isBlank: boolean): Bytes {
+    if (!this.isAtLineStart || !this.numbers || (isBlank && this.numbers === 'nonblank')) return '';
+    return `${String(++this.number).padStart(6)}\t`;
+  }
+}

@@ -1,0 +1,129 @@
+import type { Bytes } from '../../../bytes.js';
+import { errorText } from '../../../error-text.js';
+import type { Channel } from '../../../io/channel.js';
+import { write } from '../../../io/transfer.js';
+import { type Flags, flagReader } from '../../flags.js';
+import { handOverIfLarge } from '../../hand-over.js';
+import { InputFailure, Inputs } from '../../inputs.js';
+import { readLines } from '../../lines.js';
+import { nameIfPlain } from '../../names.js';
+import { Output } from '../../output.js';
+import { type Call, Unsupported } from '../../utility.js';
+import { type Criterion, comparer, criteriaOf } from './order.js';
+import { sortedPlaces } from './paced-sort.js';
+
+const readFlags = flagReader([
+  'b|ignore-leading-blanks',
+  'c|check',
+  'C',
+  'd|dictionary-order',
+  'f|ignore-case',
+  'h|human-numeric-sort',
+  'i|ignore-nonprinting',
+  'k|key=',
+  'n|numeric-sort',
+  'o|output=',
+  'r|reverse',
+  's|stable',
+  't|field-separator=',
+  'u|unique',
+  'V|version-sort',
+  'z|zero-terminated',
+]);
+
+const HAND_OVER_BYTES = 128 << 10;
+/** Each comparison in a locale's order is a call into the C library. */
+const HAND_OVER_COLLATED_BYTES = 16 << 10;
+
+const MAX_MIB = 256;
+/** What a rank costs in memory, beyond its text. */
+const RANK_BYTES = 32;
+
+const TROUBLE = 2;
+
+interface Table {
+  lines: Bytes[];
+  lineEnd: Bytes;
+  compare(a: number, b: number): number;
+}
+
+export async function sort(call: Call): Promise<number> {
+  const flags = readFlags(call.args);
+  const modes = flags.list.filter(({ name }) => name === 'c' || name === 'C' || name === 'o');
+  const checks = flags.has('c') || flags.has('C');
+  if (modes.length > 1 || (checks && flags.operands.length > 1)) throw new Unsupported('this use of -c, -C or -o');
+  if (flags.operands.some((name) => name.startsWith('+'))) throw new Unsupported('a key of the form +1');
+  const criteria = criteriaOf(call, flags);
+  const inputs = new Inputs(call, flags.operands);
+  const limit = criteria.some(({ collate }) => collate) ? HAND_OVER_COLLATED_BYTES : HAND_OVER_BYTES;
+  const status = await handOverIfLarge(inputs, { limit, readsAll: true });
+  if (status !== undefined) return status;
+  const table = await readTable(inputs, criteria, flags.has('z') ? '\0' : '\n', checks ? 'open failed' : 'cannot read');
+  if (!table) return TROUBLE;
+  return checks ? check(inputs, flags, table) : print(call, flags, table);
+}
+
+/** `undefined` after a failure, which it has reported. */
+async function readTable(inputs: Inputs, criteria: Criterion[], lineEnd: Bytes, cannotOpen: string) {
+  const lines: Bytes[] = [];
+  const ranks = criteria.map((): string[] => []);
+  let bytes = 0;
+  for (const name of inputs.names) {
+    const failed = await inputs.each(
+      async (input) => {
+        for await (const batch of readLines(input, lineEnd.charCodeAt(0))) {
+          for (const line of batch.lines) {
+            lines.push(line);
+            for (let at = 0; at < criteria.length; at++) ranks[at].push(criteria[at].rankOf(line));
+            bytes += line.length + criteria.length * RANK_BYTES;
+          }
+          if (bytes > MAX_MIB << 20) throw new InputFailure('read', `sorting it takes more than ${MAX_MIB} MiB`);
+        }
+      },
+      (_, { step, message }) =>
+        `${step === 'open' ? cannotOpen : 'read failed'}: ${nameIfPlain(inputs.call, name)}: ${message}`,
+      [name],
+    );
+    if (failed) return undefined;
+  }
+  return { lines, lineEnd, compare: comparer(criteria, ranks) };
+}
+
+async function check({ call, names }: Inputs, flags: Flags, { lines, lineEnd, compare }: Table): Promise<number> {
+  const disorder = flags.has('u') ? 0 : 1;
+  for (let at = 1; at < lines.length; at++) {
+    if (at % 1024 === 0) await call.task.pace();
+    if (compare(at - 1, at) < disorder) continue;
+    const message = `${call.name}: ${names[0]}:${at + 1}: disorder: ${lines[at]}${lineEnd}`;
+    if (flags.has('c')) await write(call.task, call.descriptors.get(2), message);
+    return 1;
+  }
+  return 0;
+}
+
+async function print(call: Call, flags: Flags, { lines, lineEnd, compare }: Table): Promise<number> {
+  const places = await sortedPlaces(call.task, lines.length, compare);
+  const path = flags.value('o');
+  let file: Channel | undefined;
+  try {
+    if (path !== undefined) file = await call.open(path, 'write');
+  } catch (error) {
+    await call.warn(`open failed: ${nameIfPlain(call, path as Bytes)}: ${errorText(error)}`);
+    return TROUBLE;
+  }
+  try {
+    const output = new Output(file ? { write: (data) => write(call.task, file, data) } : call);
+    const isUnique = flags.has('u');
+    for (let at = 0; at < places.length; at++) {
+      if (!isUnique || at === 0 || compare(places[at - 1], places[at]) !== 0) output.add(lines[places[at]] + lineEnd);
+      if (output.isFull || at % 1024 === 1023) await (output.flush() ?? call.task.pace());
+    }
+    await output.flush();
+    return 0;
+  } catch (error) {
+    await call.warn(`write failed: ${nameIfPlain(call, path ?? 'standard output')}: ${errorText(error)}`);
+    return TROUBLE;
+  } finally {
+    file?.release();
+  }
+}

@@ -1,0 +1,54 @@
+import type { Bytes } from '../../bytes.js';
+import { errorText } from '../../error-text.js';
+import type { Channel } from '../../io/channel.js';
+import { write } from '../../io/transfer.js';
+import { flagReader } from '../flags.js';
+import { Inputs } from '../inputs.js';
+import { nameIfPlain } from '../names.js';
+import type { Call } from '../utility.js';
+
+const readFlags = flagReader(['a|append']);
+
+export async function tee(call: Call): Promise<number> {
+  const flags = readFlags(call.args);
+  const targets = new Set<{ name: Bytes; channel: Channel | undefined }>();
+  let status = 0;
+  const report = (name: Bytes, error: unknown) => {
+    status = 1;
+    return call.warn(`${nameIfPlain(call, name)}: ${errorText(error)}`);
+  };
+  const copy = async (chunk: Buffer) => {
+    for (const target of targets) {
+      try {
+        await write(call.task, target.channel, chunk);
+      } catch (error) {
+        await report(target.name, error);
+        targets.delete(target);
+        target.channel?.release();
+      }
+    }
+  };
+  try {
+    targets.add({ name: 'standard output', channel: call.descriptors.get(1)?.hold() });
+    for (const name of flags.operands) {
+      try {
+        targets.add({ name, channel: await call.open(name, flags.has('a') ? 'append' : 'write') });
+      } catch (error) {
+        await report(name, error);
+      }
+    }
+    const readStatus = await new Inputs(call, []).each(
+      async (input) => {
+        while (targets.size > 0) {
+          const chunk = await input.read();
+          if (chunk.length === 0) return;
+          await copy(chunk);
+        }
+      },
+      (_, { message }) => `read error: ${message}`,
+    );
+    return status | readStatus;
+  } finally {
+    for (const { channel } of targets) channel?.release();
+  }
+}

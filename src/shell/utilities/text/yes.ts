@@ -1,0 +1,18 @@
+import { flagReader } from '../flags.js';
+import type { Call } from '../utility.js';
+
+const readFlags = flagReader([]);
+
+const FIRST_BLOCK_BYTES = 1024;
+const BLOCK_BYTES = 1 << 16;
+
+export async function yes(call: Call): Promise<number> {
+  const { operands } = readFlags(call.args);
+  const line = `${operands.length > 0 ? operands.join(' ') : 'y'}\n`;
+  const blockOf = (bytes: number) =>
+    Buffer.alloc(Math.max(Math.floor(bytes / line.length), 1) * line.length, line, 'latin1');
+  // Most readers want only a few lines.
+  await call.write(blockOf(FIRST_BLOCK_BYTES));
+  const block = blockOf(BLOCK_BYTES);
+  for (;;) await call.write(block);
+}
