@@ -1,4 +1,4 @@
-import { type ParseArgsConfig, parseArgs } from 'node:util';
+// By hand, since `util.parseArgs` takes longer over a table of flags than most utilities take over their work.
 import type { Bytes } from '../bytes.js';
 import { Unsupported } from './utility.js';
 
@@ -17,28 +17,41 @@ export interface Flags {
  * With `inOrder`, the first operand ends the flags, as for a utility that runs a command.
  */
 export function flagReader(spellings: string[], { inOrder = false } = {}): (args: readonly Bytes[]) => Flags {
-  const options: NonNullable<ParseArgsConfig['options']> = {};
   const known = new Map<string, { name: string; takes: string }>();
   for (const spelling of spellings) {
     const [names, takes = ''] = spelling.split(/(?==)/);
     const forms = names.split('|');
     for (const form of forms) {
-      options[form] = { type: takes === '=' ? 'string' : 'boolean', ...(form.length === 1 && { short: form }) };
       known.set(form.length === 1 ? `-${form}` : `--${form}`, { name: forms[0], takes });
     }
   }
   return (args) => {
     const list: Flags['list'] = [];
     const operands: Bytes[] = [];
-    const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
-    for (const token of tokens) {
-      if (token.kind === 'positional') {
-        operands.push(token.value);
-        if (inOrder) return flagsOf(list, args.slice(token.index));
-      } else if (token.kind === 'option') {
-        const flag = known.get(token.rawName);
-        if (!flag || flag.takes === (token.value === undefined ? '=' : '')) throw new Unsupported(token.rawName);
-        list.push({ name: flag.name, value: token.value });
+    let at = 0;
+    const add = (typed: string, attached: Bytes | undefined) => {
+      const flag = known.get(typed);
+      const value = attached ?? (flag?.takes === '=' ? args[at++] : undefined);
+      if (!flag || flag.takes === (value === undefined ? '=' : '')) throw new Unsupported(typed);
+      list.push({ name: flag.name, value });
+    };
+    while (at < args.length) {
+      const arg = args[at++];
+      if (arg === '--') return flagsOf(list, operands.concat(args.slice(at)));
+      if (arg.length < 2 || arg[0] !== '-') {
+        if (inOrder) return flagsOf(list, args.slice(at - 1));
+        operands.push(arg);
+      } else if (arg[1] === '-') {
+        const equals = arg.indexOf('=', 3);
+        if (equals < 0) add(arg, undefined);
+        else add(arg.slice(0, equals), arg.slice(equals + 1));
+      } else {
+        for (let letter = 1; letter < arg.length; letter++) {
+          const typed = `-${arg[letter]}`;
+          const takesRest = known.get(typed)?.takes === '=' && letter + 1 < arg.length;
+          add(typed, takesRest ? arg.slice(letter + 1) : undefined);
+          if (takesRest) break;
+        }
       }
     }
     return flagsOf(list, operands);
