@@ -3,6 +3,7 @@ import { toFsPath } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import type { Channel } from '../io/channel.js';
+import { descriptorNamedBy } from '../io/descriptor-paths.js';
 import { readChunk, systemError } from '../io/transfer.js';
 import { nameIfPlain } from './names.js';
 import type { Call } from './utility.js';
@@ -26,18 +27,9 @@ export function reading<T>(read: () => T): T {
   }
 }
 
-const STANDARD_NAMES = new Map([
-  ['-', 0],
-  ['/dev/stdin', 0],
-  ['/dev/stdout', 1],
-  ['/dev/stderr', 2],
-]);
-const DESCRIPTOR_PATH = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/;
-
 /** The descriptor that an operand names, if any. */
 export function descriptorOf(name: Bytes): number | undefined {
-  const match = DESCRIPTOR_PATH.exec(name);
-  return match ? Number(match[1]) : STANDARD_NAMES.get(name);
+  return name === '-' ? 0 : descriptorNamedBy(name);
 }
 
 /** An operand, opened. */

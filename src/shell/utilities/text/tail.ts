@@ -1,8 +1,6 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { toFsPath } from '../../../os/byte-path.js';
 import type { Bytes } from '../../bytes.js';
 import { handOverIfLarge } from '../hand-over.js';
-import { descriptorOf, type Input, Inputs, reading } from '../inputs.js';
+import { descriptorOf, type Input, Inputs } from '../inputs.js';
 import { type Call, Unsupported } from '../utility.js';
 import {
   type Extent,
@@ -13,12 +11,10 @@ import {
   readEndFlags,
   takeFromStart,
 } from './ends.js';
+import { type LargeFile, largeFileOf } from './large-file.js';
 
 const FIRST_BLOCK_BYTES = 4096;
 const BLOCK_BYTES = 1 << 16;
-
-/** Smaller files are read whole, which also serves those of /proc and /sys, whose sizes are not true. */
-const SEEK_FROM_BYTES = 1 << 16;
 
 export async function tail(call: Call): Promise<number> {
   const flags = readEndFlags(withoutOldForm(call.args));
@@ -37,9 +33,8 @@ export async function tail(call: Call): Promise<number> {
     if (status !== undefined) return status;
   }
   return eachUnderHeading(inputs, flags, async (input) => {
-    const stats = descriptorOf(input.name) === undefined ? input.channel.stat() : undefined;
-    const canSeek = stats?.isFile() && stats.size > SEEK_FROM_BYTES && !(isFromStart && extent.delimiter !== undefined);
-    if (canSeek) await copyBySeeking(call, input.name, stats?.size ?? 0, extent, isFromStart);
+    const file = isFromStart && extent.delimiter !== undefined ? undefined : largeFileOf(input);
+    if (file) await copyFrom(call, file, isFromStart ? extent.count : await startOfEnd(call, file, extent));
     else if (isFromStart) await copyAfterStart(call, input, { ...extent });
     else for (const chunk of await holdEnd(input, extent)) await call.write(chunk);
   });
@@ -63,30 +58,18 @@ async function copyAfterStart(call: Call, input: Input, left: Extent): Promise<v
   }
 }
 
-async function copyBySeeking(call: Call, name: Bytes, size: number, extent: Extent, isFromStart: boolean) {
-  const file = reading(() => openSync(toFsPath(call.resolve(name)), 'r'));
-  try {
-    let at = isFromStart ? extent.count : await startOfEnd(call, file, size, extent);
-    for (; at < size; at += BLOCK_BYTES) await call.write(readRange(file, at, Math.min(at + BLOCK_BYTES, size)));
-  } finally {
-    closeSync(file);
-  }
+async function copyFrom(call: Call, { size, read }: LargeFile, start: number): Promise<void> {
+  for (let at = start; at < size; at += BLOCK_BYTES) await call.write(read(at, Math.min(at + BLOCK_BYTES, size)));
 }
 
-async function startOfEnd(call: Call, file: number, size: number, extent: Extent): Promise<number> {
+async function startOfEnd(call: Call, { size, read }: LargeFile, extent: Extent): Promise<number> {
   if (extent.delimiter === undefined) return Math.max(size - extent.count, 0);
   const find = finderFromEnd(extent);
   for (let end = size, step = FIRST_BLOCK_BYTES; end > 0; end -= step, step = BLOCK_BYTES) {
     const start = Math.max(end - step, 0);
-    const found = find(readRange(file, start, end));
+    const found = find(read(start, end));
     if (found !== undefined) return start + found;
     await call.task.pace();
   }
   return 0;
-}
-
-function readRange(file: number, start: number, end: number): Buffer {
-  const block = Buffer.allocUnsafe(end - start);
-  const length = reading(() => readSync(file, block, 0, block.length, start));
-  return block.subarray(0, length);
 }

@@ -1,11 +1,12 @@
 import type { Bytes } from '../../bytes.js';
 import { flagReader } from '../flags.js';
 import { handOverIfLarge } from '../hand-over.js';
-import { descriptorOf, type Input, Inputs } from '../inputs.js';
+import { type Input, Inputs } from '../inputs.js';
 import { NEWLINE } from '../lines.js';
 import { quotedName } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
 import { requireKnownEncoding } from './characters.js';
+import { largeFileOf } from './large-file.js';
 import { countDelimiters } from './line-count.js';
 import { WordCount } from './word-count.js';
 
@@ -14,9 +15,6 @@ const readFlags = flagReader(['l|lines', 'w|words', 'm|chars', 'c|bytes']);
 const COLUMNS = ['l', 'w', 'm', 'c'] as const;
 type Column = (typeof COLUMNS)[number];
 type Counts = Record<Column, number>;
-
-/** Files of /proc and /sys claim a size of at most a page. */
-const TRUE_SIZE_FROM = 1 << 16;
 
 export async function wc(call: Call): Promise<number> {
   const flags = readFlags(call.args);
@@ -65,9 +63,9 @@ function widthFor(inputs: Inputs): number {
 
 async function count(input: Input, counts: Counts, columns: Column[], words: WordCount | undefined): Promise<void> {
   const countsLines = columns.includes('l');
-  const stats = !countsLines && !words && descriptorOf(input.name) === undefined && input.channel.stat();
-  if (stats && stats.isFile() && stats.size > TRUE_SIZE_FROM) {
-    counts.c = stats.size;
+  const file = countsLines || words ? undefined : largeFileOf(input);
+  if (file) {
+    counts.c = file.size;
     return;
   }
   for (let chunk = await input.read(); chunk.length > 0; chunk = await input.read()) {
