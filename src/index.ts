@@ -30,6 +30,13 @@ export { type GlobMatch, type GlobOptions, type GlobResult, glob } from './files
 export { type ListWorkspaceOptions, type ListWorkspaceResult, listWorkspace } from './files/list-workspace.js';
 export { invalidateFsScanCache } from './files/scan-cache.js';
 export { FileType } from './os/file-reader.js';
+export { Process, ProcessStatus, type ProcessTerminateOptions, type ProcessWaitOptions } from './process/process.js';
+export {
+  type PtyArgvStartOptions,
+  type PtyRunResult,
+  PtySession,
+  type PtyStartOptions,
+} from './process/pty-session.js';
 export { type ErrorCode, UnderpinError } from './runtime/errors.js';
 export { getWorkProfile, type WorkProfile } from './runtime/work-profile.js';
 export { type GrepOptions, type GrepResult, grep } from './search/grep.js';

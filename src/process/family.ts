@@ -1,7 +1,7 @@
 import { bestTable } from '../os/processes/best-table.js';
 import type { ProcessEntry } from '../os/processes/process-table.js';
 import type { Child } from '../os/processes/system.js';
-import { endTrees } from './process-tree.js';
+import { endTrees } from './end-trees.js';
 
 /** Lists the families that a process belongs to, outermost first, with colons between. */
 export const MARKER_NAME = 'UNDERPIN_FAMILY';
@@ -32,8 +32,7 @@ export class Family {
 
   /** With a negative `graceMs` there is no SIGTERM first. */
   async end(graceMs = GRACE_MS): Promise<void> {
-    const born = bestTable().find(process.pid)?.started ?? 0;
-    const findRoots = (entries: ProcessEntry[]) => this.membersAmong(entries.filter(({ started }) => started >= born));
+    const findRoots = (entries: ProcessEntry[]) => this.membersAmong(entries);
     if (!(await endTrees(findRoots, { graceMs, timeoutMs: GIVE_UP_MS }))) return;
     // The children may be unreferenced, and must still be reaped.
     let timer: NodeJS.Timeout | undefined;
@@ -44,21 +43,30 @@ export class Family {
     clearTimeout(timer);
   }
 
-  private membersAmong(entries: ProcessEntry[]): ProcessEntry[] {
+  private membersAmong(all: ProcessEntry[]): ProcessEntry[] {
     const table = bestTable();
+    const born = all.find(({ pid }) => pid === process.pid)?.started ?? 0;
+    // The youngest first: they are the likeliest to be gone before their environment is read.
+    const entries = all.filter(({ started }) => started >= born).reverse();
     const toTableClock = table.now() - Date.now();
     // A session's number can be given out again once it is empty. It is still ours if a member is old enough.
-    const sessions = new Set<number | undefined>();
-    for (const { pid, session = 0, started } of entries) {
-      const isImpostor = pid === session && !this.running.has(pid);
+    const sessions = new Set<number>();
+    const reused = new Set<number>();
+    for (const entry of entries) {
+      const session = sessionOf(entry);
       const ended = this.sessions.get(session) ?? -Infinity;
-      if (!isImpostor && started <= ended + toTableClock + REUSE_MS) sessions.add(session);
+      if (entry.pid === session && !this.running.has(session)) reused.add(session);
+      if (entry.started <= ended + toTableClock + REUSE_MS) sessions.add(session);
     }
+    for (const session of reused) sessions.delete(session);
+    const isMarked = (pid: number) => table.variable(pid, MARKER_NAME)?.split(':').includes(this.id);
     return entries.filter(
-      ({ pid, session }) =>
-        this.running.has(pid) ||
-        sessions.has(session) ||
-        table.variable(pid, MARKER_NAME)?.split(':').includes(this.id),
+      (entry) => this.running.has(entry.pid) || sessions.has(sessionOf(entry)) || isMarked(entry.pid),
     );
   }
+}
+
+/** `ps` does not tell the session, but its leader's group has the same number. */
+function sessionOf({ session, group }: ProcessEntry): number {
+  return session ?? group ?? 0;
 }

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { systemError } from '../../runtime/system-error.js';
 import { toText } from '../byte-path.js';
 import { checkRunnable, isScriptOrBinary } from './runnable.js';
-import { trySignal } from './signals.js';
+import { killWindowsTree, trySignal } from './signals.js';
 import type { Child, Exit, Launch } from './system.js';
 
 export function environmentObject(environment: Launch['environment']): Record<string, string> {
@@ -15,10 +15,8 @@ export function environmentObject(environment: Launch['environment']): Record<st
 export async function spawnChildProcess(launch: Launch): Promise<Child> {
   const { spawn } = await import('node:child_process');
   const isWindows = process.platform === 'win32';
-  if (!isWindows) {
-    // `execvp` would give any other file to /bin/sh.
-    if (!isScriptOrBinary(checkRunnable(launch))) throw systemError('ENOEXEC');
-  }
+  // `execvp` would give any other file to /bin/sh.
+  if (!isWindows && !isScriptOrBinary(checkRunnable(launch))) throw systemError('ENOEXEC');
   const [argv0, ...args] = launch.argv.map(toText);
   const length = Math.max(2, ...launch.descriptors.keys()) + 1;
   const child = spawn(toText(launch.path.includes('/') || isWindows ? launch.path : `./${launch.path}`), args, {
@@ -41,7 +39,11 @@ export async function spawnChildProcess(launch: Launch): Promise<Child> {
   return {
     pid,
     exited,
-    signal: (signal) => void (child.exitCode === null && child.signalCode === null && trySignal(pid, signal)),
+    signal(signal) {
+      if (child.exitCode !== null || child.signalCode !== null) return;
+      if (isWindows && signal !== 0) killWindowsTree(pid);
+      else trySignal(pid, signal);
+    },
     unref: () => child.unref(),
   };
 }

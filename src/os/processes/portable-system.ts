@@ -4,6 +4,7 @@ import { closeSync, constants, fstatSync, openSync, readFileSync, statSync } fro
 import { type BytePath, toFsPath } from '../byte-path.js';
 import { spawnChildProcess } from './portable-spawn.js';
 import { PooledStream, RetriedStream } from './portable-stream.js';
+import { openPortableTerminal } from './portable-terminal.js';
 import type { PipeEnds, Stream, System } from './system.js';
 
 const { O_RDONLY, O_WRONLY, O_RDWR, O_NONBLOCK, O_NOCTTY } = constants;
@@ -68,4 +69,10 @@ function borrowStream(fd: number): Stream {
   return new RetriedStream(fd, twin, true);
 }
 
-export const portableSystem: System = { spawn: spawnChildProcess, openPipe, openStream, borrowStream };
+export const portableSystem: System = {
+  spawn: spawnChildProcess,
+  openPipe,
+  openStream,
+  borrowStream,
+  openTerminal: openPortableTerminal,
+};

@@ -4,6 +4,7 @@ import type { Dialect } from './dialect.js';
 import { bindPosixCalls, cString } from './posix-calls.js';
 import { bindSpawn } from './posix-spawn.js';
 import { PosixStream } from './posix-stream.js';
+import { bindTerminal } from './posix-terminal.js';
 import type { System } from './system.js';
 
 const F_SETFL = 4;
@@ -12,6 +13,7 @@ const SEEK_CUR = 1;
 export function posixSystem(libc: Libc, dialect: Dialect): System {
   const calls = bindPosixCalls(libc, dialect);
   const spawn = bindSpawn(calls);
+  let openTerminal: System['openTerminal'] | undefined;
   return {
     spawn: async (launch) => spawn(launch),
     async openPipe() {
@@ -27,6 +29,10 @@ export function posixSystem(libc: Libc, dialect: Dialect): System {
       return new PosixStream(calls, fd, { twin: open() });
     },
     borrowStream: (fd) => new PosixStream(calls, fd, { borrowed: true, reopens: fstatSync(fd).isFIFO() }),
+    openTerminal: (launch, onOutput) => {
+      openTerminal ??= bindTerminal(calls, spawn);
+      return openTerminal(launch, onOutput);
+    },
     seekBy: (fd, distance) => void calls.lseek(fd, distance, SEEK_CUR),
   };
 }

@@ -1,12 +1,12 @@
 // Linux's processes, from /proc.
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { uptime } from 'node:os';
-import type { ProcessEntry, ProcessTable } from './process-table.js';
+import { type ProcessEntry, type ProcessTable, valueIn } from './process-table.js';
 
 /** USER_HZ is 100 wherever Node runs. */
 const MS_PER_TICK = 10;
 /** Fields of /proc/PID/stat, counted from the one after the name. */
-const FIELD = { state: 0, parent: 1, group: 2, session: 3, threads: 17, started: 19 };
+const FIELD = { state: 0, parent: 1, group: 2, session: 3, threads: 17, started: 19, exitSignal: 35 };
 /** A process that forks and exits at once is in no list for long, so the list is read again for newcomers. */
 const LISTINGS = 4;
 
@@ -26,7 +26,9 @@ function find(pid: number): ProcessEntry | undefined {
   const text = unlessGone(() => line.toString('latin1', 0, readSync(fd, line)));
   closeSync(fd);
   if (!text) return undefined;
-  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ', FIELD.started + 1);
+  const fields = text.slice(text.lastIndexOf(')') + 2).split(' ', FIELD.exitSignal + 1);
+  // A thread has a folder too, and a signal to its id would reach its whole process.
+  if (fields[FIELD.exitSignal] === '-1') return undefined;
   return {
     pid,
     parent: Number(fields[FIELD.parent]),
@@ -60,10 +62,7 @@ export const procTable: ProcessTable = {
   list,
   find,
   args: (pid) => strings(pid, 'cmdline', 'utf8'),
-  variable: (pid, name) =>
-    strings(pid, 'environ', 'latin1')
-      .find((entry) => entry.startsWith(`${name}=`))
-      ?.slice(name.length + 1),
+  variable: (pid, name) => valueIn(strings(pid, 'environ', 'latin1'), name),
   executable: (pid) => unlessGone(() => readlinkSync(`/proc/${pid}/exe`)),
   now: () => uptime() * 1000,
 };

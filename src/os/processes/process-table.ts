@@ -15,10 +15,16 @@ export interface ProcessEntry {
 export interface ProcessTable {
   /** Lazy, so that a long list can be read in turns. */
   list(): Iterable<ProcessEntry>;
+  /** Where the list comes from another program. */
+  listInBackground?(): Promise<ProcessEntry[]>;
   find(pid: number): ProcessEntry | undefined;
   args(pid: number): string[];
   /** As it was when the program started. */
   variable(pid: number, name: string): BytePath | undefined;
   executable(pid: number): string | undefined;
   now(): number;
+}
+
+export function valueIn(environment: string[], name: string): string | undefined {
+  return environment.find((entry) => entry.startsWith(`${name}=`))?.slice(name.length + 1);
 }

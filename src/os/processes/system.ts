@@ -53,10 +53,17 @@ export interface Child {
   unref(): void;
 }
 
+export interface TerminalLaunch extends Omit<Launch, 'descriptors' | 'attached'> {
+  columns: number;
+  rows: number;
+}
+
 export interface Terminal {
   child: Child;
-  /** The controlling side. It reads as empty, never as ended, once the programs are gone. */
-  stream: Stream;
+  /** The child has ended, and all its output has been given. */
+  finished: Promise<void>;
+  /** Keeps what the terminal has no room for yet. */
+  write(bytes: Buffer): void;
   resize(columns: number, rows: number): void;
 }
 
@@ -70,5 +77,6 @@ export interface System {
   borrowStream(fd: number): Stream;
   /** Moves a file's offset. */
   seekBy?(fd: number, distance: number): void;
-  spawnInTerminal?(launch: Omit<Launch, 'descriptors'>, columns: number, rows: number): Terminal;
+  /** Starts a program in a new terminal, which controls its session. `onOutput` must not keep the bytes. */
+  openTerminal(launch: TerminalLaunch, onOutput: (bytes: Buffer) => void): Promise<Terminal>;
 }

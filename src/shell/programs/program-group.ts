@@ -4,8 +4,8 @@ import type { Child } from '../../os/processes/system.js';
 import { Family, MARKER_NAME } from '../../process/family.js';
 import { systemError } from '../../runtime/system-error.js';
 import type { Bytes } from '../bytes.js';
-import { CountedChannel } from '../io/counted-channel.js';
 import type { Descriptors } from '../io/descriptors.js';
+import { startWith } from './handover.js';
 import { commandWithSettings } from './settings-wrapper.js';
 
 export interface ProgramRequest {
@@ -41,22 +41,13 @@ export class ProgramGroup {
     const environment = [`${MARKER_NAME}=${family.marker}`];
     for (const [name, value] of request.environment) if (name !== MARKER_NAME) environment.push(`${name}=${value}`);
 
-    const held = request.descriptors.copy();
-    try {
-      const descriptors = new Map<number, number>();
-      for (const [number, channel] of held.entries()) {
-        const fd = channel instanceof CountedChannel ? await channel.descriptorForProgram() : undefined;
-        if (fd === undefined) throw systemError('ENOTSUP');
-        descriptors.set(number, fd);
-      }
+    return startWith(request.descriptors, async (descriptors) => {
       if (this.endings !== endings) throw systemError('ECANCELED');
       const child = await bestSystem().spawn({ path, argv, environment, cwd, descriptors, attached });
       family.add(child, !attached);
       if (this.endings !== endings) child.signal(constants.signals.SIGKILL);
       return child;
-    } finally {
-      held.close();
-    }
+    });
   }
 
   /** Ends every process that the group has started, with all their descendants. */
