@@ -7,6 +7,9 @@ export const MAX_VALUE_BYTES = 256 * 1024 * 1024;
 /** Levels of nesting in an arithmetic expression, a pattern, a brace expansion or the arguments of `test`. */
 export const MAX_EXPRESSION_NESTING = 256;
 
+/** Wildcards in a pattern, and its other characters too unless it is only text and stars. */
+export const MAX_PATTERN_SIZE = 100_000;
+
 /** How deep variables may refer to each other in arithmetic. This is bash's own limit. */
 export const MAX_ARITHMETIC_DEPTH = 1024;
 

@@ -1,5 +1,5 @@
 import type { Bytes } from '../bytes.js';
-import { MAX_EXPRESSION_NESTING } from '../limits.js';
+import { MAX_EXPRESSION_NESTING, MAX_WORDS } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { BINARY_OPERATORS, type BinaryOperator, UNARY_OPERATORS } from './operators.js';
 import { BEFORE_FIRST, errorMessage, type Token, tokenAfter, type Variable } from './tokens.js';
@@ -47,8 +47,11 @@ class Compiler {
 
   private advance(): Token {
     this.token = tokenAfter(this.text, this.token);
-    // Bash looks past a name at once, so a bad token there is the first error.
-    if (this.token.kind === 'variable') this.peek();
+    // Bash looks past names at once, so a bad token there is the first error.
+    for (let ahead = this.token; ahead.kind === 'variable'; ) ahead = tokenAfter(this.text, ahead);
+    if (this.instructions.length > MAX_WORDS) {
+      throw new LimitExceeded(`arithmetic expression has more than ${MAX_WORDS} operands and operators`);
+    }
     return this.token;
   }
 

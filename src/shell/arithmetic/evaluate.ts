@@ -4,6 +4,7 @@ import { MAX_ARITHMETIC_DEPTH, MAX_ARITHMETIC_EVALUATIONS } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { compileArithmetic } from './compile.js';
 import { plainDecimal } from './numbers.js';
+import { BINARY_OPERATORS } from './operators.js';
 import { errorMessage, type Variable } from './tokens.js';
 
 export interface Place {
@@ -19,15 +20,15 @@ export interface ArithmeticScope {
 /** Coming back through a subscript takes this many times the stack that a variable's value does. */
 const SUBSCRIPT_DEPTH = 4;
 
+const TWO_NUMBERS = /^ *(0|[1-9]\d{0,14}) *([^ \w]{1,2}) *(0|[1-9]\d{0,14}) *$/;
+
 const programFor = boundedCache(1024, compileArithmetic);
 
 // Evaluation is synchronous, so these follow it through the scope's calls too.
 let depth = 0;
 let evaluations = 0;
 
-function placeOf({ name, subscript }: Variable, scope: ArithmeticScope): Place {
-  return scope.place(name, subscript);
-}
+const placeOf = ({ name, subscript }: Variable, scope: ArithmeticScope): Place => scope.place(name, subscript);
 
 function read(place: Place, scope: ArithmeticScope, text: Bytes, at: number): bigint {
   const value = place.get();
@@ -128,9 +129,15 @@ function descend(text: Bytes, scope: ArithmeticScope, levels: number): bigint {
   }
 }
 
+/** `$i + 1` is a new text in each round of a loop, so it is not worth compiling. */
+function combineTwoNumbers(text: Bytes): bigint | undefined {
+  const parts = TWO_NUMBERS.exec(text);
+  return parts ? BINARY_OPERATORS.get(parts[2])?.apply(BigInt(Number(parts[1])), BigInt(Number(parts[3]))) : undefined;
+}
+
 /** Evaluates `text`, which has had its `$` expansions and quote removal, in 64 bits that wrap around. */
 export function evaluateArithmetic(text: Bytes, scope: ArithmeticScope): bigint {
-  const plain = plainDecimal(text);
+  const plain = plainDecimal(text) ?? combineTwoNumbers(text);
   if (plain !== undefined) return plain;
   if (depth >= MAX_ARITHMETIC_DEPTH) throw tooDeep(text, 0);
   if (depth === 0) evaluations = 0;

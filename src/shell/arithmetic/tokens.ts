@@ -14,21 +14,50 @@ export type Token = { readonly start: number; readonly end: number } & (
   | { readonly kind: 'operator' | 'assignment' | 'prefix' | 'postfix' | 'end'; readonly text: string }
 );
 
+interface Sign {
+  readonly kind: 'operator' | 'assignment';
+  readonly spelling: string;
+  /** Of an assignment, the operator before its `=`. */
+  readonly text: string;
+}
+
 export const BEFORE_FIRST: Token = { kind: 'end', text: '', start: 0, end: 0 };
 
-const NAME = /[A-Za-z_]\w*/y;
-const CONSTANT = /\d[\w#@]*/y;
-const ASSIGNMENT = /(?:<<|>>|[-+*/%&^|])=|=(?!=)/y;
-const OPERATOR = /[<>=!]=|<<|>>|&&|\|\||\*\*|[-+*/%&^|<>!~?:,()]/y;
-const BEFORE_NAME = /[ \t\n]*[A-Za-z_]/y;
+/** By their first character, longest first. */
+const SIGNS: Sign[][] = [];
+for (const [kind, spellings] of [
+  ['assignment', '<<= >>= += -= *= /= %= &= ^= |='],
+  ['operator', '<= >= == != << >> && || ** + - * / % & ^ | < > ! ~ ? : , ( )'],
+  ['assignment', '='],
+] as const) {
+  for (const spelling of spellings.split(' ')) {
+    const first = spelling.charCodeAt(0);
+    const text = kind === 'assignment' ? spelling.slice(0, -1) : spelling;
+    SIGNS[first] = [...(SIGNS[first] ?? []), { kind, spelling, text }];
+  }
+}
+
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+const startsName = (code: number): boolean => code === 0x5f || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a);
+
+function skipBlanks(text: Bytes, from: number): number {
+  let at = from;
+  while (at < text.length && (text[at] === ' ' || text[at] === '\t' || text[at] === '\n')) at++;
+  return at;
+}
+
+/** The name or the constant at `start`. A constant may hold `#` and `@` too. */
+function wordAt(text: Bytes, start: number, isConstant: boolean): string {
+  let end = start + 1;
+  for (; end < text.length; end++) {
+    const code = text.charCodeAt(end);
+    if (!isDigit(code) && !startsName(code) && !(isConstant && (code === 0x23 || code === 0x40))) break;
+  }
+  return text.slice(start, end);
+}
 
 export function errorMessage(text: Bytes, problem: string, at: number): Bytes {
   return `${text.replace(/^[ \t]+/, '')}: ${problem} (error token is "${text.slice(at)}")`;
-}
-
-function matchAt(pattern: RegExp, text: Bytes, at: number): string | undefined {
-  pattern.lastIndex = at;
-  return pattern.test(text) ? text.slice(at, pattern.lastIndex) : undefined;
 }
 
 /** The position of the `]` that closes the `[` at `open`, or -1. */
@@ -65,23 +94,22 @@ function readOperator(text: Bytes, start: number, previous: Token): Token {
   const sign = text[start];
   if ((sign === '+' || sign === '-') && text[start + 1] === sign) {
     if (previous.kind === 'variable') return { kind: 'postfix', text: sign, start, end: start + 2 };
-    if (matchAt(BEFORE_NAME, text, start + 2)) return { kind: 'prefix', text: sign, start, end: start + 2 };
+    const isPrefix = startsName(text.charCodeAt(skipBlanks(text, start + 2)));
+    if (isPrefix) return { kind: 'prefix', text: sign, start, end: start + 2 };
   }
-  const assignment = matchAt(ASSIGNMENT, text, start);
-  if (assignment) return { kind: 'assignment', text: assignment.slice(0, -1), start, end: start + assignment.length };
-  const operator = matchAt(OPERATOR, text, start);
-  if (operator) return { kind: 'operator', text: operator, start, end: start + operator.length };
+  const found = SIGNS[text.charCodeAt(start)]?.find(({ spelling }) => text.startsWith(spelling, start));
+  if (found) return { kind: found.kind, text: found.text, start, end: start + found.spelling.length };
   const followsOperand = previous.kind === 'number' || previous.kind === 'variable' || previous.kind === 'postfix';
   const problem = followsOperand ? 'invalid arithmetic operator' : 'operand expected';
   throw new ShellError(errorMessage(text, `syntax error: ${problem}`, start));
 }
 
 export function tokenAfter(text: Bytes, previous: Token): Token {
-  let start = previous.end;
-  while (text[start] === ' ' || text[start] === '\t' || text[start] === '\n') start++;
+  const start = skipBlanks(text, previous.end);
   if (start === text.length) return { kind: 'end', text: '', start: previous.start, end: start };
-  const constant = matchAt(CONSTANT, text, start);
-  if (constant) return readConstant(text, start, constant);
-  const name = matchAt(NAME, text, start);
-  return name ? readVariable(text, start, name) : readOperator(text, start, previous);
+  const first = text.charCodeAt(start);
+  if (isDigit(first)) return readConstant(text, start, wordAt(text, start, true));
+  return startsName(first)
+    ? readVariable(text, start, wordAt(text, start, false))
+    : readOperator(text, start, previous);
 }

@@ -1,5 +1,6 @@
 import { codeAt, codeInCase, widthOf } from '../text/characters.js';
 import { bracketHas } from './brackets.js';
+import { checkPatternSize } from './pattern-size.js';
 import type { PatternOptions, Piece } from './pattern-syntax.js';
 
 type Shape =
@@ -16,7 +17,8 @@ export interface Term {
   /** Whether it matches the empty text. */
   readonly accepts: boolean;
   /** The term after each character met so far. */
-  readonly next: Map<number, Term>;
+  afterAscii: Term[];
+  afterOthers: Map<number, Term> | undefined;
   /** The last `round` in which a search came here. */
   reachedIn: number;
 }
@@ -32,6 +34,7 @@ export class Automaton {
   private terms = new Map<string, Term>();
   private readonly ownTerms: ReadonlyMap<string, Term>;
   private count = 0;
+  private size = 0;
   private remembered = 0;
   private readonly options: PatternOptions;
   private readonly backwards: boolean;
@@ -54,17 +57,19 @@ export class Automaton {
   }
 
   after(term: Term, code: number): Term {
-    let next = term.next.get(code);
-    if (!next) {
-      if (++this.remembered > MAX_REMEMBERED + this.ownTerms.size) this.forget();
-      next = this.either(this.derive(term, code));
-      term.next.set(code, next);
-    }
+    return (code < 0x80 ? term.afterAscii[code] : term.afterOthers?.get(code)) ?? this.learn(term, code);
+  }
+
+  private learn(term: Term, code: number): Term {
+    if (++this.remembered > MAX_REMEMBERED + this.ownTerms.size) this.forget();
+    const next = this.either(this.derive(term, code));
+    if (code < 0x80) term.afterAscii[code] = next;
+    else term.afterOthers = (term.afterOthers ?? new Map()).set(code, next);
     return next;
   }
 
   private forget(): void {
-    for (const term of this.terms.values()) term.next.clear();
+    for (const term of this.terms.values()) Object.assign(term, { afterAscii: [], afterOthers: undefined });
     this.terms = new Map(this.ownTerms);
     this.remembered = 0;
   }
@@ -102,9 +107,9 @@ export class Automaton {
   private term(key: string, accepts: boolean, shape: Shape): Term {
     let term = this.terms.get(key);
     if (!term) {
-      term = { id: this.count++, shape, accepts, next: new Map(), reachedIn: 0 };
+      term = { id: this.count++, shape, accepts, afterAscii: [], afterOthers: undefined, reachedIn: 0 };
       this.terms.set(key, term);
-      this.remembered += 1 + (key.length >> 6);
+      this.remembered += 4 + (key.length >> 6);
     }
     return term;
   }
@@ -149,6 +154,8 @@ export class Automaton {
   }
 
   private fromPiece(piece: Piece): Term | Term[] {
+    this.size += piece.kind === 'text' ? piece.text.length : 1;
+    checkPatternSize(this.size);
     switch (piece.kind) {
       case '*':
         return this.anything;

@@ -5,6 +5,8 @@ export interface Words {
   readonly count: number;
   /** Their lengths together, at most. */
   readonly bytes: number;
+  /** The words made on the way to these, and these. */
+  readonly steps: number;
   make(): string[];
 }
 
@@ -12,20 +14,27 @@ const RANGE = /^(?:([-+]?\d+)\.\.([-+]?\d+)|([A-Za-z])\.\.([A-Za-z]))(?:\.\.([-+
 
 const magnitude = (value: bigint): bigint => (value < 0n ? -value : value);
 
-function padded(value: bigint, width: number): string {
-  return value < 0n ? `-${String(-value).padStart(width - 1, '0')}` : String(value).padStart(width, '0');
+function padded(text: string, width: number): string {
+  return text[0] === '-' ? `-${text.slice(1).padStart(width - 1, '0')}` : text.padStart(width, '0');
 }
 
-function stepping(first: bigint, last: bigint, step: bigint, length: number, word: (value: bigint) => string): Words {
+type Spell = (value: bigint | number) => string;
+
+function stepping(first: bigint, last: bigint, step: bigint, length: number, word: Spell): Words {
   const stride = magnitude(step) || 1n;
   const count = Number(magnitude(last - first) / stride) + 1;
   const change = last < first ? -stride : stride;
   const make = () => {
     const words: string[] = [];
-    for (let value = first; words.length < count; value += change) words.push(word(value));
+    if (magnitude(first) + magnitude(last) > Number.MAX_SAFE_INTEGER) {
+      for (let value = first; words.length < count; value += change) words.push(word(value));
+    } else {
+      const by = Number(change);
+      for (let value = Number(first); words.length < count; value += by) words.push(word(value));
+    }
     return words;
   };
-  return { count, bytes: count * length, make };
+  return { count, bytes: count * length, steps: count, make };
 }
 
 /** The words of `1..10`, `01..10..3` or `a..z`, if `body` is such a range. */
@@ -41,5 +50,5 @@ export function rangeOf(body: string): Words | undefined {
   if (first === undefined || last === undefined) return undefined;
   const length = Math.max(from.length, to.length);
   const isPadded = /^-?0\d/.test(from) || /^-?0\d/.test(to);
-  return stepping(first, last, step, length, isPadded ? (value) => padded(value, length) : String);
+  return stepping(first, last, step, length, isPadded ? (value) => padded(String(value), length) : String);
 }

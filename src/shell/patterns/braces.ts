@@ -2,20 +2,25 @@ import { MAX_EXPRESSION_NESTING, MAX_VALUE_BYTES, MAX_WORDS } from '../limits.js
 import { LimitExceeded } from '../shell-error.js';
 import { rangeOf, type Words } from './brace-ranges.js';
 
+/** Every level of nesting, and every part that is joined on, makes all the words again. */
+const MAX_STEPS = 8 * MAX_WORDS;
+
 function withinLimits(words: Words): Words {
   if (words.count > MAX_WORDS) throw new LimitExceeded(`brace expansion: more than ${MAX_WORDS} words`);
   if (words.bytes > MAX_VALUE_BYTES) throw new LimitExceeded(`brace expansion: more than ${MAX_VALUE_BYTES} bytes`);
+  if (words.steps > MAX_STEPS) throw new LimitExceeded(`brace expansion: more than ${MAX_STEPS} partial words`);
   return words;
 }
 
 function literal(text: string): Words {
-  return { count: 1, bytes: text.length, make: () => [text] };
+  return { count: 1, bytes: text.length, steps: 1, make: () => [text] };
 }
 
 function union(parts: readonly Words[]): Words {
   return withinLimits({
     count: parts.reduce((sum, part) => sum + part.count, 0),
     bytes: parts.reduce((sum, part) => sum + part.bytes, 0),
+    steps: parts.reduce((sum, part) => sum + part.steps + part.count, 0),
     make: () => parts.flatMap((part) => part.make()),
   });
 }
@@ -30,11 +35,11 @@ function joinEach(heads: string[], tails: string[]): string[] {
 
 function product(parts: readonly Words[]): Words {
   const make = () => parts.map((part) => part.make()).reduce(joinEach);
-  return parts.reduce(
-    (all, { count, bytes }) =>
-      withinLimits({ count: all.count * count, bytes: all.bytes * count + bytes * all.count, make }),
-    literal(''),
-  );
+  return parts.reduce((all, part) => {
+    const count = all.count * part.count;
+    const bytes = all.bytes * part.count + part.bytes * all.count;
+    return withinLimits({ count, bytes, steps: all.steps + part.steps + count, make });
+  });
 }
 
 /** Where each `{` of `text` has its `}`, and `text` with its escapes blanked out. */

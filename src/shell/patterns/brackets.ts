@@ -1,6 +1,7 @@
 import type { Bytes } from '../bytes.js';
 import { isInClass } from '../text/character-classes.js';
 import { codeAt, codeInCase, widthOf } from '../text/characters.js';
+import { checkPatternSize } from './pattern-size.js';
 
 export interface Bracket {
   readonly negated: boolean;
@@ -50,14 +51,20 @@ function readMember(pattern: Bytes, at: number, utf8: boolean): [code: number, e
   return [code, start + widthOf(code)];
 }
 
-/** The bracket expression that the `[` at `open` starts, if it is closed. */
-export function readBracket(pattern: Bytes, open: number, utf8: boolean): Bracket | undefined {
+/**
+ * The bracket expression that the `[` at `open` starts, if it is closed. A caller that goes from left to right can keep
+ * `passed`, the positions of each `[` read so far, so that many open brackets do not each cost a pass.
+ */
+export function readBracket(pattern: Bytes, open: number, utf8: boolean, passed?: Set<number>): Bracket | undefined {
   const negated = pattern[open + 1] === '!' || pattern[open + 1] === '^';
   const first = open + (negated ? 2 : 1);
   const ranges: [number, number][] = [];
   const classes: string[] = [];
   for (let at = first; at < pattern.length; ) {
     if (pattern[at] === ']' && at > first) return { negated, ranges, classes, end: at + 1 };
+    if (passed?.has(at)) return undefined;
+    if (pattern[at] === '[') passed?.add(at);
+    checkPatternSize(ranges.length + classes.length + (passed?.size ?? 0));
     CLASS.lastIndex = at;
     const name = CLASS.exec(pattern)?.[1];
     if (name !== undefined) {

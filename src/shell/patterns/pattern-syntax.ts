@@ -2,6 +2,7 @@ import type { Bytes } from '../bytes.js';
 import { MAX_EXPRESSION_NESTING } from '../limits.js';
 import { LimitExceeded } from '../shell-error.js';
 import { type Bracket, readBracket } from './brackets.js';
+import { checkPatternSize } from './pattern-size.js';
 
 export interface PatternOptions {
   readonly extglob: boolean;
@@ -21,17 +22,6 @@ export function opensGroup(pattern: Bytes, at: number): boolean {
   return pattern[at + 1] === '(' && '?*+@!'.includes(pattern[at]);
 }
 
-/** Each `[` that is left open costs a pass over the pattern, so after many of them the rest are taken as text. */
-function bracketReader(pattern: Bytes, utf8: boolean): (at: number) => Bracket | undefined {
-  let failures = 0;
-  return (at) => {
-    if (pattern[at] !== '[' || failures > MAX_EXPRESSION_NESTING) return undefined;
-    const bracket = readBracket(pattern, at, utf8);
-    if (!bracket) failures++;
-    return bracket;
-  };
-}
-
 /** The texts between the bars of the group whose `(` is at `open`, and the position after it, if it is closed. */
 export function readGroup(pattern: Bytes, open: number): { alternatives: Bytes[]; end: number } | undefined {
   const alternatives: Bytes[] = [];
@@ -45,7 +35,7 @@ export function readGroup(pattern: Bytes, open: number): { alternatives: Bytes[]
       throw new LimitExceeded(`pattern nested more than ${MAX_EXPRESSION_NESTING} deep`);
     } else if (character === ')' && depth > 0) depth--;
     else if (depth === 0 && (character === '|' || character === ')')) {
-      alternatives.push(pattern.slice(start, at));
+      checkPatternSize(alternatives.push(pattern.slice(start, at)));
       start = at + 1;
       if (character === ')') return { alternatives, end: start };
     }
@@ -55,16 +45,17 @@ export function readGroup(pattern: Bytes, open: number): { alternatives: Bytes[]
 
 export function parsePattern(pattern: Bytes, options: PatternOptions): Piece[] {
   const pieces: Piece[] = [];
-  const bracketAt = bracketReader(pattern, options.utf8);
+  const passed = new Set<number>();
   let text = '';
   const add = (piece?: Piece) => {
     if (text) pieces.push({ kind: 'text', text });
     text = '';
     if (piece && (piece.kind !== '*' || pieces.at(-1)?.kind !== '*')) pieces.push(piece);
+    checkPatternSize(pieces.length);
   };
   for (let at = 0; at < pattern.length; ) {
     const character = pattern[at];
-    const bracket = bracketAt(at);
+    const bracket = character === '[' && readBracket(pattern, at, options.utf8, passed);
     if (bracket) {
       add({ kind: 'bracket', bracket });
       at = bracket.end;

@@ -77,12 +77,13 @@ class Printer {
   private separate(before: Statement, after: Statement, isFirst: boolean): void {
     const { out } = this;
     const hadDocuments = out.flushDocuments();
+    const breaksLine = this.keepsLines && !/^[ \t]*;/.test(this.source.slice(before.command.end, after.pos));
     if (this.functionDepth > 0) {
-      if (!out.followsDocument) out.write(';');
+      if (!out.followsDocument) out.write(breaksLine ? '\n' : ';');
       out.followsDocument = hadDocuments && isFirst;
       out.line();
-    } else if (this.keepsLines && !/^[ \t]*;/.test(this.source.slice(before.command.end, after.pos))) {
-      if (!out.isAtLineStart || isFirst) out.line();
+    } else if (breaksLine) {
+      out.write('\n');
     } else out.write(out.isAtLineStart ? ' ' : '; ');
   }
 

@@ -1,5 +1,6 @@
-import { isAscii } from '../../os/byte-path.js';
-import type { Bytes } from '../bytes.js';
+import { isUtf8 } from 'node:buffer';
+import { isAscii, toBytePath } from '../../os/byte-path.js';
+import { type Bytes, toBuffer } from '../bytes.js';
 
 /** A byte that is part of no character has this added to it, which gives a code that no character has. */
 const STRAY_BYTE = 0xdc00;
@@ -95,10 +96,17 @@ export function codeInCase(code: number, letterCase: LetterCase): number {
 }
 
 export function changeCase(text: Bytes, letterCase: LetterCase, utf8: boolean): Bytes {
-  const changeAscii = (ascii: Bytes) => (letterCase === 'upper' ? ascii.toUpperCase() : ascii.toLowerCase());
-  if (isAscii(text)) return changeAscii(text);
+  const change = (part: string) => (letterCase === 'upper' ? part.toUpperCase() : part.toLowerCase());
+  if (isAscii(text)) return change(text);
+  const buffer = toBuffer(text);
+  if (utf8 && isUtf8(buffer)) {
+    // The runtime differs only where it makes more characters of one, or picks the final form of sigma.
+    const decoded = buffer.toString();
+    const changed = change(decoded);
+    if (changed.length === decoded.length && !decoded.includes('\u03a3')) return toBytePath(changed);
+  }
   return text.replace(/([^\x80-\xff]+)|[\xc2-\xf4][\x80-\xbf]+/g, (run, ascii) => {
-    if (ascii) return changeAscii(run);
+    if (ascii) return change(run);
     const code = codeAt(run, 0, utf8);
     return isStrayByte(code) ? run : encodeCode(codeInCase(code, letterCase)) + run.slice(widthOf(code));
   });

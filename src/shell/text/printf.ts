@@ -1,6 +1,6 @@
 import { boundedCache } from '../bounded-cache.js';
 import type { Bytes } from '../bytes.js';
-import { MAX_VALUE_BYTES } from '../limits.js';
+import { MAX_VALUE_BYTES, MAX_WORDS } from '../limits.js';
 import { LimitExceeded } from '../shell-error.js';
 import { decodePrintfArgument, decodePrintfFormat } from './escapes.js';
 import { PrintfArguments } from './printf-arguments.js';
@@ -47,10 +47,12 @@ interface Run {
 const CONVERSION = /%([-+ #0']*)(\*|\d*)(?:\.(\*|-?\d*))?[hjlLtz]*(.?)/sy;
 /** Bash formats a time into a buffer of this size, and prints nothing if it does not fit. */
 const TIME_BUFFER_BYTES = 128;
+const MAX_TIME_FORMAT_BYTES = 1024;
 
 function closingParenthesis(format: Bytes, from: number): number {
+  const end = Math.min(format.length, from + MAX_TIME_FORMAT_BYTES);
   let at = from;
-  for (let depth = 1; at < format.length; at++) {
+  for (let depth = 1; at < end; at++) {
     if (format[at] === '(') depth++;
     else if (format[at] === ')' && --depth === 0) break;
   }
@@ -61,6 +63,7 @@ const parseFormat = boundedCache(256, (format: Bytes): (Bytes | Conversion)[] =>
   const parts: (Bytes | Conversion)[] = [];
   let at = 0;
   for (let start = format.indexOf('%'); start >= 0; start = format.indexOf('%', at)) {
+    if (parts.length > MAX_WORDS) throw new LimitExceeded(`format has more than ${MAX_WORDS} parts`);
     if (start > at) parts.push(format.slice(at, start));
     CONVERSION.lastIndex = start;
     const [text, flags, width, precision, letter] = CONVERSION.exec(format) as RegExpExecArray;

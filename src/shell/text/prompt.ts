@@ -6,7 +6,7 @@ import { strftime } from './strftime.js';
 
 export interface PromptContext {
   variable(name: string): Bytes | undefined;
-  /** `$0`. */
+  /** The name that the shell was started by. */
   readonly shellName: Bytes;
   readonly jobCount: number;
 }

@@ -33,9 +33,10 @@ function escapeByte(byte: Bytes): Bytes {
 
 function inAnsiC(text: Bytes, utf8: boolean): Bytes {
   const body = text.replace(/[\xc2-\xf4][\x80-\xbf]+|[^ -~]|['\\]/g, (run) => {
+    if (run.length === 1) return escapeByte(run);
     const code = codeAt(run, 0, utf8);
-    const kept = code > 0x7f && isInClass('print', code) ? widthOf(code) : 0;
-    return run.slice(0, kept) + run.slice(kept).replace(/./gs, escapeByte);
+    const kept = isInClass('print', code) ? widthOf(code) : 0;
+    return kept === run.length ? run : run.slice(0, kept) + run.slice(kept).replace(/./gs, escapeByte);
   });
   return `$'${body}'`;
 }

@@ -103,7 +103,7 @@ function formatMoment(format: Bytes, moment: Moment): Bytes {
       const clock = Math.floor(minutes / 60) * 100 + (minutes % 60);
       return (moment.zone.offset < 0 ? '-' : '+') + filled(clock, 4, '0', flags, width);
     }
-    const text = letter in TEXTS ? inCase(TEXTS[letter](moment), letter, flags) : whole;
+    const text = inCase(TEXTS[letter]?.(moment) ?? whole, letter, flags);
     return text.padStart(width, /0[\^#]*$/.test(flags) ? '0' : ' ');
   });
 }
