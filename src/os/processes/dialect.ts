@@ -28,5 +28,7 @@ export interface Dialect {
   pipe(): Int32Array;
   /** A path that opens what `fd` refers to afresh, with flags of its own. */
   pathToReopen?(fd: number): string;
+  /** Copies bytes from one pipe to another without consuming them or blocking, and returns the count. */
+  tee?(from: number, to: number, length: number): number;
   openQueue(): KernelQueue;
 }

@@ -1,3 +1,4 @@
+import { isMainThread } from 'node:worker_threads';
 import type { Libc } from '../libc.js';
 import type { EventKind, KernelQueue } from './dialect.js';
 import type { Watch } from './system.js';
@@ -13,7 +14,7 @@ interface Waiter {
  */
 export class EventQueue {
   private readonly kernel: KernelQueue;
-  private readonly handle: { ref(): void; unref(): void };
+  private readonly handle: { ref(): void; unref(): void; close(): void };
   private readonly waiters: Record<EventKind, Map<number, Set<Waiter>>> = {
     read: new Map(),
     write: new Map(),
@@ -21,11 +22,16 @@ export class EventQueue {
   };
   private readonly keepingAlive = new Set<Waiter>();
 
-  constructor({ koffi }: Libc, kernel: KernelQueue) {
+  constructor({ koffi, bind }: Libc, kernel: KernelQueue) {
     this.kernel = kernel;
     // Promises that settle inside koffi's callback would not go on until some other event came.
     this.handle = koffi.node.poll(kernel.fd, { readable: true }, () => setImmediate(() => this.dispatch()));
     this.handle.unref();
+    if (isMainThread) return;
+    process.once('exit', () => {
+      this.handle.close();
+      bind('int close(int fd)')(kernel.fd);
+    });
   }
 
   /** `undefined` if the kernel cannot report this event. */

@@ -2,6 +2,7 @@ import { type Libc, O_CLOEXEC } from '../libc.js';
 import type { Dialect, EventKind, KernelQueue } from './dialect.js';
 
 const SYS_PIDFD_OPEN = 434;
+const SPLICE_F_NONBLOCK = 2;
 const EPOLL_CTL = { add: 1, remove: 2, change: 3 };
 const EPOLLIN = 1;
 const EPOLLOUT = 4;
@@ -13,6 +14,7 @@ const EVENTS_AT_ONCE = 64;
 
 export function bindLinux(libc: Libc): Dialect {
   const pipe2 = libc.bind('int pipe2(void *ends, int flags)');
+  const tee = libc.bind('long tee(int from, int to, size_t length, unsigned int flags)');
   const addClose = libc.bind('int posix_spawn_file_actions_addclose(void *actions, int fd)');
   const addCloseFrom = bindCloseFrom(libc);
   return {
@@ -31,6 +33,7 @@ export function bindLinux(libc: Libc): Dialect {
       return ends;
     },
     pathToReopen: (fd) => `/proc/self/fd/${fd}`,
+    tee: (from, to, length) => tee(from, to, length, SPLICE_F_NONBLOCK),
     openQueue: () => openEpoll(libc),
   };
 }

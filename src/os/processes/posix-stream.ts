@@ -27,6 +27,7 @@ export class PosixStream implements Stream {
   private readonly calls: PosixCalls;
   private readonly parts: StreamParts;
   private twin: number | undefined;
+  private sidePipe: Int32Array | undefined;
   private readonly opened = performance.now();
 
   constructor(calls: PosixCalls, fd: number, parts: StreamParts) {
@@ -40,6 +41,14 @@ export class PosixStream implements Stream {
     this.twin ??= this.reopen();
     if (this.twin !== NONE) return this.counted(this.calls.read(this.twin, into, length));
     return this.isReady('read') ? this.counted(this.calls.read(this.fd, into, length)) : undefined;
+  }
+
+  peek(into: Buffer, length: number): number {
+    const { dialect, read } = this.calls;
+    if (!dialect.tee) return 0;
+    this.sidePipe ??= dialect.pipe();
+    const count = dialect.tee(this.fd, this.sidePipe[1], length);
+    return count > 0 ? read(this.sidePipe[0], into, count) : 0;
   }
 
   write(bytes: Buffer): number {
@@ -60,6 +69,7 @@ export class PosixStream implements Stream {
   }
 
   close(): void {
+    for (const end of this.sidePipe ?? []) this.calls.close(end);
     if (this.twin !== undefined && this.twin !== NONE && this.twin !== this.fd) this.calls.close(this.twin);
     if (!this.parts.borrowed) this.calls.close(this.fd);
   }

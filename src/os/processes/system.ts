@@ -16,6 +16,8 @@ export interface Stream {
   readonly fd: number;
   /** The count of bytes: 0 at the end, and `undefined` if none have come yet. */
   read(into: Buffer, length: number): number | undefined;
+  /** Copies the next bytes and leaves them to be read. It gives 0 whenever it cannot. */
+  peek?(into: Buffer, length: number): number;
   /** The count of bytes that there was room for. */
   write(bytes: Buffer): number;
   /** Calls back once, when another try may succeed. Cancel it before `close`. */

@@ -4,10 +4,13 @@ import type { Channel } from './channel.js';
 
 /** What a pipe holds before back-pressure, and the most that a `take` gives unless it is asked for more. */
 export const CHUNK_BYTES = 65536;
+/** A first guess at the length of a line. */
+export const LINE_BYTES = 1024;
 export const NO_BYTES = Buffer.alloc(0);
 
 /** Reads land here, and are copied out at their real size. */
 export const scratch = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+const oneByte = Buffer.alloc(1);
 
 export function copyOfScratch(length: number): Buffer {
   const copy = Buffer.allocUnsafe(length);
@@ -22,7 +25,7 @@ export function readBytewise(
   limit: number,
 ): Buffer | undefined {
   let length = 0;
-  while (length < Math.min(limit, BYTEWISE_AT_ONCE)) {
+  while (length < Math.min(limit, LINE_BYTES)) {
     const count = readOne(oneByte);
     if (count === undefined && length === 0) return undefined;
     if (!count) break;
@@ -32,14 +35,11 @@ export function readBytewise(
   return copyOfScratch(length);
 }
 
-const BYTEWISE_AT_ONCE = 4096;
-const oneByte = Buffer.alloc(1);
-
 /** Counts a channel's holders, and refuses what a subclass does not offer. */
 export abstract class CountedChannel implements Channel {
   private holds = 1;
 
-  /** A real descriptor, once earlier writes have reached it. It stays the channel's. `undefined` if there can be none. */
+  /** A real descriptor, once all finished writes have reached it. It stays the channel's. There may be none. */
   abstract descriptorForProgram(): number | Promise<number | undefined>;
   protected abstract close(): void;
 

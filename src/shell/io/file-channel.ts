@@ -2,10 +2,15 @@ import { closeSync, fstatSync, readSync, type Stats, writeSync } from 'node:fs';
 import { bestSystem } from '../../os/processes/best-system.js';
 import { systemErrorCode } from '../../runtime/errors.js';
 import { systemError } from '../../runtime/system-error.js';
-import { CHUNK_BYTES, CountedChannel, copyOfScratch, NO_BYTES, readBytewise, scratch } from './counted-channel.js';
-
-/** A first guess at the length of a line. */
-const LINE_BYTES = 1024;
+import {
+  CHUNK_BYTES,
+  CountedChannel,
+  copyOfScratch,
+  LINE_BYTES,
+  NO_BYTES,
+  readBytewise,
+  scratch,
+} from './counted-channel.js';
 
 export interface FileUse {
   /** Nobody else knows the descriptor, and it is only read. */

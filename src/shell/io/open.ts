@@ -54,6 +54,7 @@ export async function openChannel(path: Bytes, mode: OpenMode, context: OpenCont
   }
   if (stats?.isFIFO()) return openFifo(path, MODES[mode].access, context.task);
   if (stats?.isCharacterDevice() && process.platform !== 'win32') return openDevice(path, stats, mode, context);
+  if (mode === 'noClobber' && stats && !stats.isFile()) return openFile(path, 'write', undefined);
   return openFile(path, mode, stats ? undefined : context.umask);
 }
 

@@ -14,6 +14,8 @@ class Pipe {
   hasReader = true;
   hasWriter = true;
   real: { reader: StreamChannel; writer: StreamChannel } | undefined;
+  /** Resolves when bytes that were accepted, but did not fit into the kernel's pipe, have gone in. */
+  private overflow: Promise<void> | undefined;
   private promotion: Promise<void> | undefined;
 
   async descriptorOf(end: 'reader' | 'writer'): Promise<number | undefined> {
@@ -21,6 +23,7 @@ class Pipe {
       this.promotion = undefined;
     });
     await this.promotion;
+    if (end === 'writer') await this.overflow;
     return this.real?.[end].descriptorForProgram();
   }
 
@@ -31,7 +34,7 @@ class Pipe {
     const writer = new StreamChannel(ends.write, true);
     this.real = { reader, writer };
     const full = this.queue.length > 0 ? writer.put(this.queue.shift(Infinity)) : undefined;
-    full?.catch(() => {});
+    if (!this.room.isAwaited) this.overflow = full?.catch(() => {});
     this.room.wake(full);
     this.arrival.wake();
     if (!this.hasReader) reader.release();

@@ -2,7 +2,7 @@ import { fstatSync, type Stats } from 'node:fs';
 import { isatty } from 'node:tty';
 import type { Direction, Stream, Watch } from '../../os/processes/system.js';
 import { ByteQueue } from './byte-queue.js';
-import { CHUNK_BYTES, CountedChannel, copyOfScratch, readBytewise, scratch } from './counted-channel.js';
+import { CHUNK_BYTES, CountedChannel, copyOfScratch, LINE_BYTES, readBytewise, scratch } from './counted-channel.js';
 import { Wakeup } from './wakeup.js';
 
 /** A real pipe, FIFO, socket or device. It never reads ahead, since a program may be the next to read. */
@@ -34,6 +34,8 @@ export class StreamChannel extends CountedChannel {
 
   override takeThrough(delimiter: number, limit = CHUNK_BYTES): Buffer | undefined {
     if (this.state !== 'open') return super.take();
+    const seen = this.stream.peek?.(scratch, Math.min(limit, LINE_BYTES));
+    if (seen) return this.take(scratch.subarray(0, seen).indexOf(delimiter) + 1 || seen);
     return readBytewise((into) => this.stream.read(into, 1), delimiter, limit);
   }
 
@@ -56,9 +58,9 @@ export class StreamChannel extends CountedChannel {
     return fstatSync(this.stream.fd);
   }
 
-  descriptorForProgram(): number | Promise<number> {
-    const fd = () => this.stream.fd;
-    return this.backlog.length === 0 ? fd() : this.drained.wait().then(fd, fd);
+  /** A backlog is no reason to wait: its writer has not been told that it is done, so the program is its rival. */
+  descriptorForProgram(): number {
+    return this.stream.fd;
   }
 
   /** Writes as much of the backlog as there is room for. */

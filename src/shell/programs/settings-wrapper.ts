@@ -29,6 +29,6 @@ export function commandWithSettings(request: ProgramRequest): { path: Bytes; arg
   if (ignoredSignals.length > 0) steps.push(`trap '' ${ignoredSignals.join(' ')}`);
   steps.push(bash ? 'exec -a "$0" "$@"' : 'exec "$@"');
   const operands = [steps.join(' && '), argv[0], path.startsWith('/') ? path : `./${path}`, ...argv.slice(1)];
-  // With -p, bash takes no start-up file, option or function from the environment.
-  return { path: bash ?? '/bin/sh', argv: ['sh', ...(bash ? ['-p'] : []), '-c', ...operands] };
+  // With these flags bash takes no start-up file, option or function from the environment.
+  return { path: bash ?? '/bin/sh', argv: [...(bash ? ['bash', '--norc', '-p'] : ['sh']), '-c', ...operands] };
 }
