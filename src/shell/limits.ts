@@ -14,4 +14,4 @@ export const MAX_PATTERN_SIZE = 100_000;
 export const MAX_ARITHMETIC_DEPTH = 1024;
 
 /** Subscripts and variables' values that one arithmetic expression may evaluate. */
-export const MAX_ARITHMETIC_EVALUATIONS = 1_000_000;
+export const MAX_ARITHMETIC_EVALUATIONS = 200_000;

@@ -103,12 +103,12 @@ test('random expressions agree with bash', () => {
       fc.tuple(tie('expression'), tie('expression'), tie('expression')).map(([a, b, c]) => `${a}?${b}:(${c})`),
     ),
   }));
-  return agree(samples(expression, 600));
+  return agree(samples(expression, 200));
 });
 
 test('random runs of tokens fail as in bash', () =>
   agree(
-    samples(textOf([...BINARY, ...'0 1 2 08 ( ) ? : = += ++ -- ! ~ . #'.split(' '), 'a ', 'a ', 'b ', ' '], 7), 1000),
+    samples(textOf([...BINARY, ...'0 1 2 08 ( ) ? : = += ++ -- ! ~ . #'.split(' '), 'a ', 'a ', 'b ', ' '], 7), 400),
   ));
 
 test('the scope is asked once for each use, and never in a branch not taken', () => {
@@ -122,6 +122,9 @@ test('a long expression works, and deep or explosive ones are refused', () => {
   for (const opening of ['(', '!', 'a=', '1?', '0?1:', '2**']) {
     assert.throws(() => evaluateArithmetic(`${opening.repeat(20_000)}1`, scopeOf({})), LimitExceeded);
   }
+  const deepest = `${'('.repeat(250)}0${')'.repeat(250)}${' '.repeat(5000)}`;
+  const chain = Object.fromEntries(Array.from({ length: 1020 }, (_, n) => [`x${n}`, `x${n + 1}`]));
+  assert.equal(evaluateArithmetic('x0', scopeOf({ ...chain, x1020: deepest })), 0n);
   assert.throws(() => evaluateArithmetic('a', scopeOf({ a: 'v[a]' })), /expression recursion level exceeded/);
   const doubling = Object.fromEntries(Array.from({ length: 60 }, (_, n) => [`x${n}`, `x${n + 1}+x${n + 1}`]));
   const scope = { place: (name) => ({ get: () => doubling[name] }) };

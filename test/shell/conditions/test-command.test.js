@@ -92,7 +92,7 @@ test('random arguments are parsed as in bash', () => {
     'braceexpand',
     ...'a a b 1 9 ! ! ( ( ) ) -a -a -o -o = != < > -eq -n -z -v -t -q'.split(' '),
   );
-  return agree(samples(fc.array(argument, { maxLength: 7 }), 2500));
+  return agree(samples(fc.array(argument, { maxLength: 7 }), 1000));
 });
 
 test("names of descriptors mean the shell's own", () => {

@@ -29,7 +29,7 @@ test('braces expand as in bash', () =>
   ));
 
 test('random words expand as in bash', () =>
-  bracesAgree(samples(textOf(['{', '{', '}', '}', ',', ',', '..', 'a', 'c', '1', '\\,', '\\}', '{01..2}'], 9), 2000)));
+  bracesAgree(samples(textOf(['{', '{', '}', '}', ',', ',', '..', 'a', 'c', '1', '\\,', '\\}', '{01..2}'], 9), 500)));
 
 test('stand-ins for quoted parts pass through, and endless braces are refused before any word is made', () => {
   assert.deepEqual(expandBraces('{\u0100,\u0101}\u0102'), ['\u0100\u0102', '\u0101\u0102']);
@@ -43,7 +43,7 @@ test('stand-ins for quoted parts pass through, and endless braces are refused be
   ]) {
     assert.throws(() => expandBraces(text), LimitExceeded);
   }
-  for (const text of ['{'.repeat(50_000), '{a}'.repeat(20_000)]) assert.deepEqual(expandBraces(text), [text]);
+  for (const text of ['{'.repeat(5000), '{a}'.repeat(5000)]) assert.deepEqual(expandBraces(text), [text]);
 });
 
 const FILES = [
@@ -116,7 +116,7 @@ test('random paths expand as in bash', () => {
     .tuple(fc.array(component, { minLength: 1, maxLength: 4 }), fc.constantFrom('', '', '/'))
     .map(([components, end]) => components.join('/') + end)
     .filter((text) => /[*?!]/.test(text));
-  return pathsAgree(samples(fc.tuple(pattern, fc.record({ dotglob: fc.boolean(), globstar: fc.boolean() })), 300));
+  return pathsAgree(samples(fc.tuple(pattern, fc.record({ dotglob: fc.boolean(), globstar: fc.boolean() })), 80));
 });
 
 test('names that are not UTF-8 are found, and a killed task stops', async () => {

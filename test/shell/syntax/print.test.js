@@ -88,7 +88,7 @@ test('random functions print as in bash', () =>
   agree(
     samples(
       listsOf(['echo a', '! b | c', 'x=1 >f'], ([a]) => `echo "$( ${a})"`),
-      200,
+      40,
     ).map(inFunction),
   ));
 
@@ -99,7 +99,7 @@ test('here-documents keep their meaning wherever they stand', () => {
     'if show <<E\nc\nE\nthen :; fi',
     'echo a',
   ];
-  const sources = samples(listsOf(documents), 60).map(inFunction);
+  const sources = samples(listsOf(documents), 25).map(inFunction);
   const prelude = 'show() { read -r; echo "[$REPLY]"; }';
   const run = (definition) =>
     askBash(

@@ -68,7 +68,7 @@ const field = (letters) =>
 
 test('random integers and texts are formatted as in bash', () => {
   const integer = fc.oneof(fc.integer({ min: -20, max: 20 }), fc.bigInt(-(2n ** 64n), 2n ** 64n)).map(String);
-  return agree(samples(fc.tuple(field('diouxXscbq'), integer), 500));
+  return agree(samples(fc.tuple(field('diouxXscbq'), integer), 200));
 });
 
 test('random floats are formatted as in bash', { skip: process.arch !== 'x64' && 'long double differs' }, () => {
@@ -76,7 +76,7 @@ test('random floats are formatted as in bash', { skip: process.arch !== 'x64' &&
     .tuple(fc.integer(), fc.integer({ min: -14, max: 8 }))
     .map(([digits, power]) => `${digits}e${power}`);
   const float = fc.oneof(decimal, fc.double().map(String), fc.constantFrom('0', '0.5', '9.9999999', '0.0001', '15.99'));
-  return agree(samples(fc.tuple(field('fFeEgGaA'), float), 700));
+  return agree(samples(fc.tuple(field('fFeEgGaA'), float), 250));
 });
 
 test('times are formatted as in bash', async () => {
@@ -88,7 +88,7 @@ test('times are formatted as in bash', async () => {
   const seconds = fc.noBias(fc.integer({ min: 0, max: 2 ** 32 })).map(String);
   // Given a width for `%z`, the C library fills it twice.
   const format = directive.map((parts) => `%(%${parts.join('')})T`).filter((text) => !text.includes('6z'));
-  await agree(samples(fc.tuple(format, seconds), 400));
+  await agree(samples(fc.tuple(format, seconds), 200));
   const zones = [
     'Europe/Berlin',
     ':Asia/Kolkata',

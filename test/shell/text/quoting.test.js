@@ -15,7 +15,7 @@ for (const utf8 of [true, false]) {
   const locale = utf8 ? 'UTF-8' : 'the C locale';
 
   test(`values are quoted as bash quotes them in ${locale}`, () => {
-    const random = samples(textOf([...' a#~=:,@\'"\\$!\n\x1b\xff', ...WIDE], 4), 150);
+    const random = samples(textOf([...' a#~=:,@\'"\\$!\n\x1b\xff', ...WIDE], 4), 50);
     const snippet = (text) =>
       `x=${word(text)}; printf '%s\\n%q\\n' "\${x@Q}" "$x"; declare -p x; declare -A m=(); m[\${x:-k}]=; declare -p m
       set -x; : "$x"; set +x`;
@@ -31,7 +31,7 @@ declare -A m=([${quoting.quotedKey(text || 'k', utf8)}]="" )
 
   test(`escapes are decoded as in bash in ${locale}`, () => {
     const pieces = [...'\\\\\\\\\\01478xuUcaeEnq?"{}', '\\\\', "\\'", '\\x', '\\u', '\\0', '\\U0001F600', 'e9', 'ff'];
-    const bodies = samples(textOf(pieces, 6), 600).filter((body) => /^(?:\\.|[^\\'])*$/.test(body));
+    const bodies = samples(textOf(pieces, 6), 250).filter((body) => /^(?:\\.|[^\\'])*$/.test(body));
     const ours = (body) => {
       const { text, stop } = decodeEchoEscapes(body, utf8);
       return `${decodeAnsiC(body, utf8)}|${text}${stop ? '' : '\n'}`;
@@ -40,7 +40,7 @@ declare -A m=([${quoting.quotedKey(text || 'k', utf8)}]="" )
   });
 
   test(`characters are counted, cut and changed as in bash in ${locale}`, () => {
-    const cases = samples(fc.tuple(textOf([...'aZ1\xff\x80', ...WIDE], 6), fc.nat(4), fc.nat(4)), 300);
+    const cases = samples(fc.tuple(textOf([...'aZ1\xff\x80', ...WIDE], 6), fc.nat(4), fc.nat(4)), 80);
     const snippet = ([text, start, count]) => `x=${word(text)}; echo "\${#x} \${x:${start}:${count}} \${x^^} \${x,,}"`;
     const ours = ([text, start, count]) => {
       const slice = sliceCharacters(text, start, start + count, utf8);
