@@ -41,10 +41,14 @@ export function textPathsOf(batch: EntryBatch): string[] {
   return pathsOf({ ...batch, paths: toText(batch.paths) });
 }
 
-export function listInOrder(setup: ListSetup, cancellation: Cancellation): AsyncGenerator<Slice<EntryBatch>> {
+export function listInOrder(
+  setup: ListSetup,
+  cancellation: Cancellation,
+  frames = [rootFrame()],
+): AsyncGenerator<Slice<EntryBatch>> {
   const moduleUrl = new URL('./list-job.js', import.meta.url);
   const job = new Job<ListSetup, SliceTask, Slice<EntryBatch>>(moduleUrl, setup, cancellation, { spreads: true });
-  return walkInOrder(job, setup.rules.root, [rootFrame()], cancellation);
+  return walkInOrder(job, setup.rules.root, frames, cancellation);
 }
 
 /** Feeds `consume` the entries in path order. */

@@ -28,8 +28,11 @@ export interface GitSettings {
   ignoreCase: boolean;
 }
 
-export function gitEnvironment(): GitEnvironment {
-  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM, HOME } = process.env;
+export function gitEnvironment(variable = (name: string) => process.env[name]): GitEnvironment {
+  const names = ['XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM', 'HOME'];
+  const [XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL, GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM, HOME] = names.map((name) =>
+    variable(name),
+  );
   const home = HOME ?? homedir();
   const userFolder = `${XDG_CONFIG_HOME || `${home}/.config`}/git`;
   const system = isTrue(GIT_CONFIG_NOSYSTEM ?? '') ? [] : [GIT_CONFIG_SYSTEM ?? '/etc/gitconfig'];

@@ -28,6 +28,9 @@ export interface WalkRules extends Selection {
   rulesUnhide?: boolean;
 }
 
+/** For frames that name their files by absolute paths. */
+export const NO_RULES: WalkRules = { root: '', hidden: true, skipGit: false, skipNodeModules: false };
+
 export class Selector {
   private readonly glob: UserGlob | undefined;
   private readonly types: IgnoreRules | undefined;

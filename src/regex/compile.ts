@@ -6,6 +6,7 @@ import { MAX_PATTERN_LENGTH, tooLarge } from './limits.js';
 import { applyLineModel, type LineModel } from './line-model.js';
 import { type ParsedPattern, parsePattern } from './parse.js';
 import { derivePlan, type Plan } from './plan.js';
+import type { Refinement } from './posix/compile.js';
 import { compileProgram, type Program } from './program.js';
 import { alternate, concat, lookNode, mapTree, type Node, someNode } from './syntax.js';
 
@@ -29,6 +30,8 @@ export interface CompiledPattern {
   /** With `backtracker`, it only rules out text that cannot match. */
   program: Program;
   backtracker?: RegExp;
+  /** Set for GNU's syntaxes. */
+  refinement?: Refinement;
   /** No match crosses a line end. */
   perLine: boolean;
   crlf: boolean;
@@ -78,7 +81,7 @@ function parseAll(patterns: readonly string[], { ignoreCase, literal }: PatternO
 }
 
 /** Each pattern numbers its groups from 1, so later ones are shifted. */
-function joinPatterns(parsed: ParsedPattern[]): Node {
+export function joinPatterns(parsed: Pick<ParsedPattern, 'tree' | 'groupCount'>[]): Node {
   if (parsed.length === 0) return { type: 'set', set: [] };
   let shift = 0;
   return alternate(
@@ -91,8 +94,8 @@ function joinPatterns(parsed: ParsedPattern[]): Node {
   );
 }
 
-function withBounds(tree: Node, bounds: PatternOptions['bounds']): Node {
-  if (bounds === 'word') return concat([lookNode('wordStartHalf'), tree, lookNode('wordEndHalf')]);
+export function withBounds(tree: Node, bounds: PatternOptions['bounds'], ascii = false): Node {
+  if (bounds === 'word') return concat([lookNode('wordStartHalf', ascii), tree, lookNode('wordEndHalf', ascii)]);
   return bounds === 'line' ? concat([lookNode('lineStart'), tree, lookNode('lineEnd')]) : tree;
 }
 

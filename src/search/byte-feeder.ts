@@ -13,11 +13,12 @@ export function utf16Encoding(first: number, second: number): string | undefined
 export class ByteFeeder {
   private readonly scanner: TextScanner;
   /** The first bytes, until there are enough to tell a BOM. */
-  private head: Uint8Array | undefined = new Uint8Array(0);
+  private head: Uint8Array | undefined;
   private decoder: TextDecoder | undefined;
 
   constructor(scanner: TextScanner) {
     this.scanner = scanner;
+    if (!scanner.options.likeGnu) this.head = new Uint8Array(0);
   }
 
   feed(chunk: Uint8Array, isLast: boolean): void {

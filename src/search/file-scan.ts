@@ -54,7 +54,8 @@ export function scanFile(scan: FileScan, file: OpenedFile): boolean {
       scanner.abandon('oversized');
       return false;
     }
-    if (position === 0 && length >= 2 && utf16Encoding(kernel().bytes[address], kernel().bytes[address + 1])) {
+    const mayHaveBom = position === 0 && length >= 2 && !scanner.options.likeGnu;
+    if (mayHaveBom && utf16Encoding(kernel().bytes[address], kernel().bytes[address + 1])) {
       scanUtf16(scan, descriptor, size ?? length);
       return true;
     }

@@ -50,7 +50,7 @@ export class FileSearcher implements Visitor {
    */
   skim(folder: BytePath, steps: readonly Step[], from: number, to: number): number {
     const { pattern, options, wantedFiles, stretches } = this.setup;
-    if (options.invert || wantedFiles !== undefined) return from;
+    if (options.invert || options.swapsNul || wantedFiles !== undefined) return from;
     const { reader, scanner, timer } = this.scan;
     const matcher = matcherFor(pattern.program);
     const largest = Math.min(CHUNK_BYTES - 1, options.maxFileBytes);

@@ -51,7 +51,8 @@ class SingleLines implements LineFinder {
   }
 
   next(): boolean {
-    const isCertain = !this.pattern.backtracker && !this.pattern.program.needsNfa;
+    const { backtracker, refinement, program } = this.pattern;
+    const isCertain = !backtracker && !refinement?.backtracking && !program.needsNfa;
     while (this.nextCandidate()) {
       let matched = isCertain;
       if (!matched) {

@@ -29,4 +29,8 @@ export interface ScanOptions {
    */
   binary: 'skip' | 'report' | 'note' | 'text';
   maxFileBytes: number;
+  /** As in GNU grep: a BOM means nothing, a text is binary only from the chunk with a NUL byte, and NUL then ends a line. */
+  likeGnu?: boolean;
+  /** NUL and `\n` change places in the text, and so in its rows. */
+  swapsNul?: boolean;
 }

@@ -19,7 +19,7 @@ export async function* searchFiles(
   isSlight = false,
 ): AsyncGenerator<Slice<SearchOutput>> {
   const uninterruptible = setup.pattern.backtracker !== undefined;
-  const first = isSlight && !uninterruptible ? searchHere(setup, candidates) : undefined;
+  const first = isSlight && !uninterruptible ? sliceHere(() => start(setup), candidates) : undefined;
   if (first) yield first;
   const rest = first?.rest ?? candidates;
   if (rest.length === 0) return;
@@ -31,10 +31,15 @@ export async function* searchFiles(
   yield* walkInOrder(job, setup.rules.root, rest, cancellation);
 }
 
-function searchHere(setup: SearchSetup, frames: Frame[]): Slice<SearchOutput> | undefined {
+/** Tries a walk's first slice on this thread. */
+export function sliceHere<Output>(
+  startJob: () => (task: SliceTask) => Slice<Output>,
+  frames: Frame[],
+  sliceMs = SLIGHT_SLICE_MS,
+): Slice<Output> | undefined {
   if (frames.length === 0) return undefined;
-  const task = { frames, workerIsIdle: NEVER_IDLE, maxLandmarks: 0, sliceMs: SLIGHT_SLICE_MS };
-  const slice = briefly(() => start(setup)(task));
+  const task = { frames, workerIsIdle: NEVER_IDLE, maxLandmarks: 0, sliceMs };
+  const slice = briefly(() => startJob()(task));
   return slice?.interrupted ? undefined : slice;
 }
 

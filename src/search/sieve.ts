@@ -13,6 +13,8 @@ export interface SieveQuery {
   plan: Plan;
   perLine: boolean;
   withBinary: boolean;
+  /** The search follows links, behind which anything may lie. */
+  withLinks?: boolean;
 }
 
 /**

@@ -1,6 +1,8 @@
 // Finds one match after another in a text, by the kernel's automata or by RegExp.
+import { LF } from '../regex/code-point-set.js';
 import type { CompiledPattern } from '../regex/compile.js';
 import type { Matcher } from '../regex/matcher.js';
+import { GnuMatcher } from '../regex/posix/gnu-matcher.js';
 import { UnderpinError } from '../runtime/errors.js';
 import { kernel } from '../runtime/kernel.js';
 import { ByteOffsets } from './utf16-offsets.js';
@@ -15,7 +17,8 @@ export interface Spans {
   next(): boolean;
 }
 
-export function spansOf({ backtracker }: CompiledPattern, matcher: Matcher): Spans {
+export function spansOf({ backtracker, program, refinement }: CompiledPattern, matcher: Matcher): Spans {
+  if (refinement) return new GnuSpans(new GnuMatcher({ program, refinement }));
   return backtracker ? new RegExpSpans(backtracker) : new KernelSpans(matcher);
 }
 
@@ -56,6 +59,32 @@ class KernelSpans implements Spans {
     let after = at + 1;
     if (bytes[at] >= 0xc2) while (after < this.textEnd && after < at + 4 && (bytes[after] & 0xc0) === 0x80) after++;
     return after;
+  }
+}
+
+/** For one line at a time. */
+class GnuSpans implements Spans {
+  start = 0;
+  end = 0;
+  private readonly matcher: GnuMatcher;
+  private line = { start: 0, end: 0, from: 0 };
+
+  constructor(matcher: GnuMatcher) {
+    this.matcher = matcher;
+  }
+
+  open(start: number, end: number, from: number): void {
+    this.line = { start, end: kernel().bytes[end - 1] === LF ? end - 1 : end, from };
+  }
+
+  next(): boolean {
+    const { matcher, line } = this;
+    const found = line.from <= line.end && matcher.find(line.start, line.end, line.from, false);
+    if (!found) return false;
+    this.start = found[0];
+    this.end = found[1];
+    line.from = this.start < this.end ? this.end : matcher.afterCharacter(this.end, line.end);
+    return true;
   }
 }
 

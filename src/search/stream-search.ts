@@ -1,4 +1,5 @@
 import type { CompiledPattern } from '../regex/compile.js';
+import { matchInTime } from '../regex/time-limit.js';
 import { holdKernel, KernelBuffer } from '../runtime/kernel.js';
 import { timed } from '../runtime/profiler.js';
 import { ByteFeeder } from './byte-feeder.js';
@@ -13,11 +14,13 @@ export interface StreamBatch extends HitBatch {
 /**
  * Searches a pipe on the calling thread, and yields each line as soon as it is whole.
  * Every batch has one file, with an empty path. Reading stops when the rest cannot matter.
+ * With `sharesThread`, a chunk that would hold the thread for seconds throws `LIMIT_EXCEEDED`.
  */
 export async function* searchStream(
   source: AsyncIterable<Uint8Array>,
   pattern: CompiledPattern,
   options: ScanOptions,
+  sharesThread = false,
 ): AsyncGenerator<StreamBatch> {
   const letGo = holdKernel();
   const buffer = new KernelBuffer();
@@ -25,7 +28,9 @@ export async function* searchStream(
   const scanner = new TextScanner(pattern, options, writer, buffer);
   const feeder = new ByteFeeder(scanner);
   const search = (chunk: Uint8Array, isLast: boolean): StreamBatch => {
-    timed('grep;stream;match', () => feeder.feed(chunk, isLast));
+    const feed = () => timed('grep;stream;match', () => feeder.feed(chunk, isLast));
+    if (sharesThread) matchInTime(scanner.held + chunk.length, feed);
+    else feed();
     writer.addFile(scanner.summary(''));
     return { ...writer.take(), state: scanner.state };
   };

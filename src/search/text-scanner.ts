@@ -1,5 +1,6 @@
 // Searches a text that arrives in chunks. It holds only the unfinished line and the context before it,
 // unless the pattern can cross lines.
+import { LF } from '../regex/code-point-set.js';
 import type { CompiledPattern } from '../regex/compile.js';
 import { KernelBuffer, kernel } from '../runtime/kernel.js';
 import type { FileHits, HitWriter } from './hits.js';
@@ -30,14 +31,15 @@ export class TextScanner {
   position = 0;
   /** If known, it saves growing the buffer step by step. */
   expectedSize = Infinity;
-  private readonly options: ScanOptions;
+  /** The unfinished line and its context, in bytes. */
+  held = 0;
+  readonly options: ScanOptions;
   private readonly perLine: boolean;
   private readonly writer: HitWriter;
   private readonly reporter: LineReporter;
   private readonly buffer: KernelBuffer;
   private progress = freshProgress();
   private address = 0;
-  private held = 0;
   private capacity = 0;
   /** Once false, the rest is only checked for NUL bytes. */
   private searching = true;
@@ -88,16 +90,19 @@ export class TextScanner {
   /** Takes the `length` bytes put at `room()`. A UTF-8 BOM must come whole in the first chunk. */
   accept(length: number, isLast: boolean): void {
     const chunk = this.address + this.held;
-    if (this.position === 0 && length >= 3) this.skipBom(chunk);
+    if (this.position === 0 && length >= 3 && !this.options.likeGnu) this.skipBom(chunk);
     this.position += length;
     this.held += length;
     if (this.findsBinary(chunk, length) && this.options.binary === 'skip') {
       this.abandon('binary');
       return;
     }
+    const endsLinesAtNul = this.options.likeGnu && this.progress.binaryOffset >= 0;
+    if (endsLinesAtNul || this.options.swapsNul)
+      swapLineEnds(kernel().bytes, chunk, chunk + length, endsLinesAtNul ? LF : 0);
     if (this.searching) this.search(chunk, isLast);
     if (!this.searching) this.held = 0;
-    const mustCheckRest = this.options.binary === 'skip' && !this.knownToBeText;
+    const mustCheckRest = this.options.binary === 'skip' && !this.knownToBeText && !this.options.likeGnu;
     if (isLast || !(this.searching || mustCheckRest)) this.state = 'finished';
     else if (this.held > MAX_HELD_BYTES) this.abandon('oversized');
   }
@@ -187,6 +192,14 @@ export class TextScanner {
     const kept = linesBefore(start, end, this.options.before).address;
     kernel().bytes.copyWithin(address, kept, heldEnd);
     this.held = heldEnd - kept;
+  }
+}
+
+/** Turns NUL into `\n`, and `\n` into `other`. */
+export function swapLineEnds(bytes: Uint8Array, start: number, end: number, other = 0): void {
+  for (let at = start; at < end; at++) {
+    if (bytes[at] === 0) bytes[at] = LF;
+    else if (bytes[at] === LF) bytes[at] = other;
   }
 }
 

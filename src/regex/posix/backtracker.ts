@@ -34,6 +34,8 @@ export interface BacktrackingRules {
   groupCount: number;
   utf8: boolean;
   longest: boolean;
+  /** The match is reported from this group's start, as with Perl's `\K`. */
+  keptFrom?: number;
 }
 
 export class Backtracker {
@@ -58,10 +60,11 @@ export class Backtracker {
     this.end = end;
     this.steps = 0;
     this.deadline = 0;
-    const goal: Goal = { type: 'match', node: this.rules.tree, rest: undefined };
+    const { tree, longest, keptFrom } = this.rules;
+    const goal: Goal = { type: 'match', node: tree, rest: undefined };
     for (let at = from; at <= end; at += at < end ? widthOf(this.pointAt(at)) : 1) {
-      const found = this.solve({ goal, at, slots: this.noGroups }, this.rules.longest);
-      if (found) return [at, found.at, ...found.slots.slice(2)];
+      const found = this.solve({ goal, at, slots: this.noGroups }, longest);
+      if (found) return [keptFrom ? found.slots[keptFrom * 2] : at, found.at, ...found.slots.slice(2)];
     }
     return undefined;
   }

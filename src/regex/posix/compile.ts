@@ -17,15 +17,9 @@ export interface Refinement {
 
 export type GnuPattern = CompiledPattern & { refinement: Refinement };
 
-export interface GnuOptions {
-  /** Search lines, and not one whole text. Groups are then not recorded. */
-  perLine: boolean;
-  /** Backtrack even if the tree could do without, which records groups. */
-  backtracks?: boolean;
-}
-
-export function compileGnuPattern(rules: BacktrackingRules, options: GnuOptions): { pattern: GnuPattern; plan: Plan } {
-  const { perLine, backtracks = needsBacktracking(rules.tree) } = options;
+/** With `perLine` it searches lines, and not one whole text. Groups are then not recorded. */
+export function compileGnuPattern(rules: BacktrackingRules, perLine: boolean): { pattern: GnuPattern; plan: Plan } {
+  const backtracks = rules.keptFrom !== undefined || needsBacktracking(rules.tree);
   const model: LineModel = { perLine, carriageReturn: 'text', libcWords: true };
   const tree = applyLineModel(rules.tree, model);
   const plan = derivePlan(tree);

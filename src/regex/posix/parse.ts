@@ -12,6 +12,8 @@ export interface ParsedPosix {
   groupCount: number;
   /** It has an operator with nothing to repeat, which GNU grep lets pass with a warning. */
   isDubious?: boolean;
+  /** The group that stands for Perl's `\K`. */
+  keptFrom?: number;
 }
 
 const MAX_COUNT = 0x7fff;

@@ -44,6 +44,14 @@ export class PosixReader {
     return seen;
   }
 
+  /** `expression` must be sticky. */
+  takeMatch(expression: RegExp): RegExpExecArray | null {
+    expression.lastIndex = this.position;
+    const match = expression.exec(this.pattern);
+    if (match) this.position = expression.lastIndex;
+    return match;
+  }
+
   takePoint(): number {
     const point = pointAt(this.bytes, this.position, this.bytes.length, this.syntax.utf8);
     this.position += widthOf(point);

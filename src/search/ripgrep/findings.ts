@@ -2,16 +2,22 @@
 import { statSync } from 'node:fs';
 import { listInOrder, pathsOf } from '../../files/entries.js';
 import { framesOf, rootFrame } from '../../files/frames.js';
+import { type EntryBatch, start as startListing } from '../../files/list-job.js';
+import type { Slice } from '../../files/parallel-walk.js';
+import { NO_RULES } from '../../files/walk-rules.js';
 import type { Problem } from '../../files/walker.js';
 import { type BytePath, toFsPath } from '../../os/byte-path.js';
 import type { CompiledPattern } from '../../regex/compile.js';
+import type { Plan } from '../../regex/plan.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { systemErrorCode } from '../../runtime/errors.js';
 import type { FileHits, HitBatch } from '../hits.js';
 import type { ScanOptions } from '../scan-options.js';
-import { searchFiles } from '../search-files.js';
+import { searchFiles, sliceHere } from '../search-files.js';
+import type { SearchSetup } from '../search-job.js';
+import { siftedFrames } from '../sieve.js';
 import { searchStream } from '../stream-search.js';
-import type { FileIdentity } from './settings.js';
+import type { FileIdentity, Host } from './settings.js';
 import type { NamedFile, Target } from './targets.js';
 
 export interface Findings {
@@ -31,13 +37,13 @@ export interface Findings {
 
 export interface Search {
   pattern: CompiledPattern;
+  plan: Plan;
+  host?: Host;
   /** For what was found in a folder, and for what was named. */
   walked: ScanOptions;
   named: ScanOptions;
   outputFile?: FileIdentity;
 }
-
-const NO_RULES = { root: '', hidden: true, skipGit: false, skipNodeModules: false };
 
 export async function* searchTarget(
   target: Target,
@@ -58,10 +64,11 @@ export async function* searchTarget(
   const refused = isFolder ? [] : target.files.filter(({ real }) => isOutput(real));
   if (refused.length > 0) yield { refused: refused.map(({ shown }) => shown) };
   const named = isFolder ? [] : target.files.filter((file) => !refused.includes(file));
-  const frames = isFolder ? [rootFrame()] : framesOf(named.map(({ real }) => real));
+  const sifted = isFolder ? await sift(setup, search, cancellation) : undefined;
+  const frames = isFolder ? (sifted ?? [rootFrame()]) : framesOf(named.map(({ real }) => real));
   const namer = (): Namer => (isFolder ? (path) => inFolder(target.shown, path) : inTurn(named));
   const [nameHit, nameProblem, nameOversized] = [namer(), namer(), namer()];
-  for await (const { output, problems } of searchFiles(setup, frames, cancellation)) {
+  for await (const { output, problems } of searchFiles(setup, frames, cancellation, search.host !== undefined)) {
     const echoes = isFolder ? output.files.filter(({ path }) => isOutput(target.rules.root + path)) : [];
     for (const file of output.files) file.path = nameHit(file.path, file.unfinished);
     yield {
@@ -75,23 +82,37 @@ export async function* searchTarget(
   }
 }
 
-export async function* listTarget(target: Target, cancellation: Cancellation): AsyncGenerator<Findings> {
+async function sift({ rules, pattern, options }: SearchSetup, { host, plan }: Search, cancellation: Cancellation) {
+  if (options.invert) return undefined;
+  const query = { root: rules.root, plan, perLine: pattern.perLine, withBinary: options.binary !== 'skip' };
+  const sieve = await host?.sieveSource?.(query, cancellation);
+  return sieve && siftedFrames(sieve, rules, cancellation);
+}
+
+export async function* listTarget(
+  target: Target,
+  cancellation: Cancellation,
+  host?: Host,
+  firstSliceMs?: number,
+): AsyncGenerator<Findings> {
   if (target.kind === 'problem') return yield { problems: [{ path: target.shown, code: target.code }] };
   if (target.kind === 'stream') return yield { paths: [target.shown] };
   if (target.kind === 'files') return yield { paths: target.files.map(({ shown }) => shown) };
   if (target.rules.maxDepth === 0) return;
   const setup = { label: 'grep', rules: target.rules, filesOnly: true, detail: false };
-  for await (const { output, problems } of listInOrder(setup, cancellation)) {
-    yield {
-      paths: pathsOf(output).map((path) => target.shown + path),
-      problems: problems.map(({ path, code }) => ({ path: inFolder(target.shown, path), code })),
-    };
-  }
+  const findingsOf = ({ output, problems }: Slice<EntryBatch>): Findings => ({
+    paths: pathsOf(output).map((path) => target.shown + path),
+    problems: problems.map(({ path, code }) => ({ path: inFolder(target.shown, path), code })),
+  });
+  const first = host && sliceHere(() => startListing(setup), [rootFrame()], firstSliceMs);
+  if (first) yield findingsOf(first);
+  if (first?.rest.length === 0) return;
+  for await (const slice of listInOrder(setup, cancellation, first?.rest)) yield findingsOf(slice);
 }
 
 async function* searchPipe(target: Target & { kind: 'stream' }, search: Search): AsyncGenerator<Findings> {
   try {
-    for await (const batch of searchStream(target.open(), search.pattern, search.named)) {
+    for await (const batch of searchStream(target.open(), search.pattern, search.named, search.host !== undefined)) {
       const [file] = batch.files;
       file.path = target.shown;
       const tally = file.unfinished ? {} : { files: 1, bytes: file.bytesSearched };

@@ -1,4 +1,6 @@
-const FIRST_CAPACITY = 64 << 10;
+/** Small enough to come from Buffer's pool, since most output is a few lines. */
+const FIRST_CAPACITY = 512;
+const LEAST_GROWTH = 64 << 10;
 /** Below this, a loop beats a call into Buffer's native code. */
 const SHORT_BYTES = 48;
 
@@ -34,7 +36,7 @@ export class OutputBuffer {
     this.length += digits;
   }
 
-  take(): Uint8Array {
+  take(): Buffer {
     const taken = this.bytes.subarray(0, this.length);
     this.bytes = this.bytes.subarray(this.length);
     this.length = 0;
@@ -43,7 +45,7 @@ export class OutputBuffer {
 
   private roomFor(added: number): Buffer {
     if (this.length + added > this.bytes.length) {
-      const larger = Buffer.allocUnsafe(this.length * 2 + added + FIRST_CAPACITY);
+      const larger = Buffer.allocUnsafe(this.length * 2 + added + LEAST_GROWTH);
       this.bytes.copy(larger, 0, 0, this.length);
       this.bytes = larger;
     }

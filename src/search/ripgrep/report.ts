@@ -55,7 +55,8 @@ export class Report {
     if (!layout.quiet) this.output.addByteText(paths.map((path) => pathLine(path, layout)).join(''));
     if (batch) await this.addHits(batch, echoes);
     await this.flush();
-    for (const { path, code } of problems) this.failOn(path, describeSystemError(code));
+    for (const { path, code } of problems)
+      this.failOn(path, this.surroundings.host?.describeFailure(path, code) ?? describeSystemError(code));
     for (const path of refused) this.failOn(path, 'not searched: the output goes to this file');
     if ((layout.maxFileBytes ?? Infinity) <= MAX_HELD_BYTES) return;
     const reason = `not searched: a line, or with -U the file, is over ${MAX_HELD_BYTES >> 20} MiB`;

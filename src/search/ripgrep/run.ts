@@ -14,6 +14,10 @@ import type { RipgrepSettings, Surroundings } from './settings.js';
 import { SummaryPrinter } from './summary-printer.js';
 import { resolveTargets, type Target } from './targets.js';
 
+const GLANCE_MS = 0.5;
+const NOTHING_SEARCHED =
+  'No file was searched: the folder is empty, or a glob, a type or an ignore rule left out all of it';
+
 /** `operands` are the arguments that are not flags. Returns the exit status; a bad pattern, glob or type throws. */
 export async function runRipgrep(
   settings: RipgrepSettings,
@@ -47,7 +51,7 @@ async function listFiles(
     new OutputBuffer(),
   );
   for (const target of targets)
-    for await (const findings of listTarget(target, cancellation)) await report.add(findings);
+    for await (const findings of listTarget(target, cancellation, surroundings.host)) await report.add(findings);
   await report.finish(cancellation);
   return report.status;
 }
@@ -58,7 +62,7 @@ async function searchPaths(
   surroundings: Surroundings,
   cancellation: Cancellation,
 ): Promise<0 | 1 | 2> {
-  const pattern = await compilePatterns(settings, surroundings);
+  const { pattern, plan } = await compilePatterns(settings, surroundings);
   const readsInput = paths.length === 0 && surroundings.hasInput && !settings.patternFiles.includes('-');
   const targets = resolveTargets(readsInput ? ['-'] : paths, settings, surroundings);
   if (settings.maxCount === 0) return 1;
@@ -67,6 +71,8 @@ async function searchPaths(
   const report = new Report(layout, surroundings, output, printerFor(layout, output, !pattern.perLine));
   const search = {
     pattern,
+    plan,
+    host: surroundings.host,
     walked: scanOptions(layout, false),
     named: scanOptions(layout, true),
     outputFile: surroundings.outputFile,
@@ -77,11 +83,23 @@ async function searchPaths(
       if (layout.quiet && report.hasMatched) return 0;
     }
   }
-  if (paths.length === 0 && report.searched.files === 0 && !report.hasFailed) {
-    report.fail('No file was searched: the folder is empty, or a glob, a type or an ignore rule left out all of it');
+  if (
+    paths.length === 0 &&
+    report.searched.files === 0 &&
+    !report.hasFailed &&
+    !(await hasRuledOutFile(targets[0], surroundings, cancellation))
+  ) {
+    report.fail(surroundings.host?.nothingSearched ?? NOTHING_SEARCHED);
   }
   await report.finish(cancellation);
   return report.status;
+}
+
+/** An index may have spared the search every file. */
+async function hasRuledOutFile(target: Target, { host }: Surroundings, cancellation: Cancellation): Promise<boolean> {
+  if (!host?.sieveSource || target.kind !== 'folder') return false;
+  for await (const { paths } of listTarget(target, cancellation, host, GLANCE_MS)) if (paths?.length) return true;
+  return false;
 }
 
 function modeOf({ mode, quiet, invert, onlyMatching }: RipgrepSettings, spansLines: boolean): RipgrepSettings['mode'] {

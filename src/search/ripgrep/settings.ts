@@ -1,3 +1,8 @@
+import type { GitEnvironment } from '../../files/git-config.js';
+import type { BytePath } from '../../os/byte-path.js';
+import type { compilePattern } from '../../regex/compile.js';
+import type { SieveSource } from '../sieve.js';
+
 /** What ripgrep's flags ask for. A field left out follows from the paths and from whether the output is a terminal. */
 export interface RipgrepSettings {
   mode: 'lines' | 'json' | 'count' | 'countMatches' | 'filesWithMatches' | 'files' | 'typeList';
@@ -73,4 +78,19 @@ export interface Surroundings {
   /** Resolves when there is room for more. The bytes are the callee's to keep. */
   write(bytes: Uint8Array): Promise<void>;
   warn(message: string): void;
+  host?: Host;
+}
+
+/** A long-lived caller whose thread has other work, and which stands in for the process. A search starts on its thread. */
+export interface Host {
+  git: GitEnvironment;
+  sieveSource: SieveSource | undefined;
+  /** It may remember. */
+  compile: typeof compilePattern;
+  /** Whether a path stands for one of the host's own descriptors, as `/dev/stdin` does. */
+  ownsPath(path: string): boolean;
+  /** For such paths, and for pipes and devices. */
+  open(path: string): AsyncIterable<Uint8Array>;
+  describeFailure(path: BytePath, code: string): string;
+  nothingSearched: string;
 }

@@ -26,7 +26,8 @@ export type Target =
 
 /** An empty list of paths stands for the working folder. */
 export function resolveTargets(paths: string[], settings: RipgrepSettings, surroundings: Surroundings): Target[] {
-  const rules = walkRules(settings);
+  const { host } = surroundings;
+  const rules = walkRules(settings, host?.git);
   // To ripgrep a glob is a line of an ignore file, so an empty one says nothing.
   const globs = settings.globs.flatMap((glob) => ruleLines(toBytePath(glob)));
   const workingFolder = orProblem('.', () => folder('', realPathOf(surroundings.cwd)));
@@ -42,11 +43,12 @@ export function resolveTargets(paths: string[], settings: RipgrepSettings, surro
     if (given === '-') return { kind: 'stream', shown: '<stdin>', open: () => surroundings.input() };
     const shown = toBytePath(given);
     const path = pathFrom(surroundings.cwd, given);
+    const stream: Target = { kind: 'stream', shown, open: () => openStream(given, surroundings) };
+    if (host?.ownsPath(path)) return stream;
     return orProblem(shown, () => {
       const stats = statSync(path);
       if (stats.isFile()) return { kind: 'files', files: [{ shown, real: realPathOf(path) }] };
-      if (stats.isDirectory()) return folder(given, realPathOf(path));
-      return { kind: 'stream', shown, open: () => createReadStream(path) };
+      return stats.isDirectory() ? folder(given, realPathOf(path)) : stream;
     });
   }
 
@@ -72,8 +74,12 @@ function orProblem(shown: BytePath, resolve: () => Target): Target {
   }
 }
 
+export function openStream(given: string, { host, cwd }: Surroundings): AsyncIterable<Uint8Array> {
+  return host ? host.open(given) : createReadStream(pathFrom(cwd, given));
+}
+
 /** Not `path.resolve`, which would settle `link/..` without looking at the link. */
-export function pathFrom(cwd: string, given: string): string {
+function pathFrom(cwd: string, given: string): string {
   return isAbsolute(given) || given === '' ? given : asFolder(cwd) + given;
 }
 
@@ -81,13 +87,13 @@ function realPathOf(path: string): BytePath {
   return withSlashes(realpathSync.native(path, 'latin1'));
 }
 
-function walkRules(settings: RipgrepSettings): WalkRules {
+function walkRules(settings: RipgrepSettings, git = gitEnvironment()): WalkRules {
   // A malformed glob is refused before anything is printed.
   for (const glob of settings.globs) parseGlob(glob.replace(/^!/, ''), { dialect: 'strict' });
   return {
     root: '',
     hidden: settings.hidden ?? false,
-    ignore: settings.noIgnore ? undefined : { style: 'ripgrep', git: gitEnvironment() },
+    ignore: settings.noIgnore ? undefined : { style: 'ripgrep', git },
     skipGit: false,
     skipNodeModules: false,
     maxDepth: settings.maxDepth,

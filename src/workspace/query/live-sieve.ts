@@ -1,11 +1,11 @@
 // Narrows a search that also sees what the tree leaves out: ignored files, `.git` and `node_modules`.
 import { SCOPE_MARKERS } from '../../files/ignore-scope.js';
 import type { BytePath } from '../../os/byte-path.js';
-import { fastestReader } from '../../os/fastest-reader.js';
-import { FileType, type Listing, type OpenFolder } from '../../os/file-reader.js';
+import { listFolder } from '../../os/fastest-reader.js';
+import { FileType, type Listing } from '../../os/file-reader.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { systemErrorCode } from '../../runtime/errors.js';
-import type { Sieve } from '../../search/sieve.js';
+import type { Sieve, SieveQuery } from '../../search/sieve.js';
 import { FileState } from '../tree/file-table.js';
 import { type Folder, foldersOf, NONE } from '../tree/folder.js';
 import type { LiveTree } from '../tree/live-tree.js';
@@ -22,14 +22,17 @@ export async function liveSieve(
   tree: LiveTree,
   top: Folder,
   suspects: Suspects,
-  withBinary: boolean,
+  { withBinary, withLinks }: SieveQuery,
   cancellation: Cancellation,
 ): Promise<Sieve> {
   const { files } = tree;
   const wanted = new Map<BytePath, Folder>();
   for (const [count, folder] of foldersOf(top).entries()) {
     if (count % FOLDERS_PER_LOOK_AT_CLOCK === 0 && cancellation.turnIsOver) await cancellation.yieldTurn();
-    const mayHoldMatch = suspects.folders.has(folder) || (withBinary && files.totalsOf(folder).binary > 0);
+    const mayHoldMatch =
+      suspects.folders.has(folder) ||
+      (withBinary && files.totalsOf(folder).binary > 0) ||
+      (withLinks && folder.links.length > 0);
     if (folder !== top && !mayHoldMatch && outsidersOf(tree, folder)?.length === 0) continue;
     for (let at: Folder | undefined = folder; at && !wanted.has(at.path); at = at.parent) wanted.set(at.path, at);
   }
@@ -45,7 +48,7 @@ export async function liveSieve(
         type === FileType.Dir
           ? wanted.has(`${folder.path}${name}/`)
           : suspects.numbers.has(file) || (withBinary && files.states[file] === FileState.Binary);
-      if (isWanted || SCOPE_MARKERS.includes(name)) entries.push([name, type]);
+      if (isWanted || type === FileType.Symlink || SCOPE_MARKERS.includes(name)) entries.push([name, type]);
     }
     entries.sort(([a], [b]) => (a < b ? -1 : 1));
     return { names: entries.map(([name]) => name), types: entries.map(([, type]) => type) };
@@ -71,14 +74,10 @@ function outsidersOf(tree: LiveTree, folder: Folder): readonly Entry[] | undefin
 }
 
 function list(path: BytePath): Listing | undefined {
-  let handle: OpenFolder | undefined;
   try {
-    handle = fastestReader().openFolder(path);
-    return handle.list();
+    return listFolder(path);
   } catch (error) {
     systemErrorCode(error);
     return undefined;
-  } finally {
-    handle?.close();
   }
 }

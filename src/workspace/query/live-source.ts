@@ -73,14 +73,14 @@ export class LiveSource implements CandidateSource, NameSource {
   }
 
   async sieve(query: SieveQuery, cancellation: Cancellation): Promise<Sieve | undefined> {
-    const { root, plan, perLine, withBinary } = query;
+    const { root, plan, perLine } = query;
     const { rootPath, indexed } = this.keeper;
     if (!indexed || !root.startsWith(rootPath)) return undefined;
     const { tree, index } = indexed;
     const top = (await this.catchUp(tree, root, Infinity, cancellation)) && tree.find(root.slice(rootPath.length));
     const suspects = top && timed('grep;index;scan', () => findSuspects(index, tree.files, plan, perLine));
     this.keeper.noteActivity();
-    return top && suspects ? liveSieve(tree, top, suspects, withBinary, cancellation) : undefined;
+    return top && suspects ? liveSieve(tree, top, suspects, query, cancellation) : undefined;
   }
 
   async visitEntries(

@@ -1,0 +1,157 @@
+import { isUtf8 } from 'node:buffer';
+import type { constants } from 'node:os';
+import { gitEnvironment } from '../../../files/git-config.js';
+import { isAscii, toBytePath, toText } from '../../../os/byte-path.js';
+import { compilePattern } from '../../../regex/compile.js';
+import { withCancellation } from '../../../runtime/cancellation.js';
+import { UnderpinError } from '../../../runtime/errors.js';
+import { FLAG_GROUPS } from '../../../search/ripgrep/flags.js';
+import { runRipgrep } from '../../../search/ripgrep/run.js';
+import {
+  defaultSettings,
+  type Host,
+  type RipgrepSettings,
+  type Surroundings,
+} from '../../../search/ripgrep/settings.js';
+import { sieveSources } from '../../../workspace/sieves.js';
+import { boundedCache } from '../../bounded-cache.js';
+import { type Bytes, toBuffer } from '../../bytes.js';
+import { errorText } from '../../error-text.js';
+import { descriptorNamedBy, descriptorReachedBy } from '../../io/descriptor-paths.js';
+import { readChunks, systemError } from '../../io/transfer.js';
+import { flagReader } from '../flags.js';
+import { type Call, Unsupported } from '../utility.js';
+
+const NOTHING_SEARCHED =
+  "No files were searched, which means ripgrep probably applied a filter you didn't expect.\n" +
+  'Running with --debug will show why files are being skipped.';
+
+const FLAGS = Object.values(FLAG_GROUPS)
+  .flat()
+  .map(({ spelling, apply }) => ({
+    names: [...spelling.matchAll(/(?:^| )--?([^ ,]+)/g)].map(([, name]) => name),
+    takesValue: spelling.includes('<'),
+    apply,
+  }));
+const APPLY = new Map(FLAGS.map(({ names, apply }) => [names[0], apply]));
+const readFlags = flagReader(FLAGS.map(({ names, takesValue }) => names.join('|') + (takesValue ? '=' : '')));
+
+const compiled = boundedCache(64, (key) => compilePattern(...(JSON.parse(key) as Parameters<typeof compilePattern>)));
+
+const compile: Host['compile'] = (patterns, { ignoreCase, literal, multiline, crlf, bounds, backtracking } = {}) =>
+  compiled(JSON.stringify([patterns, { ignoreCase, literal, multiline, crlf, bounds, backtracking }]));
+
+export async function rg(call: Call): Promise<number> {
+  if (call.variable('RIPGREP_CONFIG_PATH') && !call.args.includes('--no-config')) {
+    throw new Unsupported('RIPGREP_CONFIG_PATH');
+  }
+  if (![call.cwd, ...call.args].every((text) => isAscii(text) || isUtf8(toBuffer(text)))) {
+    throw new Unsupported('an argument or a working folder that is not UTF-8');
+  }
+  const streams = new Streams(call);
+  try {
+    const { settings, paths } = readArguments(call.args);
+    if (settings.backtracking && call.hasRealProgram()) throw new Unsupported('-P');
+    const surroundings = surroundingsOf(call, streams, paths.length + Number(hasPattern(settings)) === 2);
+    const { signal } = call.task;
+    return await withCancellation({ signal }, (cancellation) =>
+      runRipgrep(settings, paths, surroundings, cancellation),
+    );
+  } catch (error) {
+    if (!(error instanceof UnderpinError)) throw error;
+    // ripgrep may know a type that this does not, and has its own words for a bad pattern.
+    if (!streams.wereUsed && call.hasRealProgram()) throw new Unsupported(error.message);
+    streams.warn(error.message);
+    return 2;
+  } finally {
+    await streams.flushWarnings();
+  }
+}
+
+function hasPattern({ patterns, patternFiles, mode }: RipgrepSettings): boolean {
+  return patterns.length + patternFiles.length > 0 || mode === 'files';
+}
+
+function readArguments(args: readonly Bytes[]): { settings: RipgrepSettings; paths: string[] } {
+  const { list, operands } = readFlags(args);
+  const settings = defaultSettings();
+  for (const { name, value = '' } of list) {
+    // To ripgrep, `-A=1` is `-A 1`.
+    const hasSign = value[0] === '=' && args.some((arg) => /^-[^-]/.test(arg) && arg.endsWith(name + value));
+    APPLY.get(name)?.(settings, toText(hasSign ? value.slice(1) : value));
+  }
+  return { settings, paths: operands.map(toText) };
+}
+
+function surroundingsOf(call: Call, streams: Streams, hasOnePath: boolean): Surroundings {
+  const [input, output] = [call.descriptors.get(0), call.descriptors.get(1)];
+  const [inputStats, outputStats] = [input?.stat(), output?.stat()];
+  const isTerminal = output?.isTerminal ?? false;
+  const variable = (name: string): string | undefined => {
+    const value = call.variable(name);
+    return value && toText(value);
+  };
+  return {
+    cwd: toText(call.cwd),
+    isTerminal,
+    wantsColor: isTerminal && variable('NO_COLOR') === undefined && (variable('TERM') ?? 'dumb') !== 'dumb',
+    hasInput:
+      input !== undefined && (!inputStats || inputStats.isFile() || inputStats.isFIFO() || inputStats.isSocket()),
+    outputFile: outputStats?.isFile() ? { dev: BigInt(outputStats.dev), ino: BigInt(outputStats.ino) } : undefined,
+    input: () => streams.read('-'),
+    write: (bytes) => streams.write(bytes),
+    warn: (message) => streams.warn(message),
+    host: {
+      git: gitEnvironment(variable),
+      sieveSource: call.workspace && sieveSources.get(call.workspace),
+      compile,
+      ownsPath: (path) => (descriptorNamedBy(path) ?? descriptorReachedBy(toBytePath(path))) !== undefined,
+      open: (path) => streams.read(toBytePath(path)),
+      describeFailure: (path, code) => {
+        const error = systemError(code as keyof typeof constants.errno);
+        const isLoneOperand = hasOnePath && call.args.includes(path) && code !== 'EACCES';
+        const step = isLoneOperand ? `IO error for operation on ${toText(path)}: ` : '';
+        return `${step}${errorText(error)} (os error ${-Number(error.errno)})`;
+      },
+      nothingSearched: NOTHING_SEARCHED,
+    },
+  };
+}
+
+/** A run warns without waiting, so its warnings are kept until the next write. */
+class Streams {
+  wereUsed = false;
+  private readonly call: Call;
+  private readonly warnings: string[] = [];
+
+  constructor(call: Call) {
+    this.call = call;
+  }
+
+  async *read(path: Bytes): AsyncGenerator<Buffer> {
+    const { call } = this;
+    await this.flushWarnings();
+    const channel = path === '-' ? call.descriptors.get(0)?.hold() : await call.open(path, 'read');
+    try {
+      this.wereUsed ||= path === '-' || !channel?.stat()?.isFile();
+      yield* readChunks(call.task, channel);
+    } finally {
+      channel?.release();
+    }
+  }
+
+  async write(bytes: Uint8Array): Promise<void> {
+    this.wereUsed = true;
+    await this.flushWarnings();
+    await this.call.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  }
+
+  warn(message: string): void {
+    this.wereUsed = true;
+    this.warnings.push(message);
+  }
+
+  async flushWarnings(): Promise<void> {
+    for (const message of this.warnings.splice(0)) await this.call.warn(toBytePath(message));
+  }
+}

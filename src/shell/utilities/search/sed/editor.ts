@@ -1,0 +1,184 @@
+// Runs a script over lines. It waits only where it must, since most lines are already in memory.
+import type { Bytes } from '../../../bytes.js';
+import type { PosixRegex } from '../../../patterns/posix-regex.js';
+import type { Task } from '../../../task.js';
+import { ACTIONS, type Flow } from './commands.js';
+import type { LineReader } from './line-reader.js';
+import type { LineSource } from './line-source.js';
+import { lastAddressedLine, type Position, Ranges } from './ranges.js';
+import { type Address, type Command, SedFailure } from './script.js';
+import type { SideFiles } from './side-files.js';
+import type { Sink } from './sink.js';
+import { Space } from './space.js';
+
+/** A command counts as 64, plus the length of the pattern space. */
+const WORK_PER_PAUSE = 1 << 16;
+const COMMAND_WORK = 64;
+const MAX_APPENDED = 1_000_000;
+
+type Appended = { text: Bytes } | { file: Bytes };
+
+export interface EditorSetup {
+  task: Task;
+  commands: readonly Command[];
+  files: SideFiles;
+  isQuiet: boolean;
+  utf8: boolean;
+  lineEnd: Bytes;
+  lineWidth: number;
+  /** Unlike the rest of the state, it lasts from one file to the next. */
+  lastRegex: PosixRegex | undefined;
+}
+
+export class Editor implements Position {
+  readonly task: Task;
+  readonly files: SideFiles;
+  readonly utf8: boolean;
+  readonly lineEnd: Bytes;
+  readonly lineWidth: number;
+  readonly sink: Sink;
+  readonly ranges: Ranges;
+  pattern = new Space();
+  hold = new Space();
+  lineNumber = 0;
+  fileName: Bytes = '-';
+  isLastLine = false;
+  hasReplaced = false;
+  /** The index of the command to run next. */
+  next = 0;
+  /** Set by `q` and `Q`. */
+  status: number | undefined;
+  private readonly setup: EditorSetup;
+  private readonly source: LineSource;
+  private appended: Appended[] = [];
+  private work = 0;
+
+  constructor(setup: EditorSetup, source: LineSource, sink: Sink) {
+    this.setup = setup;
+    this.source = source;
+    this.sink = sink;
+    this.task = setup.task;
+    this.files = setup.files;
+    this.utf8 = setup.utf8;
+    this.lineEnd = setup.lineEnd;
+    this.lineWidth = setup.lineWidth;
+    this.ranges = new Ranges(setup.commands, this);
+  }
+
+  async run(): Promise<void> {
+    const { commands, isQuiet } = this.setup;
+    const lastUsefulLine = isQuiet ? lastAddressedLine(commands) : Infinity;
+    while (this.lineNumber !== lastUsefulLine || !this.source.isInLastFile) {
+      const noLine = this.readLine(false);
+      if (noLine && (await noLine)) break;
+      this.next = 0;
+      let flow: Flow;
+      while (!flow && this.next < commands.length) {
+        const command = commands[this.next++];
+        if (asksForLastLine(command)) this.isLastLine = !this.source.reader?.hasBufferedText && !(await this.hasMore());
+        const outcome = this.execute(command);
+        flow = typeof outcome === 'object' ? await outcome : outcome;
+        this.work += COMMAND_WORK + this.pattern.text.length;
+        if (this.work > WORK_PER_PAUSE || this.sink.isFull) await this.pause();
+      }
+      if (flow === 'quit') return;
+      if (!flow) this.printUnlessQuiet();
+    }
+    await this.printAppended();
+  }
+
+  /** Gives `delete` at the end of the input. */
+  readLine(appends: boolean): Promise<Flow> | undefined {
+    const line = this.appended.length === 0 ? this.source.reader?.take() : undefined;
+    return line === undefined ? this.waitForLine(appends) : this.takeLine(line, appends);
+  }
+
+  matches({ regex }: Extract<Address, { kind: 'regex' }>): boolean {
+    return this.regexFor(regex).test(this.pattern.text);
+  }
+
+  regexFor(written: PosixRegex | undefined): PosixRegex {
+    const regex = written ?? this.setup.lastRegex;
+    if (!regex) throw new SedFailure('-e expression #1, char 0: no previous regular expression', 1);
+    this.setup.lastRegex = regex;
+    return regex;
+  }
+
+  print(): void {
+    this.sink.addLine(this.pattern.text, this.pattern.isTerminated);
+  }
+
+  printUnlessQuiet(): void {
+    if (!this.setup.isQuiet) this.print();
+  }
+
+  append(item: Appended): void {
+    if (this.appended.push(item) > MAX_APPENDED)
+      throw new SedFailure(`more than ${MAX_APPENDED} texts wait to be appended`);
+  }
+
+  async printAppended(): Promise<void> {
+    for (const item of this.appended.splice(0)) {
+      this.sink.addText('text' in item ? item.text : '');
+      if ('file' in item) await this.files.copy(item.file, this.sink);
+      if (this.sink.isFull) await this.sink.flush();
+    }
+  }
+
+  /** Writes at once, as the file may be read by `r`, or be standard output. */
+  async writeTo(file: Bytes, text: Bytes, isTerminated: boolean): Promise<Flow> {
+    const sink = this.files.sinks.get(file) as Sink;
+    if (file.startsWith('/dev/')) await this.sink.flush();
+    sink.addLine(text, isTerminated);
+    await sink.flush();
+    return undefined;
+  }
+
+  private execute(command: Command): Flow | Promise<Flow> {
+    const { from, to, negated, name } = command;
+    if ((!from || this.ranges.selects(this.next - 1, from, to)) !== negated) return ACTIONS[name](this, command);
+    if (name === '{') this.next = command.number as number;
+    return undefined;
+  }
+
+  private async waitForLine(appends: boolean): Promise<Flow> {
+    // `N` on the last line prints it before what was appended.
+    if (appends && !(await this.hasMore())) {
+      this.printUnlessQuiet();
+      return 'delete';
+    }
+    await this.printAppended();
+    const line = this.source.reader?.take() ?? (await this.readMore());
+    return line === undefined ? 'delete' : this.takeLine(line, appends);
+  }
+
+  private takeLine(line: Bytes, appends: boolean): undefined {
+    const { isTerminated, input } = this.source.reader as LineReader;
+    if (appends) this.pattern.append(this.lineEnd, line);
+    else this.pattern.text = line;
+    this.pattern.isTerminated = isTerminated;
+    this.fileName = input.name;
+    this.hasReplaced = false;
+    this.lineNumber++;
+  }
+
+  private async readMore(): Promise<Bytes | undefined> {
+    await this.sink.flush();
+    return this.source.next();
+  }
+
+  private async hasMore(): Promise<boolean> {
+    if (this.source.reader?.hasBufferedText) return true;
+    await this.sink.flush();
+    return this.source.hasMore();
+  }
+
+  private pause(): Promise<void> | undefined {
+    this.work = 0;
+    return this.sink.isFull ? this.sink.flush() : this.task.pace();
+  }
+}
+
+function asksForLastLine({ from, to }: Command): boolean {
+  return from?.kind === 'last' || to?.kind === 'last';
+}

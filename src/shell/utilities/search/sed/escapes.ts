@@ -1,0 +1,61 @@
+import type { Bytes } from '../../../bytes.js';
+import { Unsupported } from '../../utility.js';
+import type { ReplacementPart } from './script.js';
+
+const CONTROLS: Record<string, Bytes> = { a: '\x07', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v', '\n': '\n' };
+const RADIXES: Record<string, number> = { d: 10, o: 8, x: 16 };
+const ESCAPE = /\\(?:d\d{1,3}|o[0-7]{1,3}|x[\da-fA-F]{1,2}|c.?|.|$)/gs;
+
+/** The byte that an escape such as `\t` or `\x41` stands for. */
+function byteOf(sequence: Bytes): Bytes | undefined {
+  const letter = sequence[1];
+  if (letter === 'c') {
+    if (!/^\\c[^\\]$/s.test(sequence)) throw new Unsupported(sequence);
+    return String.fromCharCode(sequence[2].toUpperCase().charCodeAt(0) ^ 0x40);
+  }
+  if (!(letter in RADIXES)) return CONTROLS[letter];
+  return sequence.length === 2
+    ? letter
+    : String.fromCharCode(Number.parseInt(sequence.slice(2), RADIXES[letter]) & 0xff);
+}
+
+/** The other escapes are left for the pattern's parser. As in GNU's, `\x2e` is a dot with its special meaning. */
+export function unescapePattern(pattern: Bytes): Bytes {
+  return pattern.replace(ESCAPE, (sequence) => byteOf(sequence) ?? sequence);
+}
+
+export function unescapeText(text: Bytes): Bytes {
+  return text.replace(ESCAPE, (sequence) => byteOf(sequence) ?? sequence.slice(1));
+}
+
+export function parseReplacement(text: Bytes): ReplacementPart[] {
+  const parts: ReplacementPart[] = [];
+  text.split(new RegExp(`(&|${ESCAPE.source})`, 's')).forEach((piece, index) => {
+    const part = index % 2 === 0 ? piece : specialPart(piece);
+    if (typeof part === 'string' && typeof parts.at(-1) === 'string') parts.push(`${parts.pop()}${part}`);
+    else if (part !== '') parts.push(part);
+  });
+  return parts;
+}
+
+function specialPart(piece: Bytes): ReplacementPart {
+  if (piece === '&') return 0;
+  if (/^\\\d$/.test(piece)) return Number(piece[1]);
+  return /^\\[ULEul]$/.test(piece) ? { casing: piece[1] } : (byteOf(piece) ?? piece.slice(1));
+}
+
+const SHOWN: Record<Bytes, string> = {
+  '\\': '\\\\',
+  '\x07': '\\a',
+  '\b': '\\b',
+  '\f': '\\f',
+  '\n': '\\n',
+  '\r': '\\r',
+  '\t': '\\t',
+  '\v': '\\v',
+};
+
+/** How `l` shows a byte. */
+export function shownByte(byte: Bytes): string {
+  return SHOWN[byte] ?? (byte >= ' ' && byte <= '~' ? byte : `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`);
+}
