@@ -20,7 +20,8 @@ function partText(part: WordPart, printScript: PrintScript): Bytes {
       return `"${part.parts.map((child) => partText(child, printScript)).join('')}"`;
     case 'CommandExpansion':
     case 'ProcessSubstitution': {
-      if (part.text[1] !== '(' || part.text[0] === '`' || !part.script || part.script.errors?.length) return part.text;
+      if (part.text[0] === '`') return withoutContinuations(part.text);
+      if (part.text[1] !== '(' || !part.script || part.script.errors?.length) return part.text;
       const commands = printScript(part.script);
       return `${part.text.slice(0, 2)}${commands[0] === '(' ? ' ' : ''}${commands})`;
     }

@@ -196,6 +196,7 @@ class Printer {
     });
     this.functionDepth--;
     close();
+    this.out.followsDocument = false;
     if (body.type === 'Redirected' && group.type === 'BraceGroup') this.redirections(body.redirects, ' ');
   }
 

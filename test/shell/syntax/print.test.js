@@ -43,6 +43,7 @@ const BODIES = [
   'cat <<A 3<<"B" >x\n1\nA\n2\nB',
   'while read x; do cat <<E\nx\nE\ndone <<F\ny\nF',
   '( cat <<E\nx\nE\n); cat <<E &\nE\ny',
+  'g() { cat <<E\nx\nE\n}; y=`a \\\nb`; z',
   'x=$(cat <<E\nx\nE\n)',
   'if a; then cat <<E\nx\nE\nelse b; fi; c',
 ];
