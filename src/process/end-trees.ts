@@ -1,11 +1,13 @@
 import { constants } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
+import { bestTable } from '../os/processes/best-table.js';
 import type { ProcessEntry } from '../os/processes/process-table.js';
 import { trySignal } from '../os/processes/signals.js';
 import { Freeze, identity, listInTurns, MAX_FREEZING_ROUNDS, signalEntry, withDescendants } from './process-tree.js';
 
 const { SIGTERM, SIGCONT, SIGSTOP, SIGKILL } = constants.signals;
 const LONGEST_PAUSE_MS = 50;
+const CHASE_MS = 10;
 
 /** Picks, from all the machine's processes, those whose trees are meant. */
 export type FindRoots = (entries: ProcessEntry[]) => ProcessEntry[];
@@ -40,6 +42,8 @@ class Pursuit {
   private readonly known = new Set<string>();
   /** Groups with no outsider in them. A signal to a group also reaches a process that forks too fast to be listed. */
   private readonly groups = new Set<number>();
+  /** The pids that have been judged since the last full list began. */
+  private judged = new Set<number>();
 
   constructor(findRoots: FindRoots) {
     this.findRoots = findRoots;
@@ -47,6 +51,7 @@ class Pursuit {
 
   async survivors(): Promise<ProcessEntry[]> {
     const entries = await listInTurns();
+    this.judged = new Set(entries.map(({ pid }) => pid));
     for (const group of this.groups) if (!trySignal(-group, 0)) this.groups.delete(group);
     const followed = entries.filter((entry) => this.known.has(identity(entry)) || this.groups.has(entry.group ?? 0));
     const members = withDescendants([...this.findRoots(entries), ...followed], entries);
@@ -59,14 +64,36 @@ class Pursuit {
   /** Whether there was nothing left to kill. */
   async kill(): Promise<boolean> {
     const freeze = new Freeze();
-    let rounds = 0;
-    for (; rounds < MAX_FREEZING_ROUNDS; rounds++) {
+    for (let round = 0; round < MAX_FREEZING_ROUNDS; round++) {
       this.signalGroups(SIGSTOP);
-      if (!freeze.add(await this.survivors())) break;
+      const foundMore = freeze.add(await this.survivors());
+      if (this.chase(freeze) && !foundMore) break;
     }
     freeze.kill();
     this.signalGroups(SIGKILL);
-    return rounds === 0;
+    return freeze.isEmpty;
+  }
+
+  /**
+   * A process that keeps forking and exiting is gone before a full list has been read, so each newcomer is judged and
+   * stopped the moment that it is seen. Returns whether newcomers ceased and none was a member.
+   */
+  private chase(freeze: Freeze): boolean {
+    const table = bestTable();
+    let caughtNone = true;
+    for (const deadline = performance.now() + CHASE_MS; performance.now() < deadline; ) {
+      const newcomers = table.pids?.().filter((pid) => !this.judged.has(pid)) ?? [];
+      if (newcomers.length === 0) return caughtNone;
+      for (const pid of newcomers.sort((first, second) => second - first)) {
+        this.judged.add(pid);
+        const entry = table.find(pid);
+        if (!entry || entry.isZombie || this.findRoots([entry]).length === 0) continue;
+        freeze.add([entry]);
+        this.known.add(identity(entry));
+        caughtNone = false;
+      }
+    }
+    return false;
   }
 
   private signalGroups(signal: number): void {

@@ -57,6 +57,10 @@ export async function listInTurns(): Promise<ProcessEntry[]> {
 export class Freeze {
   private readonly frozen = new Map<string, ProcessEntry>();
 
+  get isEmpty(): boolean {
+    return this.frozen.size === 0;
+  }
+
   /** Whether any of them was new. */
   add(members: ProcessEntry[]): boolean {
     const fresh = members.filter((member) => !this.frozen.has(identity(member)));

@@ -1,6 +1,6 @@
 // macOS's processes, from libproc. Written from XNU's headers, and never run.
 import type { Libc } from '../libc.js';
-import { type ProcessEntry, type ProcessTable, valueIn } from './process-table.js';
+import { entriesOf, type ProcessEntry, type ProcessTable, valueIn } from './process-table.js';
 
 const PROC_PIDTBSDINFO = 3;
 /** `struct proc_bsdinfo`: its size, and the offsets of its fields. */
@@ -49,14 +49,14 @@ export function bindDarwinTable({ bind }: Libc): ProcessTable {
     return { args: strings.splice(0, block.readInt32LE(0)), environment: strings };
   }
 
+  function pids(): number[] {
+    const all = new Int32Array(Math.max(0, listPids(null, 0)) + SPARE_PIDS);
+    return [...all.subarray(0, Math.max(0, listPids(all, all.byteLength)))];
+  }
+
   return {
-    *list() {
-      const pids = new Int32Array(Math.max(0, listPids(null, 0)) + SPARE_PIDS);
-      for (const pid of pids.subarray(0, Math.max(0, listPids(pids, pids.byteLength)))) {
-        const entry = find(pid);
-        if (entry) yield entry;
-      }
-    },
+    list: () => entriesOf(pids(), find),
+    pids,
     find,
     args: (pid) => startingStrings(pid, 'utf8').args,
     variable: (pid, name) => valueIn(startingStrings(pid, 'latin1').environment, name),

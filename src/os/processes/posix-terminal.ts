@@ -1,4 +1,5 @@
 import { constants } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { systemErrorCode } from '../../runtime/errors.js';
 import { cString, type PosixCalls } from './posix-calls.js';
 import type { Spawn } from './posix-spawn.js';
@@ -59,7 +60,10 @@ export function bindTerminal(calls: PosixCalls, spawn: Spawn): System['openTermi
 
       const child = start(launch, device);
       const traffic = new Traffic(new PosixStream(calls, master, { twin: master }), onOutput);
-      const finished = child.exited.then(() => traffic.finish()).finally(closeAll);
+      // The program may have ended already, and the caller must have the terminal before any output.
+      const finished = Promise.all([child.exited, setImmediate()])
+        .then(() => traffic.finish())
+        .finally(closeAll);
       return { child, finished, resize, write: (bytes) => traffic.write(bytes) };
     } catch (error) {
       closeAll();

@@ -1,14 +1,12 @@
 // Linux's processes, from /proc.
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 import { uptime } from 'node:os';
-import { type ProcessEntry, type ProcessTable, valueIn } from './process-table.js';
+import { entriesOf, type ProcessEntry, type ProcessTable, valueIn } from './process-table.js';
 
 /** USER_HZ is 100 wherever Node runs. */
 const MS_PER_TICK = 10;
 /** Fields of /proc/PID/stat, counted from the one after the name. */
 const FIELD = { state: 0, parent: 1, group: 2, session: 3, threads: 17, started: 19, exitSignal: 35 };
-/** A process that forks and exits at once is in no list for long, so the list is read again for newcomers. */
-const LISTINGS = 4;
 
 const line = Buffer.alloc(1024);
 
@@ -40,17 +38,8 @@ function find(pid: number): ProcessEntry | undefined {
   };
 }
 
-function* list(): Iterable<ProcessEntry> {
-  const seen = new Set<string>();
-  for (let listing = 0; listing < LISTINGS; listing++) {
-    const names = (unlessGone(() => readdirSync('/proc')) ?? []).filter((name) => /^\d/.test(name) && !seen.has(name));
-    if (names.length === 0) return;
-    for (const name of names) {
-      seen.add(name);
-      const entry = find(Number(name));
-      if (entry) yield entry;
-    }
-  }
+function pids(): number[] {
+  return (unlessGone(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
 }
 
 function strings(pid: number, file: string, encoding: BufferEncoding): string[] {
@@ -59,7 +48,8 @@ function strings(pid: number, file: string, encoding: BufferEncoding): string[] 
 }
 
 export const procTable: ProcessTable = {
-  list,
+  list: () => entriesOf(pids(), find),
+  pids,
   find,
   args: (pid) => strings(pid, 'cmdline', 'utf8'),
   variable: (pid, name) => valueIn(strings(pid, 'environ', 'latin1'), name),

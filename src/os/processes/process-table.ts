@@ -15,6 +15,8 @@ export interface ProcessEntry {
 export interface ProcessTable {
   /** Lazy, so that a long list can be read in turns. */
   list(): Iterable<ProcessEntry>;
+  /** Where that is far quicker than `list`. */
+  pids?(): number[];
   /** Where the list comes from another program. */
   listInBackground?(): Promise<ProcessEntry[]>;
   find(pid: number): ProcessEntry | undefined;
@@ -23,6 +25,13 @@ export interface ProcessTable {
   variable(pid: number, name: string): BytePath | undefined;
   executable(pid: number): string | undefined;
   now(): number;
+}
+
+export function* entriesOf(pids: number[], find: ProcessTable['find']): Iterable<ProcessEntry> {
+  for (const pid of pids) {
+    const entry = find(pid);
+    if (entry) yield entry;
+  }
 }
 
 export function valueIn(environment: string[], name: string): string | undefined {

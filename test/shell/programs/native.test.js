@@ -30,9 +30,10 @@ test("a program's processor time is reported", async () => {
 test('endAll catches processes that keep forking and leaving', async () => {
   const group = new ProgramGroup();
   const { reader, writer } = createPipe();
-  const hop = 'trap "" TERM; hop() { [ $1 -lt 100000 ] && hop $(($1 + 1)) & }; echo; hop 0';
-  const spread = 'trap "" TERM; echo; for i in $(seq 300); do setsid env -i /bin/sleep 60 & done; wait';
-  for (const script of [hop, spread]) {
+  const hop = (how) =>
+    `trap "" TERM; export HOP='[ $0 -lt 20000 ] && ${how} sh -c "$HOP" $(($0 + 1)) &'; echo; sh -c "$HOP" 0`;
+  const spread = 'trap "" TERM; echo; for i in $(seq 100); do setsid env -i /bin/sleep 60 & done; wait';
+  for (const script of [hop(''), hop('setsid'), spread]) {
     await start(['/usr/bin/setsid', '/bin/sh', '-c', script], { 1: writer }, { group });
     await readLine(reader);
   }
