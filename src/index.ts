@@ -44,5 +44,13 @@ export { GrepOutputMode, type SearchOptions } from './search/library-query.js';
 export type { ContextLine, GrepMatch } from './search/match-collector.js';
 export { hasMatch, type SearchMatch, type SearchResult, search } from './search/search.js';
 export type { MatchRange } from './search/shown-line.js';
+export {
+  type ChunkCallback,
+  executeShell,
+  Shell,
+  type ShellOptions,
+  type ShellRunOptions,
+  type ShellRunResult,
+} from './shell/shell.js';
 export { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace/open-workspace.js';
 export type { WorkspaceStatus } from './workspace/status.js';

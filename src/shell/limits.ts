@@ -15,3 +15,19 @@ export const MAX_ARITHMETIC_DEPTH = 1024;
 
 /** Subscripts and variables' values that one arithmetic expression may evaluate. */
 export const MAX_ARITHMETIC_EVALUATIONS = 200_000;
+
+/** Bytes in one script. */
+export const MAX_SCRIPT_BYTES = 16 * 1024 * 1024;
+
+/** Nested function calls and sourced files, and apart from them, nested `eval`s and substitutions. */
+export const MAX_CALL_DEPTH = 2000;
+
+export const MAX_SUBSHELL_DEPTH = 256;
+
+/** Subshells, stages of pipelines and background jobs that live at one time. */
+export const MAX_LIVE_SUBSHELLS = 4096;
+
+export const MAX_ALIAS_EXPANSIONS = 1000;
+
+/** Output of background jobs that waits for the next run. */
+export const MAX_BACKLOG_BYTES = 1024 * 1024;

@@ -1,0 +1,114 @@
+import { constants } from 'node:os';
+import type { Bytes } from '../bytes.js';
+import { errorText } from '../error-text.js';
+import type { ArrayEntry } from '../expand/assignments.js';
+import { ReadonlyError } from '../expand/places.js';
+import { complain, printWarnings } from '../interpret/messages.js';
+import { ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { Killed } from '../task.js';
+import { isRecoverable } from '../unwinding.js';
+
+/** The values of arguments that were written `name=(…)`, at those arguments' indexes. */
+export type ArrayLiterals = readonly (ArrayEntry[] | undefined)[];
+
+/** Returns its status. A `ShellError` is reported under the builtin's name. */
+export type Builtin = (shell: ShellState, args: readonly Bytes[], literals: ArrayLiterals) => number | Promise<number>;
+
+export const BAD_USAGE = 2;
+
+export async function runBuiltin(
+  shell: ShellState,
+  builtin: Builtin,
+  argv: readonly Bytes[],
+  literals: ArrayLiterals,
+): Promise<number> {
+  const [name] = argv;
+  let status: number;
+  try {
+    status = await builtin(shell, argv.slice(1), literals);
+  } catch (error) {
+    if (error instanceof Killed && !shell.task.isKilled && shell.traps.has('SIGPIPE')) {
+      shell.receive(constants.signals.SIGPIPE);
+      await complain(shell, `${name}: write error: Broken pipe`);
+      return 1;
+    }
+    if (error instanceof ShellError || !(error instanceof Error)) return report(shell, name, error);
+    await complain(
+      shell,
+      `${name}: ${name === 'read' || name === 'mapfile' ? 'read' : 'write'} error: ${errorText(error)}`,
+    );
+    return 1;
+  }
+  if (shell.warnings.length > 0) await printWarnings(shell);
+  return status;
+}
+
+async function report(shell: ShellState, name: Bytes, error: unknown): Promise<number> {
+  if (!isRecoverable(error)) throw error;
+  await printWarnings(shell);
+  const isBare = error instanceof ReadonlyError && !['declare', 'local', 'typeset'].includes(name);
+  await complain(shell, isBare ? error.message : `${name}: ${error.message}`);
+  return error.status;
+}
+
+/** Goes on to the next operand when one fails, by an error or by returning false. Gives 1 if any did. */
+export async function forEachOperand(
+  shell: ShellState,
+  name: Bytes,
+  operands: readonly Bytes[],
+  action: (operand: Bytes, index: number) => unknown,
+): Promise<number> {
+  let status = 0;
+  for (const [index, operand] of operands.entries()) {
+    try {
+      if ((await action(operand, index)) === false) status = 1;
+    } catch (error) {
+      await report(shell, name, error);
+      status = 1;
+    }
+  }
+  return status;
+}
+
+export interface BuiltinFlags {
+  /** Each letter given with `-`, in the order of its last use, and its value if it takes one. */
+  flags: Map<string, Bytes>;
+  /** Every flag in order, with its sign. */
+  given: [flag: string, value: Bytes][];
+  operands: readonly Bytes[];
+}
+
+/** `letters` is as for `getopts`. With a leading `+`, flags may also start with that. */
+export function readFlags(args: readonly Bytes[], letters: string): BuiltinFlags {
+  const flags = new Map<string, Bytes>();
+  const given: BuiltinFlags['given'] = [];
+  let index = 0;
+  while (args[index]?.length > 1 && (args[index][0] === '-' || (args[index][0] === '+' && letters[0] === '+'))) {
+    const arg = args[index++];
+    if (arg === '--') break;
+    for (let offset = 1; offset < arg.length; offset++) {
+      const letter = arg[offset];
+      const at = /[:+]/.test(letter) ? -1 : letters.indexOf(letter);
+      if (at < 0) throw new ShellError(`${arg[0]}${letter}: invalid option`, BAD_USAGE);
+      const takesValue = letters[at + 1] === ':';
+      const value = takesValue ? arg.slice(offset + 1) || args[index++] : '';
+      if (value === undefined) throw new ShellError(`-${letter}: option requires an argument`, BAD_USAGE);
+      given.push([arg[0] + letter, value]);
+      if (arg[0] === '-') {
+        flags.delete(letter);
+        flags.set(letter, value);
+      }
+      if (takesValue) break;
+    }
+  }
+  return { flags, given, operands: args.slice(index) };
+}
+
+export function integerOf(text: Bytes): number | undefined {
+  return /^\s*[-+]?\d{1,19}[ \t]*$/.test(text) ? Number(text) : undefined;
+}
+
+export function invalidName(text: Bytes): ShellError {
+  return new ShellError(`\`${text}': not a valid identifier`);
+}

@@ -1,0 +1,166 @@
+// `declare`, `typeset`, `local`, `export` and `readonly`.
+import type { Bytes } from '../bytes.js';
+import { type ArrayEntry, assignArray, expandEntries } from '../expand/assignments.js';
+import { asArray, assign, dereference, locate, type Place, ReadonlyError, variableAt } from '../expand/places.js';
+import { settle } from '../interpret/settle.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import type { ShellState } from '../state/shell-state.js';
+import { changeAttributes, type Scope } from '../state/variables.js';
+import { arrayWords } from '../syntax/fragments.js';
+import { parseDeclaration, parseReference } from '../syntax/names.js';
+import { type Builtin, forEachOperand, invalidName, readFlags } from './builtin.js';
+import { declareFunctions, listVariables, showVariable } from './declare-listing.js';
+
+type Name = 'declare' | 'typeset' | 'local' | 'export' | 'readonly';
+
+interface Request {
+  name: Name;
+  add: string;
+  remove: string;
+  /** Where a new variable is made. Without one, the visible variable is meant. */
+  scope: Scope | undefined;
+  inherits: boolean;
+}
+
+const IMPLIED: Partial<Record<Name, string>> = { export: 'x', readonly: 'r' };
+
+export function declaring(name: Name): Builtin {
+  return async (shell, args, literals) => {
+    const implied = IMPLIED[name];
+    const { flags, given: signed, operands } = readFlags(args, implied ? 'aAfnp' : '+aAcfFgiIlnprtux');
+    const { innermostFunction, global } = shell.variables;
+    if (name === 'local' && !innermostFunction) throw new ShellError('can only be used in a function');
+    const takesAway = implied && flags.has('n');
+    const given = [...flags.keys()].filter((letter) => (implied ? 'aA' : 'aAcilnrtux').includes(letter)).join('');
+    const request: Request = {
+      name,
+      add: given + (takesAway ? '' : (implied ?? '')),
+      remove: takesAway && name === 'export' ? 'x' : signed.map(([flag]) => (flag[0] === '+' ? flag[1] : '')).join(''),
+      scope: implied ? undefined : flags.has('g') ? global : innermostFunction,
+      inherits: flags.has('I') || shell.options.has('localvar_inherit'),
+    };
+
+    if (flags.has('f') || flags.has('F')) {
+      return declareFunctions(shell, name, operands, { ...request, namesOnly: flags.has('F'), prints: flags.has('p') });
+    }
+    if (operands.length === 0) {
+      const isBare = !implied && name !== 'local' && flags.size === 0;
+      return listVariables(shell, {
+        having: request.add,
+        isBare,
+        scope: name === 'local' ? innermostFunction : undefined,
+      });
+    }
+    if (flags.has('p') && !implied)
+      return forEachOperand(shell, name, operands, (operand) => showVariable(shell, operand));
+    const firstOperand = args.length - operands.length;
+    return forEachOperand(shell, name, operands, (operand, index) => {
+      if (name !== 'local' || operand !== '-') return declare(shell, request, operand, literals[firstOperand + index]);
+      if (shell.frame)
+        shell.frame = { ...shell.frame, savedOptions: shell.frame.savedOptions ?? new Set(shell.options) };
+      return true;
+    });
+  };
+}
+
+async function declare(
+  shell: ShellState,
+  request: Request,
+  operand: Bytes,
+  literal: ArrayEntry[] | undefined,
+): Promise<void> {
+  const { add, remove } = request;
+  const parsed = parseDeclaration(operand);
+  if (!parsed || (parsed.subscript !== undefined && IMPLIED[request.name])) throw invalidName(operand);
+  const { value, append } = parsed;
+  const isAboutNameref = (add + remove).includes('n');
+  if (add.includes('n')) checkNameref(shell, request, parsed, literal);
+
+  const own = request.scope ? request.scope.variables.get(parsed.name) : shell.variables.find(parsed.name);
+  const follows = own?.attributes.includes('n') && own.value !== undefined && !isAboutNameref;
+  const target = follows ? dereference(shell, parsed) : { ...parsed, scope: request.scope };
+  if (target.name === '') return;
+  const { name, subscript } = target;
+  if (!follows && request.scope?.kind === 'function' && !own) makeLocal(shell, name, request);
+  const place: Place = { name, scope: target.scope };
+
+  const existing = variableAt(shell, place);
+  const had = existing?.attributes ?? '';
+  if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.includes('n')))
+    throw new ReadonlyError(name);
+  if (/a/i.test(had) && /a/i.test(remove)) throw new ShellError(`${name}: cannot destroy array variables in this way`);
+  if (add.includes('A') && had.includes('a'))
+    throw new ShellError(`${name}: cannot convert indexed to associative array`);
+  if (add.includes('a') && had.includes('A'))
+    throw new ShellError(`${name}: cannot convert associative to indexed array`);
+  if (!existing && value === undefined && add === '' && IMPLIED[request.name]) return;
+
+  const variable = shell.variables.own(name, place.scope);
+  const arrayKind = add.includes('A')
+    ? 'A'
+    : add.includes('a') || (subscript !== undefined && !had.includes('A'))
+      ? 'a'
+      : '';
+  const isMarking = IMPLIED[request.name] && value === undefined;
+  const cases = add.replace(/[^luc]/g, '');
+  changeAttributes(variable, add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind), remove + (cases && 'luc'));
+  if (cases.length === 1) changeAttributes(variable, cases, remove);
+  if (arrayKind && !isMarking && typeof variable.value === 'string') asArray(variable);
+
+  const isListText =
+    value !== undefined && /a/i.test(variable.attributes) && subscript === undefined && /^\(.*\)$/s.test(value);
+  const words = !literal && isListText && (arrayKind || !IMPLIED[request.name]) ? arrayWords(value) : undefined;
+  const entries =
+    literal ?? (words && (await settle(shell, expandEntries(shell, words, variable.attributes.includes('A')))));
+  if (subscript !== undefined && value !== undefined) place.key = (await settle(shell, locate(shell, target))).key;
+  if (entries) assignArray(shell, place, entries, append);
+  else if (value !== undefined && add.includes('n'))
+    variable.value = append ? `${variable.value ?? ''}${value}` : value;
+  else if (value !== undefined) assign(shell, place, value, append);
+  if (add.includes('r')) changeAttributes(shell.variables.own(name, place.scope), 'r', remove);
+  if (/[rx]/.test(add)) outliveCommand(shell, name);
+}
+
+function checkNameref(
+  shell: ShellState,
+  { scope }: Request,
+  { name, subscript, value, append }: NonNullable<ReturnType<typeof parseDeclaration>>,
+  literal: unknown,
+): void {
+  const current = variableAt(shell, { name, scope })?.value;
+  if (subscript !== undefined || literal || current instanceof ShellArray) {
+    throw new ShellError(`${name}: reference variable cannot be an array`);
+  }
+  const target = append ? `${current ?? ''}${value}` : (value ?? current);
+  if (target === undefined) return;
+  const reference = parseReference(target);
+  if (!reference)
+    throw target === ''
+      ? invalidName(target)
+      : new ShellError(`\`${target}': invalid variable name for name reference`);
+  if (reference.name !== name) return;
+  if (scope?.kind !== 'function') throw new ShellError(`${name}: nameref variable self references not allowed`);
+  shell.warnings.push(`warning: ${name}: circular name reference`);
+}
+
+function makeLocal(shell: ShellState, name: string, { scope, inherits }: Request): void {
+  const { variables } = shell;
+  const outerScope = variables.scopeOf(name);
+  const outer = variables.find(name);
+  if (outer?.attributes.includes('r') && outerScope === variables.global) throw new ReadonlyError(name);
+  const keepsValue = inherits || outerScope?.kind === 'temporary';
+  const value = outer?.value instanceof ShellArray ? outer.value.copy() : outer?.value;
+  const attributes = outer?.attributes.replace(keepsValue ? /[nr]/g : /[^x]/g, '');
+  variables.define(name, keepsValue ? value : undefined, attributes, scope);
+  if (name === 'PATH') shell.hashed.clear();
+}
+
+/** `x=1 export x` keeps the value. */
+function outliveCommand({ variables }: ShellState, name: string): void {
+  const scope = variables.scopes.at(-1);
+  const variable = scope?.kind === 'temporary' ? scope.variables.get(name) : undefined;
+  if (!scope || !variable) return;
+  scope.variables.delete(name);
+  variables.define(name, variable.value, variable.attributes);
+}

@@ -1,0 +1,71 @@
+// `set` and `shopt`.
+import type { Bytes } from '../bytes.js';
+import { printLines } from '../interpret/messages.js';
+import { ShellError } from '../shell-error.js';
+import { OPTION_LETTERS, SET_OPTIONS, SHOPT_OPTIONS } from '../state/options.js';
+import type { ShellState } from '../state/shell-state.js';
+import { BAD_USAGE, forEachOperand, readFlags } from './builtin.js';
+import { listVariables } from './declare-listing.js';
+
+const RIVALS: Record<string, string> = { vi: 'emacs', emacs: 'vi' };
+
+function setOption({ options }: ShellState, name: string, isOn: boolean): void {
+  options[isOn ? 'add' : 'delete'](name);
+  if (isOn) options.delete(RIVALS[name]);
+  if (name === 'posix') options[isOn ? 'add' : 'delete']('expand_aliases');
+  if (name === 'posix' && isOn) options.add('inherit_errexit');
+}
+
+function describeOption(shell: ShellState, name: string, asCommand: boolean): Bytes {
+  const isOn = shell.options.has(name);
+  if (!asCommand) return `${name.padEnd(15)}\t${isOn ? 'on' : 'off'}`;
+  return SET_OPTIONS.includes(name) ? `set ${isOn ? '-' : '+'}o ${name}` : `shopt -${isOn ? 's' : 'u'} ${name}`;
+}
+
+export async function set(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  if (args.length === 0) return listVariables(shell, { isBare: true });
+  const changes: [string, boolean][] = [];
+  let index = 0;
+  let clearsArguments = false;
+  while (/^[-+]/.test(args[index] ?? '')) {
+    const arg = args[index++];
+    clearsArguments = arg === '--';
+    if (arg === '-') changes.push(['xtrace', false], ['verbose', false]);
+    if (arg === '-' || arg === '--') break;
+    const isOn = arg[0] === '-';
+    for (const letter of arg.slice(1)) {
+      if (letter !== 'o') {
+        if (!Object.hasOwn(OPTION_LETTERS, letter))
+          throw new ShellError(`${arg[0]}${letter}: invalid option`, BAD_USAGE);
+        changes.push([OPTION_LETTERS[letter], isOn]);
+      } else if (/^[^-+]/.test(args[index] ?? '')) changes.push([args[index++], isOn]);
+      else
+        await printLines(
+          shell,
+          SET_OPTIONS.map((name) => describeOption(shell, name, !isOn)),
+        );
+    }
+  }
+  for (const [name, isOn] of changes) {
+    if (!SET_OPTIONS.includes(name)) throw new ShellError(`${name}: invalid option name`, BAD_USAGE);
+    setOption(shell, name, isOn);
+  }
+  if (clearsArguments || index < args.length) shell.positional = args.slice(index);
+  return 0;
+}
+
+export async function shopt(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'opqsu');
+  if (flags.has('s') && flags.has('u')) throw new ShellError('cannot set and unset shell options simultaneously');
+  const known = flags.has('o') ? SET_OPTIONS : SHOPT_OPTIONS;
+  const changes = flags.has('s') || flags.has('u');
+  const show = (names: readonly string[]): Promise<void> =>
+    printLines(shell, flags.has('q') ? [] : names.map((name) => describeOption(shell, name, flags.has('p'))));
+  if (operands.length === 0) await show(known.filter((name) => !changes || shell.options.has(name) === flags.has('s')));
+  return forEachOperand(shell, 'shopt', operands, async (name) => {
+    if (!known.includes(name)) throw new ShellError(`${name}: invalid ${flags.has('o') ? '' : 'shell '}option name`);
+    if (!changes) await show([name]);
+    else if (name !== 'login_shell' && name !== 'restricted_shell') setOption(shell, name, flags.has('s'));
+    return changes || shell.options.has(name);
+  });
+}

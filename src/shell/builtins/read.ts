@@ -1,0 +1,182 @@
+// `read` and `mapfile`.
+import { constants } from 'node:os';
+import type { Bytes } from '../bytes.js';
+import { assignArray } from '../expand/assignments.js';
+import { fieldSeparators } from '../expand/parameter.js';
+import { assign, locate, type Place, placeOf, variableAt } from '../expand/places.js';
+import { readLine } from '../interpret/line-input.js';
+import { printError } from '../interpret/messages.js';
+import { runText } from '../interpret/script.js';
+import { settle } from '../interpret/settle.js';
+import type { Channel } from '../io/channel.js';
+import { ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { isName, parseReference } from '../syntax/names.js';
+import { Killed, Task } from '../task.js';
+import { inSingleQuotes } from '../text/quoting.js';
+import { integerOf, invalidName, readFlags } from './builtin.js';
+
+type Flags = Map<string, Bytes>;
+
+/** Added to an escaped byte, so that it cannot be taken for a separator. */
+const ESCAPED = 0x100;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+function countOf(flags: Flags, letter: string, what: string): number | undefined {
+  const text = flags.get(letter);
+  if (text === undefined) return undefined;
+  const count = integerOf(text);
+  if (count === undefined || count < 0) throw new ShellError(`${text}: invalid ${what}`);
+  return count;
+}
+
+function inputOf(shell: ShellState, flags: Flags): Channel {
+  const descriptor = countOf(flags, 'u', 'file descriptor specification') ?? 0;
+  const channel = shell.descriptors.get(descriptor);
+  if (!channel) throw new ShellError(`${descriptor}: invalid file descriptor: Bad file descriptor`);
+  return channel;
+}
+
+function delimiterOf(flags: Flags): number {
+  return flags.has('d') ? flags.get('d')?.charCodeAt(0) || 0 : 10;
+}
+
+function indexedArray(shell: ShellState, name: Bytes): Place {
+  if (!isName(name)) throw invalidName(name);
+  const place = placeOf(shell, name);
+  if (variableAt(shell, place)?.attributes.includes('A')) throw new ShellError(`${name}: not an indexed array`);
+  return place;
+}
+
+export async function read(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'a:d:ei:n:N:p:rst:u:');
+  const channel = inputOf(shell, flags);
+  const seconds = flags.get('t');
+  if (seconds !== undefined && !/^\d*\.?\d*$/.test(seconds))
+    throw new ShellError(`${seconds}: invalid timeout specification`);
+  if (seconds !== undefined && Number(seconds) === 0) return channel.take(0) === undefined ? 1 : 0;
+  if (operands.length > 0 && !parseReference(operands[0])) throw invalidName(operands[0]);
+  if (flags.has('p') && channel.isTerminal) await printError(shell, flags.get('p') as Bytes);
+
+  const { line, status } = await readRecord(shell, channel, flags);
+  const plain = (text: string): Bytes =>
+    text.replace(/[\u0100-\u01ff]/g, (byte) => String.fromCharCode(byte.charCodeAt(0) - ESCAPED));
+  const fieldsOf = (count: number): Bytes[] => (flags.has('N') ? [line] : splitLine(shell, line, count)).map(plain);
+  if (flags.has('a')) {
+    assignArray(
+      shell,
+      indexedArray(shell, flags.get('a') as Bytes),
+      fieldsOf(Infinity).map((value) => ({ value })),
+    );
+    return status;
+  }
+  const fields = operands.length > 0 ? fieldsOf(operands.length) : [plain(line)];
+  for (const [index, operand] of (operands.length > 0 ? operands : ['REPLY']).entries()) {
+    const reference = parseReference(operand);
+    if (!reference) throw invalidName(operand);
+    assign(shell, await settle(shell, locate(shell, reference)), fields[index] ?? '');
+  }
+  return status;
+}
+
+/** Reads up to the delimiter, or a count of characters, with backslashes dealt with. */
+async function readRecord(
+  shell: ShellState,
+  channel: Channel,
+  flags: Flags,
+): Promise<{ line: string; status: number }> {
+  let wanted = countOf(flags, 'N', 'number') ?? countOf(flags, 'n', 'number') ?? Infinity;
+  const delimiter = flags.has('N') ? -1 : delimiterOf(flags);
+  const countsCharacters = wanted !== Infinity && shell.isUtf8;
+  const isRaw = flags.has('r');
+  let line = '';
+  let isEscaped = false;
+  /** The rest of a character that has begun. */
+  let owed = 0;
+  const onText = (text: Bytes): void => {
+    if (wanted === Infinity && !isEscaped && (isRaw || !text.includes('\\'))) {
+      line += text.replaceAll('\0', '');
+      return;
+    }
+    for (const byte of text.replaceAll('\0', '')) {
+      const code = byte.charCodeAt(0);
+      const startsEscape = byte === '\\' && !isRaw && !isEscaped;
+      if (!startsEscape && !(isEscaped && byte === '\n')) {
+        line += isEscaped ? String.fromCharCode(code + ESCAPED) : byte;
+        if (owed > 0) owed--;
+        else {
+          wanted--;
+          owed = countsCharacters && code >= 0xc2 ? Math.clz32(~code << 24) - 1 : 0;
+        }
+      }
+      isEscaped = startsEscape;
+    }
+  };
+
+  const seconds = flags.get('t');
+  const task = seconds ? new Task(shell.task) : shell.task;
+  const timer = seconds
+    ? setTimeout(() => task.kill(constants.signals.SIGALRM), Math.min(Number(seconds) * 1000, LONGEST_TIMER_MS))
+    : undefined;
+  try {
+    while (wanted + owed > 0) {
+      const { isWhole, isAtEnd } = await readLine(task, channel, { delimiter, limit: wanted + owed, onText });
+      if (isAtEnd || (isWhole && !isEscaped)) return { line, status: Number(isAtEnd) };
+      if (isWhole) onText(String.fromCharCode(delimiter));
+      await task.pace();
+    }
+    return { line, status: 0 };
+  } catch (error) {
+    if (!(error instanceof Killed) || shell.task.isKilled) throw error;
+    return { line, status: 128 + error.signal };
+  } finally {
+    clearTimeout(timer);
+    if (seconds) task.close();
+  }
+}
+
+/** Into at most `count` fields. The last has the rest of the line, if more than one field is left for it. */
+function splitLine(shell: ShellState, line: string, count: number): string[] {
+  const { delimiter } = fieldSeparators(shell);
+  const blanks = (shell.setting('IFS') ?? ' \t\n').replace(/[^ \t\n]/g, '');
+  let from = 0;
+  let end = line.length;
+  while (from < end && blanks.includes(line[from])) from++;
+  while (end > from && blanks.includes(line[end - 1])) end--;
+  const fields: string[] = [];
+  while (from < end) {
+    delimiter.lastIndex = from;
+    const match = delimiter.exec(line);
+    if (!match || (fields.length === count - 1 && delimiter.lastIndex < end)) return [...fields, line.slice(from, end)];
+    fields.push(line.slice(from, match.index));
+    from = delimiter.lastIndex;
+  }
+  return fields;
+}
+
+export async function mapfile(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'C:c:d:n:O:s:tu:');
+  const channel = inputOf(shell, flags);
+  const most = countOf(flags, 'n', 'line count') || Infinity;
+  const skipped = countOf(flags, 's', 'line count') ?? 0;
+  const origin = countOf(flags, 'O', 'array origin');
+  const quantum = countOf(flags, 'c', 'callback quantum') ?? 5000;
+  if (quantum === 0) throw new ShellError('0: invalid callback quantum');
+  const delimiter = delimiterOf(flags);
+  const ending = flags.has('t') ? '' : String.fromCharCode(delimiter);
+  const place = indexedArray(shell, operands[0] ?? 'MAPFILE');
+  assignArray(shell, place, [], origin !== undefined);
+  for (let count = -skipped; count < most; count++) {
+    await shell.task.pace();
+    const { text, isWhole } = await readLine(shell.task, channel, { delimiter });
+    if (!isWhole && text === '') break;
+    if (count < 0) continue;
+    const key = (origin ?? 0) + count;
+    const [line] = (isWhole ? text + ending : text).split('\0', 1);
+    if (flags.has('C') && (count + 1) % quantum === 0) {
+      await runText(shell, shell.source.inPlaceOf(shell.position, `${flags.get('C')} ${key} ${inSingleQuotes(line)}`));
+    }
+    assign(shell, { ...place, key }, line);
+  }
+  return 0;
+}

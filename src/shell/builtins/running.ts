@@ -1,0 +1,103 @@
+// Builtins that run something else: `eval`, `source`, `command`, `builtin` and `exec`.
+import type { Bytes } from '../bytes.js';
+import { isPath, locateProgram, runExternal, statOf } from '../interpret/external.js';
+import { inFrame } from '../interpret/functions.js';
+import { complain, printLines } from '../interpret/messages.js';
+import { NOT_FOUND, runProgram } from '../interpret/programs.js';
+import { runText } from '../interpret/script.js';
+import { readScript } from '../interpret/script-file.js';
+import { runUnlessFunction } from '../interpret/simple-command.js';
+import { runTrap } from '../interpret/traps.js';
+import { ShellError } from '../shell-error.js';
+import { exportEnvironment } from '../state/environment.js';
+import type { ShellState } from '../state/shell-state.js';
+import { Exit, isRecoverable } from '../unwinding.js';
+import { findUtility } from '../utilities/table.js';
+import { BAD_USAGE, readFlags, runBuiltin } from './builtin.js';
+import { meaningsOf } from './lookup.js';
+import { findBuiltin } from './table.js';
+
+const STANDARD_PATH = '/bin:/usr/bin';
+
+export async function evalBuiltin(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  await runText(shell, shell.source.inPlaceOf(shell.position, readFlags(args, '').operands.join(' ')));
+  return shell.status;
+}
+
+export async function source(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const [name, ...given] = readFlags(args, '').operands;
+  if (name === undefined) throw new ShellError('filename argument required', BAD_USAGE);
+  const folders = isPath(name) || !shell.options.has('sourcepath') ? [] : (shell.setting('PATH')?.split(':') ?? []);
+  const path =
+    folders.map((folder) => `${folder || '.'}/${name}`).find((file) => statOf(shell, file)?.isFile()) ?? name;
+  const script = await readScript(shell, path).catch((error) => {
+    if (!isRecoverable(error)) throw error;
+    return error;
+  });
+  if (script instanceof ShellError) {
+    await complain(shell, script.message);
+    if (shell.options.has('posix')) throw new Exit(script.status);
+    return script.status;
+  }
+  const { positional } = shell;
+  if (given.length > 0) shell.positional = given;
+  try {
+    await inFrame(shell, 'source', path, shell.options.has('functrace') ? [] : ['DEBUG'], () => runText(shell, script));
+  } finally {
+    // If the file set its own, they stay, unless this is inside a function.
+    if (given.length > 0 && (shell.positional === given || shell.variables.innermostFunction))
+      shell.positional = positional;
+  }
+  if (shell.jump?.kind === 'return') shell.jump = undefined;
+  await runTrap(shell, 'RETURN');
+  return shell.status;
+}
+
+export async function command(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'pvV');
+  if (operands.length === 0) return 0;
+  const form = [...flags.keys()].findLast((letter) => letter !== 'p');
+  if (!form) {
+    if (!flags.has('p') || findBuiltin(shell, operands[0])) return runUnlessFunction(shell, operands);
+    const path = locateProgram(shell, operands[0], { environment: new Map([['PATH', STANDARD_PATH]]) });
+    return path === undefined
+      ? runExternal(shell, operands, { environment: new Map() })
+      : runProgram(shell, path, operands);
+  }
+  let status = 1;
+  for (const name of operands) {
+    const [meaning] = meaningsOf(shell, name, flags.has('p') ? { path: STANDARD_PATH, all: true } : {});
+    if (meaning) {
+      await printLines(shell, [form === 'v' ? meaning.short : meaning.long]);
+      status = 0;
+    } else if (form === 'V') await complain(shell, `command: ${name}: not found`);
+  }
+  return status;
+}
+
+export function builtin(shell: ShellState, args: readonly Bytes[]): Promise<number> | number {
+  const { operands } = readFlags(args, '');
+  if (operands.length === 0) return 0;
+  const found = findBuiltin(shell, operands[0]);
+  if (!found) throw new ShellError(`${operands[0]}: not a shell builtin`);
+  return runBuiltin(shell, found, operands, []);
+}
+
+/** The embedding process cannot be replaced, so the program runs, and then the shell ends without its EXIT trap. */
+export async function exec(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'a:cl');
+  if (operands.length === 0) return 0;
+  const [name, ...rest] = operands;
+  const path = locateProgram(shell, name);
+  if (path === undefined && !findUtility(name)) {
+    await complain(shell, `exec: ${name}: not found`);
+    if (shell.options.has('execfail')) return NOT_FOUND;
+    throw new Exit(NOT_FOUND);
+  }
+  shell.traps.delete('EXIT');
+  const argv = [`${flags.has('l') ? '-' : ''}${flags.get('a') ?? name}`, ...rest];
+  const environment = flags.has('c') ? new Map() : exportEnvironment(shell);
+  throw new Exit(
+    await (path === undefined ? runExternal(shell, operands) : runProgram(shell, path, argv, { environment })),
+  );
+}

@@ -1,0 +1,58 @@
+import type { Bytes } from '../bytes.js';
+import { dereference, isBadKey, locate, variableAt } from '../expand/places.js';
+import { isListMark } from '../expand/selection.js';
+import { settle } from '../interpret/settle.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import type { ShellState } from '../state/shell-state.js';
+import { parseReference, type Reference } from '../syntax/names.js';
+import { forEachOperand, invalidName, readFlags } from './builtin.js';
+
+export function unset(shell: ShellState, args: readonly Bytes[]): Promise<number> {
+  const { flags, operands } = readFlags(args, 'fnv');
+  if (flags.has('f') && flags.has('v')) throw new ShellError('cannot simultaneously unset a function and a variable');
+  return forEachOperand(shell, 'unset', operands, (operand) => {
+    // A key may hold a lone quote or bracket, which no reference could.
+    const [, name, key] = /^(\w+)\[(.+)\]$/s.exec(operand) ?? [];
+    const reference = parseReference(operand) ?? (name ? { name, subscript: key.replace(/\W/g, '\\$&') } : undefined);
+    if (!reference && flags.has('v')) throw invalidName(operand);
+    const isVariable = reference && !flags.has('f') && (flags.size > 0 || shell.variables.find(reference.name));
+    if (isVariable) return unsetVariable(shell, reference, flags.has('n'));
+    if (shell.functions.get(operand)?.attributes.includes('r'))
+      throw new ShellError(`${operand}: cannot unset: readonly function`);
+    shell.functions.delete(operand);
+    return true;
+  });
+}
+
+async function unsetVariable(shell: ShellState, reference: Reference, isNameref: boolean): Promise<void> {
+  const { variables } = shell;
+  const target = isNameref ? { ...reference, scope: undefined } : dereference(shell, reference);
+  const { name, subscript } = target;
+  const variable = variableAt(shell, target);
+  if (!variable || (isNameref && !variable.attributes.includes('n'))) return;
+  if (variable.attributes.includes('r')) throw new ShellError(`${name}: cannot unset: readonly variable`);
+
+  if (subscript !== undefined) {
+    const isArray = /a/i.test(variable.attributes);
+    if (isListMark(subscript) && variable.attributes.includes('a')) {
+      variables.own(name, target.scope).value = new ShellArray(false);
+      return;
+    }
+    const { key } = await settle(shell, locate(shell, target));
+    if (isBadKey(key)) throw new ShellError(`[${subscript}]: bad array subscript`);
+    if (!isArray && key !== 0) throw new ShellError(`${name}: not an array variable`);
+    if (isArray) {
+      if (name === 'BASH_ALIASES' && variable.isSpecial) shell.aliases.delete(String(key));
+      (variables.own(name, target.scope).value as ShellArray | undefined)?.delete(key ?? 0);
+      return;
+    }
+  }
+  const scope = target.scope ?? variables.scopeOf(name);
+  // A function's own local stays local, and goes on hiding the outer one.
+  const stays =
+    scope?.kind === 'function' && (scope === variables.innermostFunction || shell.options.has('localvar_unset'));
+  if (stays) variables.define(name, undefined, '', scope);
+  else scope?.variables.delete(name);
+  if (name === 'PATH') shell.hashed.clear();
+}

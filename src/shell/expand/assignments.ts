@@ -1,0 +1,99 @@
+// `name=value` and `name=(…)`: expanding them, then carrying them out.
+import type { Assignment as AssignmentNode, Word } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import type { ShellState } from '../state/shell-state.js';
+import { subscriptPieces, wordParts } from '../syntax/fragments.js';
+import { closingBracket, type Reference } from '../syntax/names.js';
+import { lowerParts, piecesOf } from '../syntax/pieces.js';
+import type { Expanding } from './expanding.js';
+import { expandJoined } from './pieces.js';
+import { asArray, assign, isBadKey, keyFor, locate, type Place, variableAt, writable } from './places.js';
+import { expandWords } from './words.js';
+
+export interface ArrayEntry {
+  subscript?: Bytes;
+  append?: boolean;
+  value: Bytes;
+}
+
+export interface Assignment extends Reference {
+  append: boolean;
+  value: Bytes | ArrayEntry[];
+}
+
+export function* expandAssignment(
+  shell: ShellState,
+  node: AssignmentNode,
+  associative?: boolean,
+): Expanding<Assignment> {
+  const { name, index, append = false } = node;
+  if (node.value.type === 'Word') {
+    const value = yield* expandJoined(shell, piecesOf(node.value, 'assignment'));
+    return { name, subscript: index?.text, append, value };
+  }
+  const isAssociative = associative || shell.variables.find(name)?.attributes.includes('A') === true;
+  return {
+    name,
+    subscript: index?.text,
+    append,
+    value: yield* expandEntries(shell, node.value.elements, isAssociative),
+  };
+}
+
+export function* expandEntries(
+  shell: ShellState,
+  words: readonly Word[],
+  associative: boolean,
+): Expanding<ArrayEntry[]> {
+  const entries: ArrayEntry[] = [];
+  for (const word of words) {
+    const { text } = word;
+    const close = text.startsWith('[') ? closingBracket(text, 0) : -1;
+    const operator = close < 0 ? undefined : /^\+?=/.exec(text.slice(close + 1))?.[0];
+    if (operator) {
+      const subscript = yield* expandJoined(shell, subscriptPieces(text.slice(1, close)));
+      const pieces = lowerParts(wordParts(text.slice(close + 1 + operator.length)), 'assignment');
+      entries.push({ subscript, append: operator === '+=', value: yield* expandJoined(shell, pieces) });
+    } else if (associative) entries.push({ value: yield* expandJoined(shell, piecesOf(word)) });
+    else for (const value of yield* expandWords(shell, [word])) entries.push({ value });
+  }
+  return entries;
+}
+
+export function* performAssignment(shell: ShellState, assignment: Assignment): Expanding<void> {
+  const { name, subscript, append, value } = assignment;
+  if (subscript === '') throw new ShellError(`${name}[]: bad array subscript`);
+  const place = yield* locate(shell, assignment);
+  if (typeof value === 'string') assign(shell, place, value, append);
+  else assignArray(shell, place, value, append);
+}
+
+export function assignArray(shell: ShellState, place: Place, entries: readonly ArrayEntry[], append = false): void {
+  if (place.key !== undefined) throw new ShellError(`${place.name}[${place.key}]: cannot assign list to array member`);
+  if (variableAt(shell, place)?.isSpecial) return;
+  const variable = writable(shell, place);
+  const { isAssociative, end } = asArray(variable);
+  if (!append) variable.value = new ShellArray(isAssociative);
+
+  if (isAssociative && entries[0]?.subscript === undefined) {
+    for (let index = 0; index < entries.length; index += 2) {
+      const key = entries[index].value;
+      if (key === '') shell.warnings.push(`${place.name}: bad array subscript`);
+      else assign(shell, { ...place, key }, entries[index + 1]?.value ?? '');
+    }
+    return;
+  }
+  let next = append ? end : 0;
+  for (const { subscript, value, append: extend } of entries) {
+    const key = subscript === undefined ? next : keyFor(shell, place, subscript);
+    if (isAssociative && subscript === undefined) {
+      shell.warnings.push(`${place.name}: ${value}: must use subscript when assigning associative array`);
+    } else if (isBadKey(key)) shell.warnings.push(`[${subscript}]=${value}: bad array subscript`);
+    else {
+      assign(shell, { name: place.name, scope: place.scope, key }, value, extend);
+      if (typeof key === 'number') next = key + 1;
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import type { ParameterDefaultOperation } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import type { ShellState } from '../state/shell-state.js';
+import { isName } from '../syntax/names.js';
+import { type Parameter, piecesOf } from '../syntax/pieces.js';
+import { characterCount } from '../text/characters.js';
+import { FatalError } from '../unwinding.js';
+import type { Expanding } from './expanding.js';
+import { applyOperator } from './operators.js';
+import { expandPieces } from './pieces.js';
+import { assign, placeOf, read, wholeValue } from './places.js';
+import { DEFAULT_IFS, joinSegments, type Segment, type Separators, separatorsOf } from './segments.js';
+import { isListMark, isParameterName, keysOf, type Selection, select, selectIndirectly } from './selection.js';
+
+export function fieldSeparators(shell: ShellState): Separators {
+  const ifs = shell.setting('IFS') ?? DEFAULT_IFS;
+  return separatorsOf(ifs, ifs !== DEFAULT_IFS && shell.isUtf8);
+}
+
+/** The value of the usual `$name`, or `undefined` if there is more to it. */
+export function plainParameter(
+  shell: ShellState,
+  { parameter, prefix, index, operation }: Parameter,
+): Bytes | undefined {
+  if (prefix || index || operation) return undefined;
+  const variable = shell.variables.find(parameter);
+  return typeof variable?.value === 'string' && !variable.attributes.includes('n') ? variable.value : undefined;
+}
+
+export function* expandParameter(
+  shell: ShellState,
+  parameter: Parameter,
+  quoted: boolean,
+  segments: Segment[],
+): Expanding<void> {
+  const { parameter: name, prefix, index, operation } = parameter;
+  const isMalformed =
+    !isParameterName(name) ||
+    operation?.type === 'Unknown' ||
+    (index && (index.text === '' || !isName(name))) ||
+    (prefix === '#' && operation);
+  if (isMalformed) throw badSubstitution(parameter);
+  const emit = (selection: Selection): void => addSelection(shell, selection, quoted, segments);
+  const reference = { name, subscript: index?.text };
+
+  if (operation?.type === 'Names') {
+    const hasValue = (one: string): boolean => wholeValue(shell, { name: one }) !== undefined;
+    const items = shell.variables.names().filter((one) => one.startsWith(name) && isName(one) && hasValue(one));
+    return emit({ label: name, items, list: operation.operator });
+  }
+  const list = isListMark(reference.subscript) ? reference.subscript : undefined;
+  if (prefix === '!' && list && !operation)
+    return emit({ label: name, items: keysOf(shell, placeOf(shell, name)), list });
+  if (prefix === '#' && list) return emit({ label: name, items: [String(elementCount(shell, name))] });
+
+  const selection = yield* (prefix === '!' ? selectIndirectly : select)(shell, reference);
+  if (operation?.type === 'Default') return yield* applyDefault(shell, selection, operation, quoted, segments);
+  const isUnbound =
+    selection.items.length === 0 && !selection.list && !(prefix === '#' && index && isArray(shell, name));
+  if (isUnbound && shell.options.has('nounset')) throw new FatalError(`${selection.label}: unbound variable`);
+  if (prefix === '#') {
+    const length = selection.list ? selection.items.length : characterCount(selection.items[0] ?? '', shell.isUtf8);
+    return emit({ label: name, items: [String(length)] });
+  }
+  emit(operation ? { ...selection, items: yield* applyOperator(shell, selection, operation, parameter) } : selection);
+}
+
+export function badSubstitution({ text }: Parameter): ShellError {
+  return new ShellError(`${text}: bad substitution`);
+}
+
+function isArray(shell: ShellState, name: string): boolean {
+  return wholeValue(shell, placeOf(shell, name)) instanceof ShellArray;
+}
+
+function elementCount(shell: ShellState, name: string): number {
+  const value = wholeValue(shell, placeOf(shell, name));
+  if (value === undefined && shell.options.has('nounset')) throw new ShellError(`${name}: unbound variable`);
+  return value instanceof ShellArray ? value.size : Number(value !== undefined);
+}
+
+function addSelection(shell: ShellState, { items, list }: Selection, quoted: boolean, segments: Segment[]): void {
+  const kind = quoted ? 'quoted' : 'expanded';
+  const between = list === '*' ? fieldSeparators(shell).first : ' ';
+  if (!list || (quoted && list === '*')) segments.push({ kind, text: items.join(between) });
+  else if (items.length === 0) segments.push({ kind: 'nothing', text: '' });
+  else {
+    const separator: Segment = { kind: quoted ? 'break' : 'gap', text: between };
+    items.forEach((text, position) => {
+      if (position > 0) segments.push(separator);
+      segments.push({ kind, text });
+    });
+  }
+}
+
+/** `${x:-word}`, `${x:=word}`, `${x:+word}`, `${x:?word}`, and the same without the colon. */
+function* applyDefault(
+  shell: ShellState,
+  selection: Selection,
+  { operator, operand }: ParameterDefaultOperation,
+  quoted: boolean,
+  segments: Segment[],
+): Expanding<void> {
+  const { label, items, list, place } = selection;
+  const testsNull = operator.startsWith(':');
+  const action = operator.at(-1);
+  const between = quoted && list === '*' ? fieldSeparators(shell).first : ' ';
+  const isMissing = items.length === 0 || (testsNull && items.join(between) === '');
+  if (isMissing === (action === '+')) return addSelection(shell, selection, quoted, segments);
+
+  const word = yield* expandPieces(shell, piecesOf(operand, quoted ? 'operand' : 'word'), quoted);
+  if (action === '?') {
+    const standard = testsNull ? 'parameter null or not set' : 'parameter not set';
+    throw new FatalError(`${label.replace(/^\$/, '')}: ${operand.text === '' ? standard : joinSegments(word)}`);
+  }
+  if (action === '=') {
+    if (!place) throw new ShellError(`${label}: cannot assign in this way`);
+    if (list) throw new ShellError(`${label}: bad array subscript`);
+    assign(shell, place, joinSegments(word));
+    return addSelection(shell, { label, items: [read(shell, place) ?? ''] }, quoted, segments);
+  }
+  if (quoted) segments.push({ kind: 'quoted', text: '' });
+  for (const { kind, text } of word) {
+    if (kind !== 'nothing') segments.push({ kind: kind === 'literal' ? 'expanded' : kind, text });
+  }
+}

@@ -1,0 +1,101 @@
+// Every expansion but braces, splitting and pathnames: from a word's pieces to its segments.
+import type { Bytes } from '../bytes.js';
+import { escapePattern } from '../patterns/pattern.js';
+import type { ShellState } from '../state/shell-state.js';
+import { documentPieces } from '../syntax/fragments.js';
+import type { Piece } from '../syntax/pieces.js';
+import { decodeAnsiC } from '../text/escapes.js';
+import { type Expanding, substitute } from './expanding.js';
+import { expandParameter, plainParameter } from './parameter.js';
+import { calculate } from './places.js';
+import { joinSegments, type Segment } from './segments.js';
+import { expandTilde } from './tilde.js';
+
+export function* expandPieces(
+  shell: ShellState,
+  pieces: readonly Piece[],
+  quoted: boolean,
+  segments: Segment[] = [],
+): Expanding<Segment[]> {
+  const kind = quoted ? 'quoted' : 'expanded';
+  for (const piece of pieces) {
+    switch (piece.kind) {
+      case 'text':
+        segments.push({ kind: 'literal', text: piece.text });
+        break;
+      case 'quoted':
+        segments.push({ kind: 'quoted', text: piece.text });
+        break;
+      case 'ansi':
+        segments.push({ kind: 'quoted', text: decodeAnsiC(piece.text, shell.isUtf8) });
+        break;
+      case 'tilde': {
+        const folder = expandTilde(shell, piece.text);
+        segments.push(
+          folder === undefined ? { kind: 'literal', text: `~${piece.text}` } : { kind: 'quoted', text: folder },
+        );
+        break;
+      }
+      case 'quotes': {
+        const inner = yield* expandPieces(shell, piece.pieces, true);
+        const vanishes = inner.some((one) => one.kind === 'nothing') && inner.every((one) => one.text === '');
+        if (!vanishes) segments.push({ kind: 'quoted', text: '' });
+        if (!vanishes) for (const segment of inner) segments.push(segment);
+        break;
+      }
+      case 'parameter': {
+        const text = plainParameter(shell, piece.parameter);
+        if (text === undefined) yield* expandParameter(shell, piece.parameter, quoted, segments);
+        else segments.push({ kind, text });
+        break;
+      }
+      case 'arithmetic':
+        segments.push({ kind, text: String(calculate(shell, yield* expandArithmetic(shell, piece.text))) });
+        break;
+      default:
+        segments.push({ kind: piece.kind === '$' ? kind : 'quoted', text: yield* substitute(piece) });
+    }
+  }
+  return segments;
+}
+
+/** One string, with no splitting and no pathnames. */
+export function* expandJoined(
+  shell: ShellState,
+  pieces: readonly Piece[],
+  protect?: (text: Bytes) => Bytes,
+): Expanding<Bytes> {
+  return joinSegments(yield* expandPieces(shell, pieces, false), protect);
+}
+
+export function expandPattern(shell: ShellState, pieces: readonly Piece[]): Expanding<Bytes> {
+  return expandJoined(shell, pieces, escapePattern);
+}
+
+/** As the body of a here-document. */
+export function* expandDocument(shell: ShellState, text: Bytes): Expanding<Bytes> {
+  return joinSegments(yield* expandPieces(shell, documentPieces(text), true));
+}
+
+export function needsExpansion(arithmetic: Bytes): boolean {
+  return /[$`"\\]/.test(arithmetic);
+}
+
+/** The text to evaluate. A subscript is expanded again later, so what is put inside one is protected from that. */
+export function* expandArithmetic(shell: ShellState, text: Bytes): Expanding<Bytes> {
+  if (!needsExpansion(text)) return text;
+  let expanded = '';
+  let depth = 0;
+  for (const piece of documentPieces(text)) {
+    if (piece.kind === 'quoted') {
+      expanded += piece.text.replace(/["[\]]/g, (mark) => {
+        if (mark !== '"') depth += mark === '[' ? 1 : -1;
+        return mark === '"' ? '' : mark;
+      });
+    } else {
+      const value = joinSegments(yield* expandPieces(shell, [piece], true));
+      expanded += depth > 0 ? value.replace(/[[\]$`~\\'"]/g, '\\$&') : value;
+    }
+  }
+  return expanded;
+}

@@ -1,0 +1,178 @@
+// Finding, reading and writing a variable or one element of it, through namerefs and subscripts.
+import { evaluateArithmetic } from '../arithmetic/evaluate.js';
+import type { Bytes } from '../bytes.js';
+import { MAX_VALUE_BYTES } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import { type Key, ShellArray } from '../state/arrays.js';
+import type { ShellState } from '../state/shell-state.js';
+import { SPECIAL_VARIABLES, valueIn } from '../state/special-variables.js';
+import { changeAttributes, type Scope, scalarOf, type Value, type Variable } from '../state/variables.js';
+import { subscriptPieces } from '../syntax/fragments.js';
+import { parseReference, type Reference } from '../syntax/names.js';
+import { changeCase, sliceCharacters } from '../text/characters.js';
+import { FatalError } from '../unwinding.js';
+import { atOnce, type Expanding } from './expanding.js';
+import { expandJoined } from './pieces.js';
+
+const MAX_NAMEREF_CHAIN = 8;
+
+export interface Place {
+  name: string;
+  key?: Key;
+  /** Where to look, if not in the innermost scope that has the name. */
+  scope?: Scope;
+}
+
+export class ReadonlyError extends ShellError {
+  constructor(name: string) {
+    super(`${name}: readonly variable`);
+  }
+}
+
+/** Follows namerefs to the last name. One in a circle leads to a name that nothing can have. */
+export function dereference(shell: ShellState, reference: Reference): Reference & { scope?: Scope } {
+  let current = reference;
+  for (let steps = 0; steps < MAX_NAMEREF_CHAIN; steps++) {
+    const variable = shell.variables.find(current.name);
+    if (!variable?.attributes.includes('n') || typeof variable.value !== 'string') return current;
+    const target = parseReference(variable.value);
+    if (!target) return current;
+    const next = { name: target.name, subscript: target.subscript ?? current.subscript };
+    // A function's `local -n list=list` means the global one.
+    if (target.name === current.name) return { ...next, scope: shell.variables.global };
+    current = next;
+  }
+  shell.warnings.push(`warning: ${reference.name}: circular name reference`);
+  return { name: '', subscript: undefined };
+}
+
+export function variableAt(shell: ShellState, { name, scope }: Place): Variable | undefined {
+  return scope ? scope.variables.get(name) : shell.variables.find(name);
+}
+
+export function wholeValue(shell: ShellState, place: Place): Value {
+  return valueIn(shell, place.name, variableAt(shell, place));
+}
+
+export function* locate(shell: ShellState, reference: Reference): Expanding<Place> {
+  const { name, subscript, scope } = dereference(shell, reference);
+  if (subscript === undefined) return { name, scope };
+  const text = /[$`\\'"~]/.test(subscript) ? yield* expandJoined(shell, subscriptPieces(subscript)) : subscript;
+  return { name, scope, key: keyFor(shell, { name, scope }, text) };
+}
+
+/** Like `locate`, for a reference that was found inside a value. */
+export function placeOf(shell: ShellState, name: string, subscript?: Bytes): Place {
+  const isPlain = subscript === undefined && !shell.variables.find(name)?.attributes.includes('n');
+  return isPlain ? { name } : atOnce(locate(shell, { name, subscript }));
+}
+
+/** The key that an expanded subscript means. An index that is still negative lies before the array's start. */
+export function keyFor(shell: ShellState, place: Place, subscript: Bytes): Key {
+  if (variableAt(shell, place)?.attributes.includes('A')) return subscript;
+  const index = Number(calculate(shell, subscript));
+  if (index >= 0) return index;
+  const value = wholeValue(shell, place);
+  return value instanceof ShellArray ? index + value.end : index;
+}
+
+export function isBadKey(key: Key | undefined): boolean {
+  return key === '' || (typeof key === 'number' && key < 0);
+}
+
+export function read(shell: ShellState, place: Place): Bytes | undefined {
+  const value = wholeValue(shell, place);
+  const { key } = place;
+  if (key === undefined) return scalarOf(value);
+  if (isBadKey(key)) shell.warnings.push(`${place.name}: bad array subscript`);
+  if (value instanceof ShellArray) return value.get(key);
+  return key === 0 ? value : undefined;
+}
+
+/** The variable to change, unless it may not be. */
+export function writable(shell: ShellState, place: Place): Variable {
+  if (place.name === '') throw new ShellError('circular name reference');
+  if (variableAt(shell, place)?.attributes.includes('r')) throw new ReadonlyError(place.name);
+  return shell.variables.own(place.name, place.scope);
+}
+
+/** Makes an array of a variable that is not one yet. */
+export function asArray(variable: Variable): ShellArray {
+  if (variable.value instanceof ShellArray) return variable.value;
+  const array = new ShellArray(variable.attributes.includes('A'));
+  if (variable.value !== undefined) array.set(array.firstKey, variable.value);
+  changeAttributes(variable, array.isAssociative ? '' : 'a', 'n');
+  variable.value = array;
+  return array;
+}
+
+export function assign(shell: ShellState, place: Place, text: Bytes, append = false): void {
+  const { name, key } = place;
+  if (isBadKey(key)) throw new ShellError(`${name}[${key}]: bad array subscript`);
+  const { attributes } = writable(shell, place);
+  const value = converted(shell, attributes, append ? (read(shell, place) ?? '') : undefined, text);
+  // Arithmetic in the value may have replaced the variable.
+  const variable = attributes.includes('i') ? writable(shell, place) : (variableAt(shell, place) as Variable);
+  if (variable.isSpecial) SPECIAL_VARIABLES[name].set?.(shell, value, key);
+  else if (key !== undefined || /a/i.test(attributes)) {
+    const array = asArray(variable);
+    array.set(key ?? array.firstKey, value);
+  } else {
+    if (attributes.includes('n') && !parseReference(value)) throw new ShellError(`\`${value}': not a valid identifier`);
+    variable.value = value;
+    if (shell.options.has('allexport')) changeAttributes(variable, 'x');
+    if (name === 'PATH') shell.hashed.clear();
+    else if (name === 'OPTIND') shell.flagOffset = 0;
+  }
+}
+
+/** A plain assignment, by a builtin or a loop. */
+export function setVariable(shell: ShellState, name: string, value: Bytes): void {
+  assign(shell, placeOf(shell, name), value);
+}
+
+function converted(shell: ShellState, attributes: string, before: Bytes | undefined, text: Bytes): Bytes {
+  if (attributes.includes('i')) {
+    return String(BigInt.asIntN(64, calculate(shell, before ?? '') + calculate(shell, text)));
+  }
+  const value = before === undefined ? text : before + text;
+  if (value.length > MAX_VALUE_BYTES) throw new LimitExceeded(`a value may have at most ${MAX_VALUE_BYTES} bytes`);
+  if (!/[luc]/.test(attributes)) return value;
+  const utf8 = shell.isUtf8;
+  const cased = changeCase(value, attributes.includes('u') ? 'upper' : 'lower', utf8);
+  const first = attributes.includes('c') ? sliceCharacters(cased, 0, 1, utf8) : '';
+  return changeCase(first, 'upper', utf8) + cased.slice(first.length);
+}
+
+/** Evaluates arithmetic that has been expanded already. */
+export function calculate(shell: ShellState, text: Bytes): bigint {
+  return evaluateArithmetic(text, {
+    place(name, subscript) {
+      const place = placeOf(shell, name, subscript);
+      return {
+        get() {
+          const value = read(shell, place);
+          if (value === undefined && shell.options.has('nounset') && wholeValue(shell, place) === undefined) {
+            throw new FatalError(`${name}: unbound variable`);
+          }
+          return value;
+        },
+        set: (value) => assign(shell, place, value),
+      };
+    },
+  });
+}
+
+/** What `-v` tests. */
+export function isSet(shell: ShellState, text: Bytes): boolean {
+  if (/^\d+$/.test(text)) return Number(text) <= shell.positional.length;
+  const reference = parseReference(text);
+  if (!reference) return false;
+  const target = dereference(shell, reference);
+  const value = wholeValue(shell, target);
+  const isAssociative = value instanceof ShellArray && value.isAssociative;
+  if ((target.subscript === '@' || target.subscript === '*') && !isAssociative) {
+    return value instanceof ShellArray ? value.size > 0 : value !== undefined;
+  }
+  return read(shell, placeOf(shell, reference.name, reference.subscript)) !== undefined;
+}

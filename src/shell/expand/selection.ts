@@ -1,0 +1,86 @@
+// What the name in a `${…}` stands for, before any operator acts on it.
+import type { Bytes } from '../bytes.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import { optionLetters } from '../state/options.js';
+import type { ShellState } from '../state/shell-state.js';
+import { isName, parseReference, type Reference } from '../syntax/names.js';
+import type { Expanding } from './expanding.js';
+import { dereference, locate, type Place, read, wholeValue } from './places.js';
+
+export interface Selection {
+  /** For messages. */
+  label: Bytes;
+  /** Empty if it is unset. */
+  items: readonly Bytes[];
+  list?: '@' | '*';
+  /** Set for a variable, as opposed to a positional or special parameter. */
+  place?: Place;
+}
+
+const SPECIAL_PARAMETERS: Record<string, (shell: ShellState) => Bytes | undefined> = {
+  '#': (shell) => String(shell.positional.length),
+  '?': (shell) => String(shell.status),
+  $: (shell) => String(shell.rootId),
+  '!': (shell) => shell.lastJobPid?.toString(),
+  '-': (shell) => optionLetters(shell.options),
+};
+
+export function isListMark(text: Bytes | undefined): text is '@' | '*' {
+  return text === '@' || text === '*';
+}
+
+export function isParameterName(name: Bytes): boolean {
+  return /^(\d+|[#?$!@*-])$/.test(name) || isName(name);
+}
+
+function scalar(label: Bytes, value: Bytes | undefined, place?: Place): Selection {
+  return { label, items: value === undefined ? [] : [value], place };
+}
+
+export function* select(shell: ShellState, reference: Reference): Expanding<Selection> {
+  const { name, subscript } = reference;
+  if (isListMark(name)) return { label: name, items: shell.positional, list: name };
+  if (/^\d/.test(name)) return scalar(`$${name}`, Number(name) === 0 ? shell.name : shell.positional[Number(name) - 1]);
+  if (name.length === 1 && name in SPECIAL_PARAMETERS) return scalar(`$${name}`, SPECIAL_PARAMETERS[name](shell));
+
+  const label = subscript === undefined ? name : `${name}[${subscript}]`;
+  const target = dereference(shell, reference);
+  if (isListMark(target.subscript)) {
+    const value = wholeValue(shell, target);
+    const items = value instanceof ShellArray ? value.values() : value === undefined ? [] : [value];
+    return { label, items, list: target.subscript, place: { name: target.name, scope: target.scope } };
+  }
+  const place = yield* locate(shell, target);
+  return scalar(label, read(shell, place), place);
+}
+
+/** `${!name}`: the parameter that this one's value names. */
+export function* selectIndirectly(shell: ShellState, reference: Reference): Expanding<Selection> {
+  const variable = shell.variables.find(reference.name);
+  if (variable?.attributes.includes('n') && reference.subscript === undefined) {
+    return scalar(
+      reference.name,
+      dereference(shell, reference).subscript === undefined
+        ? dereference(shell, reference).name
+        : (variable.value as Bytes),
+    );
+  }
+  const pointer = yield* select(shell, reference);
+  const label = `!${pointer.label.replace(/^\$/, '')}`;
+  if (pointer.items.length === 0) {
+    if (pointer.place && !variable) throw new ShellError(`${pointer.label}: invalid indirect expansion`);
+    return scalar(label, undefined);
+  }
+  const text = pointer.items.join(' ');
+  const target = isParameterName(text) ? { name: text, subscript: undefined } : parseReference(text);
+  if (!target) throw new ShellError(`${text}: invalid variable name`);
+  return { ...(yield* select(shell, target)), label };
+}
+
+/** `${!name[@]}`. */
+export function keysOf(shell: ShellState, place: Place): Bytes[] {
+  const value = wholeValue(shell, place);
+  if (value instanceof ShellArray) return value.keys().map(String);
+  return value === undefined ? [] : ['0'];
+}

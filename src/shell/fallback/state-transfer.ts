@@ -1,0 +1,127 @@
+// A shell's state as commands for bash, and bash's as records to take back.
+import { moveTo } from '../builtins/folders.js';
+import type { Bytes } from '../bytes.js';
+import { runStatements } from '../interpret/commands.js';
+import { declarationOf } from '../state/declarations.js';
+import { SET_OPTIONS, SHOPT_OPTIONS } from '../state/options.js';
+import type { ShellState } from '../state/shell-state.js';
+import { SPECIAL_VARIABLES } from '../state/special-variables.js';
+import { isName } from '../syntax/names.js';
+import { printFunction } from '../syntax/print.js';
+import { parseScript } from '../syntax/script.js';
+import { Source } from '../syntax/source.js';
+import { inSingleQuotes } from '../text/quoting.js';
+
+/** Variables that each shell keeps for itself. */
+const OWN = /^(BASH(_\w+)?|E?UID|PPID|SHLVL|PWD|HISTCMD|__underpin_\w+)$/;
+
+const isShared = (name: string): boolean => isName(name) && !OWN.test(name) && !Object.hasOwn(SPECIAL_VARIABLES, name);
+
+/**
+ * A bash function that writes records of a key and a value, each ended by NUL, and keeps `$?`. It runs in a subshell so
+ * that it changes nothing.
+ */
+export const STATE_REPORTER = String.raw`
+__underpin_report() (
+  __underpin_status=$? __underpin_options=$SHELLOPTS:$BASHOPTS
+  builtin set +eufxv
+  builtin printf 'stage\0%s\0options\0%s\0cwd\0%s\0umask\0' "$1" "$__underpin_options" "$PWD"
+  builtin umask
+  builtin shift
+  builtin printf '\0arguments\0%s\0' "set -- $(for __underpin_name; do builtin printf '%q ' "$__underpin_name"; done)"
+  for __underpin_kind in variable:p function:f alias:; do
+    while IFS= builtin read -r __underpin_name; do
+      builtin printf '%s %s\0' "${'$'}{__underpin_kind%:*}" "$__underpin_name"
+      if [[ $__underpin_kind = alias: ]]; then builtin alias -- "$__underpin_name"
+      else builtin declare -"${'$'}{__underpin_kind#*:}" -- "$__underpin_name"; fi
+      builtin printf '\0'
+    done < <(builtin compgen -A "${'$'}{__underpin_kind%:*}")
+  done
+  builtin exit "$__underpin_status"
+)`;
+
+export function describeState(shell: ShellState): Bytes {
+  const { variables, options } = shell;
+  const switches = (command: string, names: string[]): Bytes =>
+    `builtin ${command} ${names.filter((name) => options.has(name)).join(' ')}`;
+  return [
+    'builtin shopt -s extglob',
+    ...variables
+      .names()
+      .filter(isShared)
+      .map((name) => declarationOf(shell, name, variables.find(name) as never)),
+    ...[...shell.functions].map(([name, { body, source }]) => printFunction(name, body, source.text)),
+    ...[...shell.aliases].map(([name, value]) => `builtin alias -- ${inSingleQuotes(`${name}=${value}`)}`),
+    ...[...shell.traps]
+      .filter(([name]) => name !== 'EXIT')
+      .map(([name, action]) => `builtin trap -- ${inSingleQuotes(action)} ${name}`),
+    `builtin shopt -u ${SHOPT_OPTIONS.filter((name) => !options.has(name)).join(' ')}`,
+    switches('shopt -qs', SHOPT_OPTIONS),
+    switches('shopt -qso', SET_OPTIONS),
+  ].join('\n');
+}
+
+function parseReports(text: Bytes): Map<string, Map<Bytes, Bytes>> {
+  const reports = new Map<string, Map<Bytes, Bytes>>();
+  const fields = text.split('\0');
+  let report = new Map<Bytes, Bytes>();
+  for (let index = 0; index + 2 < fields.length; index += 2) {
+    if (fields[index] !== 'stage') report.set(fields[index], fields[index + 1]);
+    else {
+      report = new Map();
+      reports.set(fields[index + 1], report);
+    }
+  }
+  return reports;
+}
+
+/** Takes over what changed in bash. False if bash ended before the text did. */
+export async function adoptChanges(shell: ShellState, text: Bytes): Promise<boolean> {
+  const reports = parseReports(text);
+  const before = reports.get('before');
+  const after = reports.get('after') ?? reports.get('exited');
+  if (!before || !after) return false;
+  // The records are read by a copy, which has no trap, alias or option to trip on.
+  const reader = shell.fork();
+  try {
+    for (const table of [reader.traps, reader.aliases, reader.functions, reader.options]) table.clear();
+    reader.variables.scopes.splice(0, Infinity, { kind: 'global', variables: new Map() });
+    for (const key of new Set([...before.keys(), ...after.keys()])) {
+      const value = after.get(key);
+      if (value !== before.get(key)) await adopt(shell, reader, key, value);
+    }
+  } finally {
+    reader.close();
+  }
+  return reports.has('after');
+}
+
+async function adopt(shell: ShellState, reader: ShellState, key: Bytes, value: Bytes | undefined): Promise<void> {
+  const [, kind, name] = /^(\w+) ?(.*)$/s.exec(key) ?? [];
+  if (
+    value !== undefined &&
+    /^(variable|function|alias|arguments)$/.test(kind) &&
+    (kind !== 'variable' || isShared(name))
+  ) {
+    reader.source = new Source(value);
+    for (const { statements } of parseScript(reader.source).lines) await runStatements(reader, statements);
+  }
+  const copy = <T>(from: Map<Bytes, T>, to: Map<Bytes, T>): unknown =>
+    from.has(name) ? to.set(name, from.get(name) as T) : to.delete(name);
+  if (kind === 'function') copy(reader.functions, shell.functions);
+  else if (kind === 'alias') copy(reader.aliases, shell.aliases);
+  else if (kind === 'variable' && isShared(name)) {
+    copy(reader.variables.global.variables, (shell.variables.scopeOf(name) ?? shell.variables.global).variables);
+    if (name === 'PATH') shell.hashed.clear();
+  } else if (value === undefined) return;
+  else if (kind === 'arguments') shell.positional = reader.positional;
+  else if (kind === 'umask') shell.umask = Number.parseInt(value, 8);
+  else if (kind === 'options') shell.options = new Set(value.split(':'));
+  else if (kind === 'cwd') {
+    try {
+      moveTo(shell, value);
+    } catch {
+      // It has been removed since, so the shell stays where it was.
+    }
+  }
+}

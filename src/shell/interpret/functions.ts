@@ -1,0 +1,89 @@
+import type { Function as FunctionNode } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { MAX_CALL_DEPTH } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import { SET_OPTIONS } from '../state/options.js';
+import type { ShellFunction, ShellState } from '../state/shell-state.js';
+import { Exit } from '../unwinding.js';
+import { runCommand } from './commands.js';
+import { complain } from './messages.js';
+import { runTrap } from './traps.js';
+
+export async function defineFunction(shell: ShellState, { name, body, pos }: FunctionNode): Promise<void> {
+  const attributes = shell.functions.get(name.text)?.attributes ?? '';
+  shell.position = pos;
+  shell.status = 1;
+  if (/[$`'"\\]/.test(name.text)) return complain(shell, `\`${name.text}': not a valid identifier`);
+  if (attributes.includes('r')) return complain(shell, `${name.text}: readonly function`);
+  const exported = shell.options.has('allexport') && !attributes.includes('x') ? 'x' : '';
+  shell.functions.set(name.text, { body, source: shell.source, position: pos, attributes: attributes + exported });
+  shell.status = 0;
+}
+
+export async function callFunction(
+  shell: ShellState,
+  definition: ShellFunction,
+  argv: readonly Bytes[],
+): Promise<number> {
+  const allowed = Number(shell.setting('FUNCNEST'));
+  if (allowed > 0 && (shell.frame?.depth ?? 0) >= allowed) {
+    throw new ShellError(`${argv[0]}: maximum function nesting level exceeded (${allowed})`);
+  }
+  const { options, positional, source, position, loopDepth } = shell;
+  const isTraced = options.has('functrace') || definition.attributes.includes('t');
+  const hidden = [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
+  await inFrame(shell, argv[0], definition.source.file ?? 'main', hidden, async () => {
+    shell.variables.push('function');
+    shell.positional = argv.slice(1);
+    shell.source = definition.source;
+    shell.position = definition.body.pos;
+    shell.loopDepth = 0;
+    try {
+      if (shell.traps.has('DEBUG')) await runTrap(shell, 'DEBUG');
+      await runCommand(shell, definition.body);
+      shell.jump = undefined;
+      if (shell.traps.has('RETURN')) await runTrap(shell, 'RETURN');
+      shell.jump = undefined;
+    } catch (error) {
+      // The EXIT trap still sees the function's locals.
+      if (error instanceof Exit && shell.traps.has('EXIT')) {
+        shell.status = error.status;
+        await runTrap(shell, 'EXIT').finally(() => shell.traps.delete('EXIT'));
+      }
+      throw error;
+    } finally {
+      const saved = shell.frame?.savedOptions;
+      for (const name of saved ? SET_OPTIONS : []) shell.options[saved?.has(name) ? 'add' : 'delete'](name);
+      shell.variables.pop();
+      shell.positional = positional;
+      shell.loopDepth = loopDepth;
+    }
+    shell.source = source;
+    shell.position = position;
+  });
+  return shell.status;
+}
+
+/** Runs a function's body or a sourced file, without the `hidden` traps of its caller. */
+export async function inFrame(
+  shell: ShellState,
+  name: Bytes,
+  file: Bytes,
+  hidden: readonly string[],
+  body: () => Promise<void>,
+): Promise<void> {
+  const { frame: caller, traps } = shell;
+  const depth = (caller?.depth ?? 0) + 1;
+  if (depth > MAX_CALL_DEPTH) throw new LimitExceeded(`${name}: calls nest more than ${MAX_CALL_DEPTH} deep`);
+  const saved = hidden.filter((trap) => traps.has(trap)).map((trap) => [trap, traps.get(trap) as Bytes]);
+  for (const [trap] of saved) traps.delete(trap);
+  shell.frame = { name, file, callSource: shell.source, callPosition: shell.position, caller, depth };
+  try {
+    // Leaves the caller's stack, so that depth costs none.
+    await undefined;
+    await body();
+  } finally {
+    shell.frame = caller;
+    for (const [trap, action] of saved) if (!traps.has(trap)) traps.set(trap, action);
+  }
+}

@@ -1,0 +1,114 @@
+// Commands that run beside the shell.
+import { setImmediate } from 'node:timers/promises';
+import type { Coproc, Statement } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { emptyInput } from '../io/open.js';
+import { createPipe } from '../io/pipe.js';
+import type { RunningProgram } from '../programs/program-group.js';
+import { ShellArray } from '../state/arrays.js';
+import type { Job } from '../state/session.js';
+import type { ShellState } from '../state/shell-state.js';
+import { isName } from '../syntax/names.js';
+import { printCommand } from '../syntax/print.js';
+import { runCommand } from './commands.js';
+import { complain } from './messages.js';
+import { forkShell, runToExit } from './subshell.js';
+import { freeDescriptorBelow } from './substitution.js';
+
+/** How long `program &` may take to start before `$!` settles for the subshell's id. It may be waiting on a FIFO. */
+const LAUNCH_MS = 250;
+/** Ended jobs whose status `wait` can still give. */
+const MAX_ENDED_JOBS = 1024;
+
+export function startJob(
+  shell: ShellState,
+  child: ShellState,
+  { command, isListed, isFed = false }: { command: Bytes; isListed: boolean; isFed?: boolean },
+  body: () => Promise<void>,
+): Job {
+  const { session, run } = shell;
+  child.restartTask(run.task);
+  const job: Job = {
+    number: isListed ? (shell.jobs.findLast((other) => other.number)?.number ?? 0) + 1 : undefined,
+    pid: child.id,
+    command,
+    run,
+    isFed,
+    status: undefined,
+    signal: (signal) => child.receive(signal),
+    done: runToExit(child, body)
+      .catch((fault) => {
+        run.fault ??= fault;
+        return 1;
+      })
+      .then((status) => {
+        session.jobs.delete(job);
+        job.status = status;
+        return status;
+      }),
+  };
+  session.jobs.add(job);
+  const oldest = shell.jobs.length >= MAX_ENDED_JOBS && shell.jobs.findIndex((other) => other.status !== undefined);
+  if (oldest !== false && oldest >= 0) shell.jobs.splice(oldest, 1);
+  shell.jobs.push(job);
+  shell.lastJobPid = job.pid;
+  return job;
+}
+
+export async function runInBackground(shell: ShellState, node: Statement['command']): Promise<void> {
+  await shell.task.pace();
+  const child = forkShell(shell);
+  if (child.descriptors.get(0) === shell.run.input) child.descriptors.set(0, emptyInput());
+  const isSimple = node.type === 'Command';
+  const job = startJob(shell, child, { command: printCommand(node, shell.source.text), isListed: true }, async () => {
+    // As after a fork, the parent goes first.
+    if (!isSimple) await setImmediate();
+    await runCommand(child, node.type === 'Subshell' ? node.body : node);
+  });
+  shell.status = 0;
+  if (!isSimple) return;
+
+  const program = await new Promise<RunningProgram | undefined>((resolve) => {
+    const onLaunch = (launched?: RunningProgram): void => {
+      child.onLaunch = undefined;
+      clearTimeout(timer);
+      resolve(launched);
+    };
+    const timer = setTimeout(onLaunch, LAUNCH_MS);
+    child.onLaunch = onLaunch;
+    job.done.then(() => onLaunch());
+  });
+  if (!program) return;
+  shell.lastJobPid = job.pid = program.pid;
+  job.signal = (signal) => program.signal(signal);
+  if (shell.session.isAttached) program.unref();
+}
+
+export async function runCoprocess(shell: ShellState, node: Coproc): Promise<void> {
+  const name = node.name?.value ?? 'COPROC';
+  if (!isName(name)) {
+    shell.status = 1;
+    return complain(shell, `\`${name}': not a valid identifier`);
+  }
+  const child = forkShell(shell);
+  const output = createPipe();
+  const input = createPipe();
+  child.descriptors.set(0, input.reader).set(1, output.writer);
+  const from = freeDescriptorBelow(shell);
+  shell.descriptors.set(from, output.reader);
+  const to = freeDescriptorBelow(shell, from - 3);
+  shell.descriptors.set(to, input.writer);
+  const job = startJob(shell, child, { command: printCommand(node, shell.source.text), isListed: true }, () =>
+    runCommand(child, node.body),
+  );
+  const { variables } = shell;
+  variables.define(name, ShellArray.of([String(from), String(to)]), 'a');
+  variables.define(`${name}_PID`, String(job.pid));
+  job.onReaped = () => {
+    if (shell.descriptors.get(from) === output.reader) shell.descriptors.set(from, undefined);
+    if (shell.descriptors.get(to) === input.writer) shell.descriptors.set(to, undefined);
+    if (shell.setting(`${name}_PID`) !== String(job.pid)) return;
+    for (const variable of [name, `${name}_PID`]) variables.scopeOf(variable)?.variables.delete(variable);
+  };
+  shell.status = 0;
+}

@@ -1,0 +1,142 @@
+import type { ArithmeticFor, For, Select, While } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { ReadonlyError, setVariable } from '../expand/places.js';
+import { expandWords } from '../expand/words.js';
+import type { ShellState } from '../state/shell-state.js';
+import { loopHeader } from '../syntax/fragments.js';
+import { isName } from '../syntax/names.js';
+import { characterCount } from '../text/characters.js';
+import { runStatements, succeeds } from './commands.js';
+import { evaluateOrReport } from './conditions.js';
+import { readLine } from './line-input.js';
+import { complain, print, printError } from './messages.js';
+import { settle } from './settle.js';
+import { isTracing, trace } from './trace.js';
+import { announce } from './traps.js';
+
+/** Takes up a `break` or `continue`, and says whether this loop ends. */
+function isLeft(shell: ShellState): boolean {
+  const { jump } = shell;
+  if (!jump) return false;
+  if (jump.kind === 'return' || --jump.levels > 0) return true;
+  shell.jump = undefined;
+  return jump.kind === 'break';
+}
+
+/** `advance` prepares a round. It returns true to run the body, false to end, or a status to fail with. */
+async function loop(
+  shell: ShellState,
+  { body }: While | For | ArithmeticFor | Select,
+  advance: () => Promise<boolean | number>,
+): Promise<void> {
+  let status = 0;
+  shell.loopDepth++;
+  try {
+    for (;;) {
+      const next = await advance();
+      if (next !== true && !shell.jump) {
+        shell.status = next || status;
+        return;
+      }
+      await runStatements(shell, body.commands);
+      status = shell.status;
+      if (isLeft(shell)) return;
+    }
+  } finally {
+    shell.loopDepth--;
+  }
+}
+
+export function runWhile(shell: ShellState, node: While): Promise<void> {
+  return loop(shell, node, async () => (await succeeds(shell, node.clause)) === (node.kind === 'while'));
+}
+
+async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly Bytes[] | undefined> {
+  shell.position = node.pos;
+  if (isName(node.name.text))
+    return node.wordlist ? settle(shell, expandWords(shell, node.wordlist)) : shell.positional;
+  await complain(shell, `\`${node.name.text}': not a valid identifier`);
+  shell.status = 1;
+  return undefined;
+}
+
+/** True, or the status of a failure. A nameref is pointed at the word, and not assigned through. */
+async function bind(shell: ShellState, name: string, word: Bytes): Promise<true | number> {
+  try {
+    if (shell.variables.find(name)?.attributes === 'n') shell.variables.own(name).value = word;
+    else setVariable(shell, name, word);
+    return true;
+  } catch (error) {
+    if (!(error instanceof ReadonlyError)) throw error;
+    await complain(shell, error.message);
+    return 1;
+  }
+}
+
+function traceHeader(shell: ShellState, keyword: string, { name, wordlist }: For | Select): Promise<void> {
+  return trace(shell, `${keyword} ${name.text} in ${wordlist?.map((word) => word.text).join(' ') ?? '"$@"'}`);
+}
+
+export async function runFor(shell: ShellState, node: For): Promise<void> {
+  const words = await wordsOf(shell, node);
+  if (!words) return;
+  let index = 0;
+  await loop(shell, node, async () => {
+    if (index === words.length) return false;
+    if (isTracing(shell)) await traceHeader(shell, 'for', node);
+    await announce(shell, node);
+    return bind(shell, node.name.text, words[index++]);
+  });
+}
+
+export function runArithmeticFor(shell: ShellState, node: ArithmeticFor): Promise<void> {
+  const [first, test, step] = loopHeader(shell.source.text, node.pos).map((text) => text || '1');
+  let before = first;
+  return loop(shell, node, async () => {
+    if ((await evaluateOrReport(shell, node, before)) === undefined) return 1;
+    before = step;
+    const value = await evaluateOrReport(shell, node, test);
+    return value === undefined ? 1 : value !== 0n;
+  });
+}
+
+export async function runSelect(shell: ShellState, node: Select): Promise<void> {
+  const words = await wordsOf(shell, node);
+  if (!words) return;
+  if (isTracing(shell)) await traceHeader(shell, 'select', node);
+  let showsMenu = true;
+  await loop(shell, node, async () => {
+    while (words.length > 0) {
+      if (showsMenu) await printError(shell, menu(shell, words));
+      await printError(shell, shell.setting('PS3') ?? '#? ');
+      const { text, isWhole } = await readLine(shell.task, shell.descriptors.get(0));
+      if (!isWhole) return print(shell, '\n').then(() => 1);
+      setVariable(shell, 'REPLY', text);
+      showsMenu = text === '';
+      if (!showsMenu) return bind(shell, node.name.text, words[Number(text) - 1] ?? '');
+    }
+    return false;
+  });
+}
+
+/** Down the columns, padded with tabs. */
+function menu(shell: ShellState, words: readonly Bytes[]): Bytes {
+  const digits = String(words.length).length;
+  const width = (word: Bytes): number => characterCount(word, shell.isUtf8);
+  const columnWidth = words.reduce((widest, word) => Math.max(widest, width(word)), 0) + digits + 4;
+  const columns = Math.max(1, Math.floor((Number(shell.setting('COLUMNS')) || 80) / columnWidth));
+  const rows = columns >= words.length ? words.length : Math.ceil(words.length / columns);
+  let text = '';
+  for (let row = 0; row < rows; row++) {
+    for (let index = row, start = 0; index < words.length; index += rows, start += columnWidth) {
+      const label = `${String(index + 1).padStart(start === 0 ? String(rows).length : digits)}) `;
+      text += label + words[index];
+      if (index + rows >= words.length) break;
+      const [from, to] = [start + label.length + width(words[index]), start + columnWidth];
+      const tabs = (to >> 3) - (from >> 3);
+      text += '\t'.repeat(tabs) + ' '.repeat(tabs > 0 ? to % 8 : to - from);
+    }
+    text += '\n';
+  }
+  return text;
+}

@@ -1,0 +1,92 @@
+import type { CommandNode, Pipeline } from 'unbash';
+import type { Channel } from '../io/channel.js';
+import { createPipe } from '../io/pipe.js';
+import type { ShellState } from '../state/shell-state.js';
+import { runCommand } from './commands.js';
+import { forkShell, runToExit } from './subshell.js';
+import { timed } from './timing.js';
+import { afterFailure, announce } from './traps.js';
+
+export async function runPipeline(shell: ShellState, node: Pipeline): Promise<void> {
+  const negations = node.prefixes.filter((prefix) => prefix.type === 'Negation').length;
+  const time = node.prefixes.find((prefix) => prefix.type === 'Time');
+  const isTest = negations > 0;
+  if (isTest) shell.testDepth++;
+  try {
+    await (time ? timed(shell, time.posix !== undefined, () => runStages(shell, node)) : runStages(shell, node));
+  } finally {
+    if (isTest) shell.testDepth--;
+  }
+  if (negations % 2 === 1 && shell.jump?.kind !== 'return') shell.status = Number(shell.status === 0);
+}
+
+async function runStages(shell: ShellState, { commands, operators }: Pipeline): Promise<void> {
+  if (commands.length === 1) return runCommand(shell, commands[0]);
+  const stages: (number | Promise<number>)[] = [];
+  let input: Channel | undefined;
+  try {
+    for (const [index, command] of commands.entries()) {
+      const isLast = index === commands.length - 1;
+      if (isLast && shell.options.has('lastpipe') && !shell.options.has('monitor')) {
+        stages.push(await runHere(shell, command, input?.hold()));
+        break;
+      }
+      if (command.type === 'Command' && shell.traps.has('DEBUG')) await announce(shell, command);
+      const child = forkShell(shell);
+      if (command.type === 'Command') for (const trap of ['DEBUG', 'ERR']) child.traps.delete(trap);
+      if (input) child.descriptors.set(0, input);
+      input = undefined;
+      if (!isLast) {
+        const { reader, writer } = createPipe();
+        child.descriptors.set(1, writer);
+        input = reader;
+      }
+      const stage = operators[index] === '|&' ? withErrorsJoined(command) : command;
+      stages.push(runToExit(child, () => runCommand(child, stage)));
+    }
+  } finally {
+    input?.release();
+    shell.pipeStatus = await Promise.all(stages);
+  }
+  await announceEnd(shell, commands.at(-1));
+  const counted = shell.options.has('pipefail') ? shell.pipeStatus.findLast(Boolean) : shell.pipeStatus.at(-1);
+  shell.status = counted ?? 0;
+  if (shell.status !== 0) await afterFailure(shell);
+}
+
+function announceEnd(shell: ShellState, last: CommandNode | undefined): Promise<void> | undefined {
+  if (last && shell.runningTraps.size === 0) {
+    shell.position = last.pos;
+    shell.command = { node: last, source: shell.source };
+  }
+  return shell.task.pace();
+}
+
+/** `a |& b` is `a 2>&1 | b`, after `a`'s own redirections. */
+function withErrorsJoined(command: CommandNode): CommandNode {
+  const at = { pos: command.end, end: command.end };
+  const joined = {
+    type: 'Redirect',
+    operator: '>&',
+    descriptor: { type: 'FileDescriptor', value: 2, ...at },
+    target: { type: 'Word', text: '1', value: '1', ...at },
+    ...at,
+  } as const;
+  if (command.type === 'Function' || command.type === 'Coproc') return command;
+  if (command.type === 'Command')
+    return Object.create(command, { redirects: { value: [...command.redirects, joined] } });
+  if (command.type === 'Redirected') return { ...command, redirects: [...command.redirects, joined] };
+  return { type: 'Redirected', command, redirects: [joined], pos: command.pos, end: command.end };
+}
+
+/** `lastpipe`. */
+async function runHere(shell: ShellState, command: CommandNode, input: Channel | undefined): Promise<number> {
+  const saved = shell.descriptors.get(0)?.hold();
+  shell.descriptors.set(0, input);
+  try {
+    await runCommand(shell, command);
+  } finally {
+    shell.descriptors.set(0, saved);
+  }
+  return shell.status;
+}

@@ -1,0 +1,152 @@
+import type { HereDoc, Redirect, Redirection } from 'unbash';
+import { type Bytes, toBuffer } from '../bytes.js';
+import { errorText } from '../error-text.js';
+import { expandDocument, expandJoined } from '../expand/pieces.js';
+import { placeOf, read, setVariable } from '../expand/places.js';
+import { expandWords } from '../expand/words.js';
+import type { Channel } from '../io/channel.js';
+import { type OpenMode, openChannel } from '../io/open.js';
+import { createPipe } from '../io/pipe.js';
+import { ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { piecesOf } from '../syntax/pieces.js';
+import { isRecoverable } from '../unwinding.js';
+import { complain } from './messages.js';
+import { settle } from './settle.js';
+
+const MODES: Record<string, OpenMode> = {
+  '<': 'read',
+  '>': 'write',
+  '>|': 'write',
+  '&>': 'write',
+  '>>': 'append',
+  '&>>': 'append',
+  '<>': 'readWrite',
+};
+const FIRST_NAMED_DESCRIPTOR = 10;
+const MAX_DESCRIPTOR = 4095;
+
+/** What each changed descriptor was before. */
+type Saved = Map<number, Channel | undefined>;
+
+/** False, with status 1 and without running `body`, if a redirection fails. `lasting` is for `exec`. */
+export async function withRedirections(
+  shell: ShellState,
+  redirections: readonly Redirection[],
+  body: () => Promise<void>,
+  lasting = false,
+): Promise<boolean> {
+  const saved: Saved = new Map();
+  let isKept = false;
+  try {
+    try {
+      for (const redirection of redirections) await redirect(shell, redirection, saved);
+    } catch (error) {
+      if (!isRecoverable(error)) throw error;
+      await complain(shell, error.message);
+      shell.status = 1;
+      return false;
+    }
+    isKept = lasting;
+    await body();
+    return true;
+  } finally {
+    for (const [descriptor, channel] of saved) {
+      if (isKept) channel?.release();
+      else shell.descriptors.set(descriptor, channel);
+    }
+  }
+}
+
+export async function openFile(shell: ShellState, path: Bytes, mode: OpenMode): Promise<Channel> {
+  const { task, descriptors, umask, session } = shell;
+  try {
+    return await openChannel(shell.resolve(path), mode, { task, descriptors, umask, attached: session.isAttached });
+  } catch (error) {
+    const reason = errorText(error);
+    const isClobbering = mode === 'noClobber' && reason === 'File exists';
+    throw new ShellError(`${path}: ${isClobbering ? 'cannot overwrite existing file' : reason}`);
+  }
+}
+
+async function redirect(shell: ShellState, node: Redirection, saved: Saved): Promise<void> {
+  const { descriptors } = shell;
+  const { descriptor, operator } = node;
+  const replace = (number: number, channel: Channel | undefined): void => {
+    if (!saved.has(number)) saved.set(number, descriptors.get(number)?.hold());
+    descriptors.set(number, channel);
+  };
+  const number = descriptor?.type === 'FileDescriptor' ? descriptor.value : operator.startsWith('<') ? 0 : 1;
+  if (number > MAX_DESCRIPTOR) throw new ShellError(`${number}: Bad file descriptor`);
+  const variable = descriptor?.type === 'FileDescriptorVariable' ? descriptor.name : undefined;
+  const install = (channel: Channel): void => {
+    if (variable === undefined) replace(number, channel);
+    else installNamed(shell, variable, channel, replace);
+  };
+
+  if (node.type !== 'Redirect') {
+    const text =
+      node.type === 'HereDoc'
+        ? await documentText(shell, node)
+        : `${node.target ? await settle(shell, expandJoined(shell, piecesOf(node.target))) : ''}\n`;
+    const { reader, writer } = createPipe(toBuffer(text));
+    writer.release();
+    return install(reader);
+  }
+
+  const target = await targetOf(shell, node);
+  const isDuplication = operator === '<&' || operator === '>&';
+  if (isDuplication && target === '-') {
+    if (variable === undefined) return replace(number, undefined);
+    const named = read(shell, placeOf(shell, variable)) ?? '';
+    if (!/^\d+$/.test(named)) throw new ShellError(`${variable}: ambiguous redirect`);
+    descriptors.set(Number(named), undefined);
+  } else if (isDuplication && /^\d+-?$/.test(target)) {
+    const from = Number.parseInt(target, 10);
+    if (from === number && variable === undefined) return;
+    const channel = descriptors.get(from);
+    if (!channel) throw new ShellError(`${node.target?.text}: Bad file descriptor`);
+    install(channel.hold());
+    if (target.endsWith('-')) replace(from, undefined);
+  } else {
+    if (isDuplication && (operator === '<&' || number !== 1)) throw new ShellError(`${target}: ambiguous redirect`);
+    const mode = MODES[operator] ?? 'write';
+    const isGuarded = mode === 'write' && operator !== '>|' && shell.options.has('noclobber');
+    const channel = await openFile(shell, target, isGuarded ? 'noClobber' : mode);
+    install(channel);
+    if (isDuplication || operator.startsWith('&')) replace(2, channel.hold());
+  }
+}
+
+/** `{name}>file` picks a descriptor, which outlives the command. */
+function installNamed(
+  shell: ShellState,
+  name: string,
+  channel: Channel,
+  replace: (descriptor: number, channel: Channel) => void,
+): void {
+  let free = FIRST_NAMED_DESCRIPTOR;
+  while (shell.descriptors.get(free)) free++;
+  try {
+    if (free > MAX_DESCRIPTOR) throw new ShellError('redirection error: Too many open files');
+    setVariable(shell, name, String(free));
+  } catch (error) {
+    channel.release();
+    throw error;
+  }
+  if (shell.options.has('varredir_close')) replace(free, channel);
+  else shell.descriptors.set(free, channel);
+}
+
+async function targetOf(shell: ShellState, { target }: Redirect): Promise<Bytes> {
+  const words = target ? await settle(shell, expandWords(shell, [target])) : [];
+  if (words.length !== 1) throw new ShellError(`${target?.text}: ambiguous redirect`);
+  return words[0];
+}
+
+function documentText(shell: ShellState, { operator, delimiter, body }: HereDoc): Bytes | Promise<Bytes> {
+  const lineStarts = delimiter?.quoted ? /(?<=^|\n)\t+/g : /(?<=^|(?<!\\)\n)\t+/g;
+  const stripped = operator === '<<-' ? body.text.replace(lineStarts, '') : body.text;
+  const text = stripped === '' || stripped.endsWith('\n') ? stripped : `${stripped}\n`;
+  return delimiter?.quoted ? text : settle(shell, expandDocument(shell, text));
+}

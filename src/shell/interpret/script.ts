@@ -1,0 +1,121 @@
+// Running text, a line of commands at a time: a run's script, `eval`, `source`, a trap or a substitution.
+import type { ParseError } from 'unbash';
+import { runInBash } from '../fallback/bash.js';
+import { missingFeature } from '../fallback/missing-features.js';
+import { MAX_CALL_DEPTH, MAX_SCRIPT_BYTES } from '../limits.js';
+import { LimitExceeded } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { expandAliases } from '../syntax/aliases.js';
+import { describeSyntaxError, type Line, parseScript, type Script } from '../syntax/script.js';
+import type { Source } from '../syntax/source.js';
+import { Exit, isRecoverable } from '../unwinding.js';
+import { runStatements } from './commands.js';
+import { complain, printError, printWarnings } from './messages.js';
+
+const SYNTAX_ERROR = 2;
+
+export async function runText(shell: ShellState, source: Source): Promise<void> {
+  if (shell.textDepth >= MAX_CALL_DEPTH)
+    throw new LimitExceeded(`eval and source nest more than ${MAX_CALL_DEPTH} deep`);
+  shell.textDepth++;
+  try {
+    await undefined;
+    await runSource(shell, source);
+  } finally {
+    shell.textDepth--;
+  }
+}
+
+/** Decides, before any of it runs, whether the text is for the interpreter or for the system's bash. */
+export async function runSource(shell: ShellState, source: Source): Promise<void> {
+  if (source.text.length > MAX_SCRIPT_BYTES)
+    throw new LimitExceeded(`a script may have at most ${MAX_SCRIPT_BYTES} bytes`);
+  const script = parseScript(source);
+  const missing = missingFeature(shell, script);
+  if (missing === undefined) await runScript(shell, script);
+  else shell.status = await runInBash(shell, source.text, missing);
+}
+
+export async function runScript(shell: ShellState, script: Script): Promise<void> {
+  const { source, position } = shell;
+  if (script.lines.length === 0) shell.status = 0;
+  try {
+    for (let rest: Script | undefined = script; rest; ) rest = await runLines(shell, rest);
+  } finally {
+    shell.source = source;
+    shell.position = position;
+  }
+}
+
+/** Returns what is left to run, if an alias has changed how that parses. `expanded` has had its first line's aliases replaced. */
+async function runLines(shell: ShellState, script: Script & { expanded?: boolean }): Promise<Script | undefined> {
+  const { source, lines, error } = script;
+  for (const line of lines) {
+    if (shell.jump) break;
+    shell.source = source;
+    const isBroken = error !== undefined && line === lines.at(-1);
+    const mayHaveAliases =
+      shell.aliases.size > 0 && shell.options.has('expand_aliases') && !(script.expanded && line === lines[0]);
+    if (mayHaveAliases) {
+      const own = isBroken ? undefined : withAliases(shell, source, line.start, line.end);
+      const replaced = isBroken || own?.error ? withAliases(shell, source, line.start, source.text.length) : own;
+      if (replaced && replaced !== own) return replaced;
+      if (own) {
+        await runScript(shell, own);
+        continue;
+      }
+    }
+    if (shell.options.has('verbose'))
+      await printError(shell, source.text.slice(line.start, line.end).replace(/\n?$/, '\n'));
+    const mistake = isBroken ? error : extglobMistake(shell, line);
+    if (mistake) return reportSyntaxError(shell, mistake);
+    await runLine(shell, line);
+  }
+  return undefined;
+}
+
+function withAliases(
+  shell: ShellState,
+  source: Source,
+  start: number,
+  end: number,
+): (Script & { expanded: true }) | undefined {
+  const text = source.text.slice(start, end);
+  const expanded = expandAliases(text, shell.aliases);
+  return expanded === text ? undefined : { ...parseScript(source.inPlaceOf(start, expanded)), expanded: true };
+}
+
+function extglobMistake(shell: ShellState, { extendedGlobAt }: Line): ParseError | undefined {
+  const isMistake = extendedGlobAt !== undefined && !shell.options.has('extglob');
+  return isMistake ? { message: "unexpected token '('", pos: extendedGlobAt } : undefined;
+}
+
+async function reportSyntaxError(shell: ShellState, error: ParseError): Promise<undefined> {
+  const { text } = shell.source;
+  const lineEnd = text.indexOf('\n', error.pos);
+  const line = text.slice(text.lastIndexOf('\n', error.pos - 1) + 1, lineEnd < 0 ? undefined : lineEnd);
+  shell.position = error.pos;
+  await complain(shell, describeSyntaxError(error));
+  if (line.trim() !== '') await complain(shell, `\`${line.slice(0, 1000)}'`);
+  if (text.includes('\r\n'))
+    await complain(shell, 'the script has CRLF line ends, and bash reads each CR as part of a word');
+  shell.status = SYNTAX_ERROR;
+}
+
+/** An error in an expansion or an assignment abandons the line that it is in. */
+async function runLine(shell: ShellState, { statements }: Line): Promise<void> {
+  const { source } = shell;
+  try {
+    await runStatements(shell, statements);
+  } catch (error) {
+    if (!isRecoverable(error)) throw error;
+    await printWarnings(shell);
+    await complain(shell, error.message);
+    shell.source = source;
+    shell.status = error.status;
+    shell.pipeStatus = [error.status];
+    if (shell.options.has('posix') || (shell.options.has('errexit') && shell.testDepth === 0))
+      throw new Exit(error.status);
+  }
+  if (shell.options.has('onecmd') && shell.textDepth === 0) throw new Exit(shell.status);
+}

@@ -1,0 +1,137 @@
+// Words, assignments and redirections, in bash's order, and then the function, builtin, utility or program.
+import type { Assignment as AssignmentNode, Command } from 'unbash';
+import { type ArrayLiterals, runBuiltin } from '../builtins/builtin.js';
+import { findBuiltin, SPECIAL_BUILTINS } from '../builtins/table.js';
+import type { Bytes } from '../bytes.js';
+import { type ArrayEntry, expandAssignment, performAssignment } from '../expand/assignments.js';
+import type { Expanding } from '../expand/expanding.js';
+import { assign, dereference, ReadonlyError, read } from '../expand/places.js';
+import { expandWords, isInert } from '../expand/words.js';
+import type { ShellState } from '../state/shell-state.js';
+import type { Scope } from '../state/variables.js';
+import { Exit } from '../unwinding.js';
+import { runExternal } from './external.js';
+import { callFunction } from './functions.js';
+import { complain } from './messages.js';
+import { withRedirections } from './redirections.js';
+import { settle } from './settle.js';
+import { isTracing, trace, tracedWord } from './trace.js';
+import { announce } from './traps.js';
+
+const DECLARING = new Set(['declare', 'typeset', 'local', 'export', 'readonly']);
+
+export async function runSimpleCommand(shell: ShellState, node: Command): Promise<void> {
+  const turn = announce(shell, node);
+  if (turn) await turn;
+  if (shell.jump) return;
+  shell.substitutionStatus = undefined;
+  const literals: ArrayEntry[][] = [];
+  const argv = node.name ? await settle(shell, expandArguments(shell, node, literals)) : [];
+  const assignments = node.prefix.filter((item) => item.type === 'Assignment');
+
+  if (argv.length === 0) {
+    for (const assignment of assignments) await assignNow(shell, assignment);
+    const isDone = node.redirects.length === 0 || (await withRedirections(shell, node.redirects, async () => {}));
+    if (isDone) shell.status = shell.substitutionStatus ?? 0;
+    shell.lastArgument = '';
+    return;
+  }
+
+  const isPosixSpecial = shell.options.has('posix') && SPECIAL_BUILTINS.has(argv[0]);
+  let scope: Scope | undefined;
+  const run = async (): Promise<void> => {
+    if (scope) shell.variables.scopes.push(scope);
+    try {
+      shell.status = await runArgv(shell, argv, literals);
+    } finally {
+      if (scope) shell.variables.pop();
+    }
+  };
+  if (isPosixSpecial) for (const assignment of assignments) await assignNow(shell, assignment);
+  else if (assignments.length > 0) scope = await temporaryScope(shell, assignments);
+  if (isTracing(shell)) await trace(shell, argv.map((word) => tracedWord(shell, word)).join(' '));
+  if (node.redirects.length === 0) await run();
+  else if (!(await withRedirections(shell, node.redirects, run, isBareExec(shell, argv))) && isPosixSpecial)
+    throw new Exit(1);
+  shell.lastArgument = argv[argv.length - 1];
+}
+
+function isBareExec(shell: ShellState, argv: readonly Bytes[]): boolean {
+  return /^(command )*exec( --)?$/.test(argv.slice(0, 4).join(' ')) && !shell.functions.has(argv[0]);
+}
+
+/** An assignment given to `declare` or its kin is not split. If its value is `(…)`, that goes to `literals`. */
+function* expandArguments(shell: ShellState, { name, args }: Command, literals: ArrayEntry[][]): Expanding<Bytes[]> {
+  const argv: Bytes[] = [];
+  const isDeclaring = DECLARING.has(name?.text ?? '');
+  for (const arg of name ? [name, ...args] : []) {
+    if (arg.type === 'Word') {
+      if (isInert(arg.text)) argv.push(arg.text);
+      else yield* expandWords(shell, [arg], argv);
+    } else if (arg.value.type === 'ArrayValue' && !isDeclaring) argv.push(arg.text);
+    else {
+      const isAssociative = argv.some((word) => /^-\w*A/.test(word));
+      const { value } = yield* expandAssignment(shell, arg, isAssociative);
+      const head = arg.text.slice(0, arg.value.pos - arg.pos);
+      if (typeof value !== 'string') literals[argv.length - 1] = value;
+      argv.push(typeof value === 'string' ? head + value : arg.text);
+    }
+  }
+  return argv;
+}
+
+function traceAssignment(shell: ShellState, node: AssignmentNode, value: unknown): Promise<void> {
+  if (typeof value !== 'string') return trace(shell, node.text);
+  return trace(shell, node.text.slice(0, node.value.pos - node.pos) + (value && tracedWord(shell, value)));
+}
+
+async function assignNow(shell: ShellState, node: AssignmentNode): Promise<void> {
+  const assignment = await settle(shell, expandAssignment(shell, node));
+  if (isTracing(shell)) await traceAssignment(shell, node, assignment.value);
+  await settle(shell, performAssignment(shell, assignment));
+}
+
+/** Each assignment sees those before it, but the command's redirections see none. */
+async function temporaryScope(shell: ShellState, assignments: readonly AssignmentNode[]): Promise<Scope> {
+  const { variables } = shell;
+  const scope = variables.push('temporary');
+  try {
+    for (const node of assignments) {
+      const isList = node.value.type === 'ArrayValue';
+      const value = isList
+        ? node.text.slice(node.value.pos - node.pos)
+        : ((await settle(shell, expandAssignment(shell, node))).value as Bytes);
+      const { name } = dereference(shell, { name: node.name, subscript: undefined });
+      const outer = variables.find(name);
+      if (node.index) await complain(shell, `\`${node.name}[${node.index.text}]': not a valid identifier`);
+      else if (outer?.attributes.includes('r')) await complain(shell, new ReadonlyError(name).message);
+      else if (name !== '') {
+        if (isTracing(shell)) await traceAssignment(shell, node, value);
+        variables.define(name, node.append ? read(shell, { name }) : undefined, 'x', scope);
+        assign(shell, { name, scope }, value, node.append);
+      }
+    }
+  } finally {
+    variables.pop();
+  }
+  return scope;
+}
+
+function runArgv(shell: ShellState, argv: readonly Bytes[], literals: ArrayLiterals): Promise<number> {
+  const isHidden = shell.options.has('posix') && SPECIAL_BUILTINS.has(argv[0]);
+  const definition = isHidden ? undefined : shell.functions.get(argv[0]);
+  if (!definition) return runUnlessFunction(shell, argv, literals);
+  shell.onLaunch?.();
+  return callFunction(shell, definition, argv);
+}
+
+export function runUnlessFunction(
+  shell: ShellState,
+  argv: readonly Bytes[],
+  literals: ArrayLiterals = [],
+): Promise<number> {
+  const builtin = findBuiltin(shell, argv[0]);
+  if (!builtin) return runExternal(shell, argv);
+  if (argv[0] !== 'exec' && argv[0] !== 'command') shell.onLaunch?.();
+  return runBuiltin(shell, builtin, argv, literals);
+}

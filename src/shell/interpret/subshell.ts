@@ -1,0 +1,77 @@
+// The birth and death of a shell.
+import { constants } from 'node:os';
+import { MAX_LIVE_SUBSHELLS, MAX_SUBSHELL_DEPTH, MAX_VALUE_BYTES } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { Killed } from '../task.js';
+import { Exit } from '../unwinding.js';
+import { complain, printWarnings } from './messages.js';
+import { runPendingTraps, runTrap } from './traps.js';
+
+/** Ends the whole run, because the other subshells would only take this one's place. */
+class Runaway extends LimitExceeded {}
+
+export function forkShell(shell: ShellState): ShellState {
+  if (shell.subshellDepth >= MAX_SUBSHELL_DEPTH)
+    throw new Runaway(`subshells nest more than ${MAX_SUBSHELL_DEPTH} deep`);
+  if (shell.session.shells.size > MAX_LIVE_SUBSHELLS) {
+    throw new Runaway(`more than ${MAX_LIVE_SUBSHELLS} subshells and jobs at once`);
+  }
+  return shell.fork();
+}
+
+/** Runs `body` as the whole life of a subshell, and gives its exit status. */
+export async function runToExit(shell: ShellState, body: () => Promise<void>): Promise<number> {
+  try {
+    // Leaves the caller's stack, so that depth costs none.
+    await undefined;
+    return await runWithExitTrap(shell, body);
+  } finally {
+    shell.close();
+  }
+}
+
+export async function runWithExitTrap(shell: ShellState, body: () => Promise<void>): Promise<number> {
+  let mayTrap = true;
+  const outcome = async (work: () => Promise<void>): Promise<number> => {
+    try {
+      await work();
+      if (shell.pendingSignals.length > 0) await runPendingTraps(shell);
+      if (shell.task.isKilled) await shell.task.pace();
+      return shell.status;
+    } catch (error) {
+      if (error instanceof Killed && error.signal === constants.signals.SIGKILL) mayTrap = false;
+      return statusAfter(shell, error);
+    } finally {
+      shell.jump = undefined;
+    }
+  };
+  shell.status = await outcome(body);
+  if (shell.traps.has('EXIT') && mayTrap && !shell.run.task.isKilled) {
+    if (shell.task.isKilled) shell.restartTask(shell.run.task);
+    shell.status = await outcome(() => runTrap(shell, 'EXIT'));
+  }
+  shell.traps.delete('EXIT');
+  return shell.status;
+}
+
+async function statusAfter(shell: ShellState, error: unknown): Promise<number> {
+  if (error instanceof Exit) return error.status;
+  if (error instanceof Killed) return 128 + error.signal;
+  const failure = error instanceof RangeError ? beyondEngine(error) : error;
+  if (!(failure instanceof ShellError)) throw failure;
+  try {
+    await printWarnings(shell);
+    await complain(shell, failure.message);
+  } catch (killed) {
+    return statusAfter(shell, killed);
+  }
+  if (failure instanceof Runaway) shell.run.task.kill();
+  return failure.status;
+}
+
+/** Joining values that are each within the limit can still pass what a JavaScript string holds. */
+function beyondEngine(error: RangeError): unknown {
+  const isTooLong = error.message === 'Invalid string length';
+  return isTooLong ? new LimitExceeded(`a value may have at most ${MAX_VALUE_BYTES} bytes`) : error;
+}

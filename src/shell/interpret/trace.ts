@@ -1,0 +1,33 @@
+// `set -x`.
+import type { Bytes } from '../bytes.js';
+import { expandPrompt } from '../expand/transforms.js';
+import { ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
+import { quotedIfNeeded, singleQuoted } from '../text/quoting.js';
+import { printError } from './messages.js';
+import { settle } from './settle.js';
+
+export function isTracing(shell: ShellState): boolean {
+  return shell.options.has('xtrace');
+}
+
+export function tracedWord(shell: ShellState, word: Bytes): Bytes {
+  return (word === '' ? singleQuoted : quotedIfNeeded)(word, shell.isUtf8);
+}
+
+export async function trace(shell: ShellState, text: Bytes): Promise<void> {
+  const { status, substitutionStatus } = shell;
+  let prompt = shell.setting('PS4') ?? '';
+  shell.options.delete('xtrace');
+  try {
+    prompt = await settle(shell, expandPrompt(shell, prompt));
+  } catch (error) {
+    if (!(error instanceof ShellError)) throw error;
+  } finally {
+    shell.options.add('xtrace');
+    Object.assign(shell, { status, substitutionStatus });
+  }
+  const chosen = Number(shell.setting('BASH_XTRACEFD') || 2);
+  const descriptor = shell.descriptors.get(chosen) ? chosen : 2;
+  await printError(shell, `${prompt.slice(0, 1).repeat(shell.textDepth)}${prompt}${text}\n`, descriptor);
+}

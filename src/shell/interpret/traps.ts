@@ -1,0 +1,41 @@
+import type { SyntaxNode } from 'unbash';
+import type { ShellState } from '../state/shell-state.js';
+import { SIGNAL_NAMES } from '../state/signals.js';
+import { Source } from '../syntax/source.js';
+import { Exit } from '../unwinding.js';
+import { runText } from './script.js';
+
+/** Leaves `$?` as it found it, unless the action returns from a function. */
+export async function runTrap(shell: ShellState, name: string): Promise<void> {
+  const action = shell.traps.get(name);
+  if (!action || shell.runningTraps.has(name)) return;
+  const { status, pipeStatus, lastArgument, testDepth, jump, statusBeforeTrap } = shell;
+  const line = name === 'EXIT' || name.startsWith('SIG') ? 1 : shell.line;
+  shell.runningTraps.add(name);
+  Object.assign(shell, { jump: undefined, testDepth: 0, statusBeforeTrap: status });
+  try {
+    await runText(shell, new Source(action, shell.source.file, line));
+    if (!shell.jump) Object.assign(shell, { status, jump });
+  } finally {
+    shell.runningTraps.delete(name);
+    Object.assign(shell, { pipeStatus, lastArgument, testDepth, statusBeforeTrap });
+  }
+}
+
+export async function runPendingTraps(shell: ShellState): Promise<void> {
+  for (const signal of shell.pendingSignals.splice(0)) await runTrap(shell, SIGNAL_NAMES.get(signal) ?? '');
+}
+
+/** Notes the command that is about to run, for `$LINENO` and `$BASH_COMMAND`, and gives the DEBUG trap its turn. */
+export function announce(shell: ShellState, node: SyntaxNode): Promise<void> | undefined {
+  shell.position = node.pos;
+  if (shell.runningTraps.size === 0) shell.command = { node, source: shell.source };
+  return shell.traps.has('DEBUG') ? runTrap(shell, 'DEBUG') : shell.task.pace();
+}
+
+/** What follows a failure outside any test: the ERR trap, then `set -e`. */
+export async function afterFailure(shell: ShellState, wasTrapped = true): Promise<void> {
+  if (shell.testDepth > 0 || shell.jump) return;
+  if (wasTrapped) await runTrap(shell, 'ERR');
+  if (shell.options.has('errexit') && !shell.jump) throw new Exit(shell.status);
+}

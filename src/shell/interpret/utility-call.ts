@@ -1,0 +1,117 @@
+// Running an in-process utility as if it were a process of its own.
+import type { Workspace } from '../../workspace/open-workspace.js';
+import type { Bytes } from '../bytes.js';
+import { errorText } from '../error-text.js';
+import type { Channel } from '../io/channel.js';
+import type { Descriptors } from '../io/descriptors.js';
+import { openChannel } from '../io/open.js';
+import { write } from '../io/transfer.js';
+import { ShellError } from '../shell-error.js';
+import { exportEnvironment, exportedValue } from '../state/environment.js';
+import type { ShellState } from '../state/shell-state.js';
+import { Killed, type Task } from '../task.js';
+import { type Call, type Overrides, Unsupported, type Utility } from '../utilities/utility.js';
+import { locateProgram, runExternal } from './external.js';
+import { runProgram } from './programs.js';
+
+const UNSUPPORTED = 2;
+
+export async function runUtility(
+  shell: ShellState,
+  utility: Utility,
+  argv: readonly Bytes[],
+  overrides: Overrides,
+): Promise<number> {
+  const call = new UtilityCall(shell, argv, overrides);
+  // A limit can bind only a real process.
+  if (shell.limits.has('-S -f') && call.hasRealProgram()) return call.runRealProgram();
+  shell.onLaunch?.();
+  try {
+    // Leaves the caller's stack, since utilities can run each other.
+    await undefined;
+    return await utility(call).catch((error) => recover(call, error));
+  } catch (error) {
+    if (!(error instanceof Killed) || shell.task.isKilled) throw error;
+    return 128 + error.signal;
+  }
+}
+
+async function recover(call: Call, error: unknown): Promise<number> {
+  if (error instanceof Killed) throw error;
+  if (!(error instanceof Unsupported)) {
+    await call.warn(error instanceof ShellError ? error.message : errorText(error));
+    return 1;
+  }
+  if (call.hasRealProgram()) return call.runRealProgram();
+  await call.warn(`${error.message} is not built in, and there is no ${call.name} on PATH to run instead`);
+  return UNSUPPORTED;
+}
+
+class UtilityCall implements Call {
+  readonly name: string;
+  readonly args: readonly Bytes[];
+  readonly task: Task;
+  readonly descriptors: Descriptors;
+  readonly cwd: Bytes;
+  readonly umask: number | undefined;
+  readonly workspace: Workspace | undefined;
+  private readonly shell: ShellState;
+  private readonly overrides: Overrides;
+
+  constructor(shell: ShellState, argv: readonly Bytes[], overrides: Overrides) {
+    this.name = argv[0];
+    this.args = argv.slice(1);
+    this.task = overrides.task ?? shell.task;
+    this.descriptors = overrides.descriptors ?? shell.descriptors;
+    this.cwd = overrides.cwd ?? shell.realCwd;
+    this.umask = shell.umask;
+    this.workspace = shell.session.workspace;
+    this.shell = shell;
+    this.overrides = overrides;
+  }
+
+  readonly variable = (name: string): Bytes | undefined =>
+    this.overrides.environment ? this.overrides.environment.get(name) : exportedValue(this.shell, name);
+
+  environment(): ReadonlyMap<Bytes, Bytes> {
+    return this.overrides.environment ?? exportEnvironment(this.shell);
+  }
+
+  resolve(path: Bytes): Bytes {
+    return this.shell.resolve(path, this.cwd);
+  }
+
+  open(path: Bytes, mode: 'read' | 'write' | 'append'): Promise<Channel> {
+    const { task, descriptors, umask } = this;
+    return openChannel(this.resolve(path), mode, { task, descriptors, umask, attached: this.shell.session.isAttached });
+  }
+
+  write(data: Bytes | Buffer): Promise<void> {
+    return write(this.task, this.descriptors.get(1), data);
+  }
+
+  async warn(message: Bytes): Promise<void> {
+    try {
+      await write(this.task, this.descriptors.get(2), `${this.name}: ${message}\n`);
+    } catch (error) {
+      if (error instanceof Killed) throw error;
+    }
+  }
+
+  run(argv: readonly Bytes[], overrides?: Overrides): Promise<number> {
+    return runExternal(this.shell, argv, { ...this.overrides, ...overrides }, this.name);
+  }
+
+  hasRealProgram(): boolean {
+    return this.realProgram() !== undefined;
+  }
+
+  runRealProgram(overrides?: Overrides): Promise<number> {
+    const path = this.realProgram() ?? this.name;
+    return runProgram(this.shell, path, [this.name, ...this.args], { ...this.overrides, ...overrides });
+  }
+
+  private realProgram(): Bytes | undefined {
+    return locateProgram(this.shell, this.name, this.overrides);
+  }
+}

@@ -1,0 +1,74 @@
+import type { Bytes } from '../bytes.js';
+import { MAX_WORDS } from '../limits.js';
+import { LimitExceeded } from '../shell-error.js';
+import { inBashOrder } from './hash-order.js';
+
+export type Key = number | Bytes;
+
+/** An indexed array, whose keys are numbers and may have gaps, or an associative one. */
+export class ShellArray {
+  readonly isAssociative: boolean;
+  private readonly elements: Map<Key, Bytes>;
+  /** One past the highest index, or `undefined` once that has been deleted. */
+  private knownEnd: number | undefined = 0;
+  private isInOrder = true;
+
+  constructor(isAssociative: boolean, elements?: Iterable<[Key, Bytes]>) {
+    this.isAssociative = isAssociative;
+    this.elements = new Map();
+    for (const [key, value] of elements ?? []) this.set(key, value);
+  }
+
+  static of(values: readonly Bytes[]): ShellArray {
+    return new ShellArray(false, values.entries());
+  }
+
+  get size(): number {
+    return this.elements.size;
+  }
+
+  /** The key that a plain `$name` stands for. */
+  get firstKey(): Key {
+    return this.isAssociative ? '0' : 0;
+  }
+
+  get end(): number {
+    this.knownEnd ??= ((this.keys().at(-1) as number | undefined) ?? -1) + 1;
+    return this.knownEnd;
+  }
+
+  get(key: Key): Bytes | undefined {
+    return this.elements.get(key);
+  }
+
+  set(key: Key, value: Bytes): void {
+    if (this.size >= MAX_WORDS && !this.elements.has(key)) {
+      throw new LimitExceeded(`an array may have at most ${MAX_WORDS} elements`);
+    }
+    if (typeof key === 'number') {
+      if (key >= this.end) this.knownEnd = key + 1;
+      else if (!this.elements.has(key)) this.isInOrder = false;
+    }
+    this.elements.set(key, value);
+  }
+
+  delete(key: Key): void {
+    if (!this.elements.delete(key) || typeof key !== 'number' || key + 1 !== this.knownEnd) return;
+    this.knownEnd = this.elements.has(key - 1) ? key : undefined;
+  }
+
+  keys(): Key[] {
+    if (this.isAssociative) return inBashOrder(this.elements.keys() as Iterable<Bytes>);
+    const indexes = [...this.elements.keys()] as number[];
+    return this.isInOrder ? indexes : indexes.sort((a, b) => a - b);
+  }
+
+  values(): Bytes[] {
+    if (this.isInOrder && !this.isAssociative) return [...this.elements.values()];
+    return this.keys().map((key) => this.elements.get(key) as Bytes);
+  }
+
+  copy(): ShellArray {
+    return new ShellArray(this.isAssociative, this.elements);
+  }
+}

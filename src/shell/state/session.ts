@@ -1,0 +1,52 @@
+// What a shell shares with its subshells.
+import type { Workspace } from '../../workspace/open-workspace.js';
+import type { Bytes } from '../bytes.js';
+import type { Channel } from '../io/channel.js';
+import type { ProgramGroup } from '../programs/program-group.js';
+import type { Task } from '../task.js';
+import type { ShellState } from './shell-state.js';
+
+export interface Session {
+  workspace: Workspace | undefined;
+  mayFallBack: boolean;
+  /** Its programs share the embedding process's terminal, as the command line's do. */
+  isAttached: boolean;
+  /** Every living shell and subshell, by its id. */
+  shells: Map<number, ShellState>;
+  /** Every job that has not ended, whichever subshell started it. */
+  jobs: Set<Job>;
+}
+
+/** One call of `Shell.run`. A background job stays with the run that started it. */
+export interface Run {
+  task: Task;
+  programs: ProgramGroup;
+  input: Channel | undefined;
+  usedBash: boolean;
+  /** A bug of the interpreter's that a background job ran into. */
+  fault?: unknown;
+  /** Processor seconds of the programs that have ended. */
+  cpu: { user: number; system: number };
+}
+
+export interface Job {
+  /** `undefined` for a process substitution, which `jobs` does not list. */
+  number: number | undefined;
+  pid: number;
+  command: Bytes;
+  run: Run;
+  /** It is a `>(…)`, whose output belongs to the command that feeds it. */
+  isFed: boolean;
+  done: Promise<number>;
+  status: number | undefined;
+  signal(signal: number): void;
+  /** Called when `wait` has taken its status. */
+  onReaped?(): void;
+}
+
+/** Above the kernel's highest `pid_max`, so that no real process has one of these ids. */
+let lastId = 1 << 22;
+
+export function nextShellId(): number {
+  return ++lastId;
+}

@@ -1,0 +1,198 @@
+import { constants } from 'node:os';
+import { isAbsolute } from 'node:path';
+import type { Function as FunctionNode, SyntaxNode } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import type { Descriptors } from '../io/descriptors.js';
+import { isUtf8 } from '../locale.js';
+import type { RunningProgram } from '../programs/program-group.js';
+import { Source } from '../syntax/source.js';
+import { Task } from '../task.js';
+import { DEFAULT_OPTIONS } from './options.js';
+import { type Job, nextShellId, type Run, type Session } from './session.js';
+import { isDeadly, SIGNAL_NAMES } from './signals.js';
+import { scalarOf, Variables } from './variables.js';
+
+export interface ShellFunction {
+  body: FunctionNode['body'];
+  source: Source;
+  position: number;
+  /** Of `r`, `t` and `x`. */
+  attributes: string;
+}
+
+/** A function call, or a file being sourced. */
+export interface Frame {
+  name: Bytes;
+  file: Bytes;
+  callSource: Source;
+  callPosition: number;
+  caller: Frame | undefined;
+  depth: number;
+  /** What `local -` will restore. */
+  savedOptions?: Set<string>;
+}
+
+const NO_SOURCE = new Source('');
+
+/** All that a bash process would know. A subshell is a copy. */
+export class ShellState {
+  readonly session: Session;
+  run: Run;
+  task: Task;
+  readonly descriptors: Descriptors;
+  /** `$BASHPID` and `$$`. */
+  readonly id = nextShellId();
+  readonly rootId: number;
+  subshellDepth: number;
+
+  readonly variables: Variables;
+  readonly functions: Map<Bytes, ShellFunction>;
+  readonly aliases: Map<Bytes, Bytes>;
+  readonly hashed: Map<Bytes, { path: Bytes; hits: number }>;
+  options: Set<string>;
+  /** By `SIGINT`, `EXIT`, `ERR` and so on. An empty action ignores the signal. */
+  readonly traps = new Map<string, Bytes>();
+  /** The parent's, which `trap` lists until this subshell sets one. */
+  listedTraps: ReadonlyMap<string, Bytes> | undefined;
+  jobs: Job[] = [];
+  parentJobs: readonly Job[] = [];
+
+  // A subshell starts with its parent's values of these, so they are replaced and never changed in place.
+  name: Bytes = 'bash';
+  positional: readonly Bytes[] = [];
+  /** As the user reached it, and with links resolved. */
+  cwd: Bytes = '/';
+  realCwd: Bytes = '/';
+  folderStack: readonly Bytes[] = [];
+  umask: number | undefined;
+  limits: ReadonlyMap<string, Bytes> = new Map();
+  disabledBuiltins: ReadonlySet<Bytes> = new Set();
+  completions: ReadonlyMap<Bytes, readonly Bytes[]> = new Map();
+  status = 0;
+  pipeStatus: readonly number[] = [];
+  lastArgument: Bytes = 'bash';
+  lastJobPid: number | undefined;
+  startedAt = Date.now();
+  frame: Frame | undefined;
+  source = NO_SOURCE;
+  position = 0;
+  command: { node: SyntaxNode; source: Source } | undefined;
+  /** How many tests (`if`, `&&`, `!`) surround the command, where `set -e` does not act. */
+  testDepth = 0;
+  /** How many `eval`s, sourced files and substitutions surround it. */
+  textDepth = 0;
+  loopDepth = 0;
+  /** Where `getopts` is inside a group of flags. */
+  flagOffset = 0;
+
+  randomSeed: number | undefined;
+  /** A `break`, `continue` or `return` on its way out. */
+  jump: { kind: 'break' | 'continue' | 'return'; levels: number } | undefined;
+  substitutionStatus: number | undefined;
+  /** What a bare `exit` in a trap exits with. */
+  statusBeforeTrap: number | undefined;
+  /** Descriptors of process substitutions, closed when their command ends. */
+  readonly substitutionDescriptors: number[] = [];
+  /** Problems that expansion met but went on from. They are printed before the command runs. */
+  readonly warnings: Bytes[] = [];
+  readonly pendingSignals: number[] = [];
+  readonly runningTraps = new Set<string>();
+  /** Told of a trapped signal, so that `wait` can return. */
+  onTrappedSignal: ((signal: number) => void) | undefined;
+  /** Told how a background command starts, so that `$!` can be a real program's own id. */
+  onLaunch: ((program?: RunningProgram) => void) | undefined;
+
+  constructor(run: Run, descriptors: Descriptors, session: Session, parent?: ShellState) {
+    this.session = session;
+    this.run = run;
+    this.task = new Task(parent?.task ?? run.task);
+    this.descriptors = descriptors;
+    this.rootId = parent?.rootId ?? this.id;
+    this.subshellDepth = parent ? parent.subshellDepth + 1 : 0;
+    this.variables = new Variables(parent?.variables);
+    this.functions = new Map(parent?.functions);
+    this.aliases = new Map(parent?.aliases);
+    this.hashed = new Map(parent?.hashed);
+    this.options = new Set(parent?.options ?? DEFAULT_OPTIONS);
+    session.shells.set(this.id, this);
+    if (parent) this.inherit(parent);
+  }
+
+  private inherit(parent: ShellState): void {
+    for (const field of INHERITED) (this as Record<typeof field, unknown>)[field] = parent[field];
+    this.listedTraps = parent.listedTraps ?? parent.traps;
+    this.parentJobs = parent.jobs.length > 0 ? parent.jobs : parent.parentJobs;
+    for (const [name, action] of parent.traps) {
+      const isTraced = name === 'ERR' ? this.options.has('errtrace') : this.options.has('functrace');
+      if (name.startsWith('SIG') ? action === '' : name !== 'EXIT' && isTraced) this.traps.set(name, action);
+    }
+  }
+
+  fork(): ShellState {
+    return new ShellState(this.run, this.descriptors.copy(), this.session, this);
+  }
+
+  get line(): number {
+    return this.source.lineAt(this.position);
+  }
+
+  get isUtf8(): boolean {
+    return isUtf8(this.setting);
+  }
+
+  /** A plain variable that steers the shell, such as `IFS` or `PATH`. */
+  readonly setting = (name: string): Bytes | undefined => scalarOf(this.variables.find(name)?.value);
+
+  resolve(path: Bytes, folder = this.realCwd): Bytes {
+    if (path === '' || isAbsolute(path)) return path;
+    return folder.endsWith('/') ? folder + path : `${folder}/${path}`;
+  }
+
+  /** Acts on a signal as a process would. */
+  receive(signal: number): void {
+    const action = signal === constants.signals.SIGKILL ? undefined : this.traps.get(SIGNAL_NAMES.get(signal) ?? '');
+    if (action === undefined) {
+      if (signal !== 0 && isDeadly(signal)) this.task.kill(signal);
+    } else if (action !== '') {
+      if (!this.pendingSignals.includes(signal)) this.pendingSignals.push(signal);
+      this.onTrappedSignal?.(signal);
+    }
+  }
+
+  /** Puts it under another task than its parent's. */
+  restartTask(parent: Task): void {
+    this.task.close();
+    this.task = new Task(parent);
+  }
+
+  close(): void {
+    this.descriptors.close();
+    this.variables.close();
+    this.task.close();
+    this.session.shells.delete(this.id);
+  }
+}
+
+const INHERITED = [
+  'name',
+  'positional',
+  'cwd',
+  'realCwd',
+  'folderStack',
+  'umask',
+  'limits',
+  'disabledBuiltins',
+  'completions',
+  'status',
+  'pipeStatus',
+  'lastArgument',
+  'lastJobPid',
+  'startedAt',
+  'frame',
+  'source',
+  'position',
+  'command',
+  'testDepth',
+  'textDepth',
+  'flagOffset',
+] as const;

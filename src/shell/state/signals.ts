@@ -1,0 +1,58 @@
+import { constants } from 'node:os';
+
+const REAL_TIME = process.platform === 'linux' ? Array.from({ length: 31 }, (_, index) => index) : [];
+const FIRST_REAL_TIME = 34;
+
+function realTimeName(index: number): string {
+  if (index <= 15) return index === 0 ? 'SIGRTMIN' : `SIGRTMIN+${index}`;
+  return index === 30 ? 'SIGRTMAX' : `SIGRTMAX-${30 - index}`;
+}
+
+/** Names with their `SIG`, in order of number. */
+export const SIGNAL_NAMES: ReadonlyMap<number, string> = new Map([
+  ...Object.entries(constants.signals)
+    .filter(([name]) => !['SIGIOT', 'SIGPOLL', 'SIGUNUSED'].includes(name))
+    .map(([name, number]): [number, string] => [number, name])
+    .sort(([a], [b]) => a - b),
+  ...REAL_TIME.map((index): [number, string] => [FIRST_REAL_TIME + index, realTimeName(index)]),
+]);
+
+/** Takes a number, or a name in any case with or without its `SIG`. */
+export function signalNumber(spelling: string): number | undefined {
+  if (/^\s*\d+\s*$/.test(spelling)) {
+    const number = Number(spelling);
+    return number === 0 || SIGNAL_NAMES.has(number) ? number : undefined;
+  }
+  const name = spelling.toUpperCase().replace(/^(SIG)?/, 'SIG');
+  return name === 'SIGEXIT' ? 0 : [...SIGNAL_NAMES].find(([, known]) => known === name)?.[0];
+}
+
+/** Whether a shell with no trap for it dies. A shell inside a process cannot be stopped, so those do nothing. */
+export function isDeadly(signal: number): boolean {
+  return !/^SIG(CHLD|CONT|URG|WINCH|STOP|TSTP|TTIN|TTOU|INFO)$/.test(SIGNAL_NAMES.get(signal) ?? '');
+}
+
+const DESCRIPTIONS: Record<string, string> = {
+  SIGHUP: 'Hangup',
+  SIGINT: 'Interrupt',
+  SIGQUIT: 'Quit',
+  SIGILL: 'Illegal instruction',
+  SIGTRAP: 'Trace/breakpoint trap',
+  SIGABRT: 'Aborted',
+  SIGBUS: 'Bus error',
+  SIGFPE: 'Floating point exception',
+  SIGKILL: 'Killed',
+  SIGUSR1: 'User defined signal 1',
+  SIGSEGV: 'Segmentation fault',
+  SIGUSR2: 'User defined signal 2',
+  SIGPIPE: 'Broken pipe',
+  SIGALRM: 'Alarm clock',
+  SIGTERM: 'Terminated',
+  SIGXCPU: 'CPU time limit exceeded',
+  SIGXFSZ: 'File size limit exceeded',
+};
+
+export function describeSignal(signal: number): string {
+  const name = SIGNAL_NAMES.get(signal) ?? `Signal ${signal}`;
+  return DESCRIPTIONS[name] ?? name;
+}

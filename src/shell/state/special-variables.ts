@@ -1,0 +1,109 @@
+// Variables whose values the shell works out at each use.
+import { randomInt } from 'node:crypto';
+import type { Statement } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { printCommand } from '../syntax/print.js';
+import { type Key, ShellArray } from './arrays.js';
+import { SET_OPTIONS, SHOPT_OPTIONS } from './options.js';
+import type { Frame, ShellState } from './shell-state.js';
+import type { Value, Variable } from './variables.js';
+
+interface Special {
+  attributes?: string;
+  get(shell: ShellState): Value;
+  /** Without this, an assignment has no effect. */
+  set?(shell: ShellState, value: Bytes, key: Key | undefined): void;
+}
+
+export function framesOf(shell: ShellState): Frame[] {
+  const frames: Frame[] = [];
+  for (let frame = shell.frame; frame; frame = frame.caller) frames.push(frame);
+  return frames;
+}
+
+/** The minimal standard generator, folded to 15 bits, so that a seed gives the numbers that it gives in bash. */
+function nextRandom(shell: ShellState): Bytes {
+  if (shell.randomSeed === undefined) return String(randomInt(1 << 15));
+  shell.randomSeed = ((shell.randomSeed || 123459876) * 16807) % 0x7fffffff;
+  return String(((shell.randomSeed >>> 16) ^ shell.randomSeed) & 0x7fff);
+}
+
+const numbers = (list: readonly number[]): ShellArray => ShellArray.of(list.map(String));
+const optionsOn = (names: string[]): Special => ({
+  attributes: 'r',
+  get: (shell) => names.filter((name) => shell.options.has(name)).join(':'),
+});
+
+export const SPECIAL_VARIABLES: Record<string, Special> = {
+  _: { get: (shell) => shell.lastArgument },
+  BASHOPTS: optionsOn(SHOPT_OPTIONS),
+  BASHPID: { attributes: 'i', get: (shell) => String(shell.id) },
+  BASH_ALIASES: {
+    attributes: 'A',
+    get: (shell) => new ShellArray(true, shell.aliases),
+    set: (shell, value, key) => shell.aliases.set(String(key), value),
+  },
+  BASH_ARGV0: {
+    get: (shell) => shell.name,
+    set(shell, value) {
+      shell.name = value;
+    },
+  },
+  BASH_CMDS: {
+    attributes: 'A',
+    get: (shell) =>
+      new ShellArray(
+        true,
+        [...shell.hashed].map(([name, { path }]) => [name, path]),
+      ),
+    set: (shell, path, key) => shell.hashed.set(String(key), { path, hits: 0 }),
+  },
+  BASH_COMMAND: {
+    get: ({ command }) => (command ? printCommand(command.node as Statement['command'], command.source.text) : ''),
+  },
+  BASH_LINENO: {
+    attributes: 'a',
+    get: (shell) => numbers(framesOf(shell).map((frame) => frame.callSource.lineAt(frame.callPosition))),
+  },
+  BASH_SOURCE: { attributes: 'a', get: (shell) => ShellArray.of(framesOf(shell).map((frame) => frame.file)) },
+  BASH_SUBSHELL: { get: (shell) => String(shell.subshellDepth) },
+  DIRSTACK: {
+    attributes: 'a',
+    get: (shell) => ShellArray.of([shell.cwd, ...shell.folderStack]),
+    set(shell, value, key) {
+      shell.folderStack = shell.folderStack.map((folder, index) => (index + 1 === key ? value : folder));
+    },
+  },
+  EPOCHREALTIME: { get: () => ((performance.timeOrigin + performance.now()) / 1000).toFixed(6) },
+  EPOCHSECONDS: { get: () => String(Math.floor(Date.now() / 1000)) },
+  FUNCNAME: {
+    attributes: 'a',
+    get: (shell) => shell.variables.innermostFunction && ShellArray.of(framesOf(shell).map((frame) => frame.name)),
+  },
+  GROUPS: {
+    attributes: 'a',
+    get: () => numbers([...new Set([process.getgid?.() ?? 0, ...(process.getgroups?.() ?? [])])]),
+  },
+  LINENO: { get: (shell) => String(shell.line) },
+  PIPESTATUS: { attributes: 'a', get: (shell) => numbers(shell.pipeStatus) },
+  RANDOM: {
+    attributes: 'i',
+    get: nextRandom,
+    set(shell, value) {
+      shell.randomSeed = Number(value) >>> 0;
+    },
+  },
+  SECONDS: {
+    attributes: 'i',
+    get: (shell) => String(Math.floor((Date.now() - shell.startedAt) / 1000)),
+    set(shell, value) {
+      shell.startedAt = Date.now() - Number(value) * 1000;
+    },
+  },
+  SHELLOPTS: optionsOn(SET_OPTIONS),
+  SRANDOM: { attributes: 'i', get: () => String(randomInt(2 ** 32)) },
+};
+
+export function valueIn(shell: ShellState, name: string, variable: Variable | undefined): Value {
+  return variable?.isSpecial ? SPECIAL_VARIABLES[name].get(shell) : variable?.value;
+}

@@ -1,0 +1,75 @@
+// Parsing text that is only part of a command, by standing it in the smallest command that can hold it.
+import { type Command, parse, type Word, type WordPart } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import { ShellError } from '../shell-error.js';
+import { flatParts, lowerParts, type Piece, piecesOf } from './pieces.js';
+
+/** Above 0xFF, so no script has it. */
+const FENCE = '\u0100';
+const MAX_REMEMBERED = 1000;
+const MAX_REMEMBERED_LENGTH = 1000;
+
+function onlyCommand(text: string): Command | undefined {
+  const { commands, errors } = parse(text);
+  const command = commands[0]?.command;
+  return !errors?.length && commands.length === 1 && command.type === 'Command' ? command : undefined;
+}
+
+/** Loops meet the same fragments again and again. */
+function remembering(read: (text: Bytes) => Piece[]): (text: Bytes) => Piece[] {
+  const known = new Map<Bytes, Piece[]>();
+  return (text) => {
+    const pieces = known.get(text) ?? read(text);
+    if (known.size === MAX_REMEMBERED) known.clear();
+    if (text.length <= MAX_REMEMBERED_LENGTH) known.set(text, pieces);
+    return pieces;
+  };
+}
+
+/** Text in which only `$`, backquotes and backslashes are special, as in a here-document. */
+export const documentPieces = remembering((text) => {
+  if (!/[$`]/.test(text)) return lowerParts([text], 'document');
+  const redirection = onlyCommand(`<<${FENCE}\n${text} \n${FENCE}`)?.redirects[0];
+  if (redirection?.type !== 'HereDoc') throw new ShellError(`${text}: bad substitution`);
+  const parts = flatParts(redirection.body);
+  return lowerParts(parts.with(-1, (parts.at(-1) as Bytes).slice(0, -2)), 'document');
+});
+
+/** The inside of a subscript: a word that may hold blanks. */
+export const subscriptPieces = remembering((text) => {
+  const part = onlyCommand(`\${_[${text}]}`)?.name?.parts?.[0];
+  return part?.type === 'ParameterExpansion' && part.index ? piecesOf(part.index) : [{ kind: 'quoted', text }];
+});
+
+/** The parts of one word's source text. */
+export function wordParts(text: Bytes): (Bytes | WordPart)[] {
+  const word = /['"$`(]/.test(text) ? onlyCommand(`: ${FENCE}${text}`)?.args[0] : undefined;
+  if (word?.type !== 'Word') return [text];
+  const [first, ...rest] = flatParts(word);
+  return first === FENCE ? rest : [(first as string).slice(1), ...rest];
+}
+
+/** The words of `(one two)`. */
+export function arrayWords(text: Bytes): readonly Word[] | undefined {
+  const assignment = onlyCommand(`_=${text}`)?.prefix[0];
+  return assignment?.type === 'Assignment' && assignment.value.type === 'ArrayValue'
+    ? assignment.value.elements
+    : undefined;
+}
+
+/** The three expressions of the `for ((…))` at `position`. */
+export function loopHeader(text: Bytes, position: number): Bytes[] {
+  const tokens = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|[(){};]/gs;
+  let from = text.indexOf('((', position) + 2;
+  tokens.lastIndex = from;
+  const expressions: Bytes[] = [];
+  for (let depth = 0, token = tokens.exec(text); token && depth >= 0; token = tokens.exec(text)) {
+    if (token[0] === '(' || token[0] === '{') depth++;
+    else if (token[0] === ')' || token[0] === '}') depth--;
+    if (depth < 0 || (depth === 0 && token[0] === ';')) {
+      expressions.push(text.slice(from, token.index).trimStart());
+      from = token.index + 1;
+    }
+  }
+  return expressions;
+}

@@ -1,0 +1,135 @@
+// A word as expansion needs it: the parser's parts, with quoting settled and tildes found.
+import type { ParameterExpansionPart, Word, WordPart } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import type { Script } from './script.js';
+
+export type Parameter = Pick<ParameterExpansionPart, 'text' | 'parameter' | 'prefix' | 'index' | 'operation'>;
+
+export interface Substitution {
+  kind: '$' | '<' | '>';
+  body: Bytes;
+  /** The body, once it has been parsed. */
+  script?: Script;
+}
+
+export type Piece =
+  | { kind: 'text' | 'quoted' | 'ansi' | 'tilde' | 'arithmetic'; text: Bytes }
+  | { kind: 'quotes'; pieces: Piece[] }
+  | { kind: 'parameter'; parameter: Parameter }
+  | Substitution;
+
+/**
+ * Where the text stands. An `assignment` has tildes after colons too; `operand` is the word of a `${x:-word}` inside
+ * double quotes; a `document` is a here-document.
+ */
+export type Context = 'word' | 'assignment' | 'quotes' | 'operand' | 'document';
+
+const ESCAPES = { quotes: /\\([$`"\\\n])/g, operand: /\\([$`"\\\n}])/g, document: /\\([$`\\\n])/g };
+const LOOKS_LIKE_ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
+
+const lowered = new WeakMap<object, Piece[]>();
+
+/** A node always stands in the same context, so the result is kept with it. */
+export function piecesOf(word: Pick<Word, 'text' | 'parts'>, context: Context = 'word'): Piece[] {
+  let pieces = lowered.get(word);
+  if (!pieces) {
+    pieces = lowerParts(flatParts(word), context);
+    lowered.set(word, pieces);
+  }
+  return pieces;
+}
+
+/** A word's quoted parts and expansions, with the source text between them as strings. */
+export function flatParts({ text, parts }: Pick<Word, 'text' | 'parts'>): (Bytes | WordPart)[] {
+  const flat: (Bytes | WordPart)[] = [];
+  const add = (item: Bytes | WordPart): void => {
+    if (typeof item === 'string' && typeof flat.at(-1) === 'string') flat[flat.length - 1] += item;
+    else flat.push(item);
+  };
+  const visit = (part: WordPart): void => {
+    if (part.type === 'Literal') add(part.text);
+    else if (part.type !== 'Glob' && part.type !== 'BraceExpansion' && part.type !== 'ExtendedGlob') add(part);
+    else if (!part.parts) add(part.text);
+    else {
+      add(part.text.slice(0, part.type === 'ExtendedGlob' ? 2 : 1));
+      part.parts.forEach(visit);
+      add(part.text.slice(-1));
+    }
+  };
+  if (parts) parts.forEach(visit);
+  else add(text);
+  return flat;
+}
+
+export function lowerParts(parts: (Bytes | WordPart)[], context: Context): Piece[] {
+  return parts.flatMap((part, index): Piece | Piece[] => {
+    if (typeof part !== 'string') return lowerPart(part, context);
+    if (context !== 'word' && context !== 'assignment') {
+      return {
+        kind: 'quoted',
+        text: part.replace(ESCAPES[context], (_, escaped) => (escaped === '\n' ? '' : escaped)),
+      };
+    }
+    return lowerUnquoted(part, tildeFinder(parts[0], context, index === 0), index === parts.length - 1);
+  });
+}
+
+function tildeFinder(first: Bytes | WordPart, context: Context, isFirst: boolean): RegExp | undefined {
+  if (context === 'assignment') return isFirst ? /(?<=^|:)~[^/:]*/g : /(?<=:)~[^/:]*/g;
+  if (typeof first === 'string' && LOOKS_LIKE_ASSIGNMENT.test(first)) {
+    return isFirst ? /(?<=^[^=]*=|:)~[^/:]*/g : /(?<=:)~[^/:]*/g;
+  }
+  return isFirst ? /^~[^/:]*/g : undefined;
+}
+
+function lowerUnquoted(text: Bytes, tildes: RegExp | undefined, isLast: boolean): Piece[] {
+  const pieces: Piece[] = [];
+  let from = 0;
+  for (const { 0: prefix, index } of tildes && text.includes('~') ? text.matchAll(tildes) : []) {
+    if (prefix.includes('\\') || (!isLast && index + prefix.length === text.length)) continue;
+    pieces.push(...splitEscapes(text.slice(from, index)), { kind: 'tilde', text: prefix.slice(1) });
+    from = index + prefix.length;
+  }
+  return pieces.concat(splitEscapes(text.slice(from)));
+}
+
+function splitEscapes(text: Bytes): Piece[] {
+  if (!text.includes('\\')) return text === '' ? [] : [{ kind: 'text', text }];
+  return text
+    .split(/\\(.)/s)
+    .map((stretch, index): Piece => ({ kind: index % 2 === 0 ? 'text' : 'quoted', text: stretch }))
+    .filter((piece) => 'text' in piece && piece.text !== (piece.kind === 'text' ? '' : '\n'));
+}
+
+function lowerPart(part: WordPart, context: Context): Piece {
+  const { text } = part;
+  switch (part.type) {
+    case 'SingleQuoted':
+      return { kind: 'quoted', text: part.value };
+    case 'AnsiCQuoted':
+      return { kind: 'ansi', text: text.slice(2, -1) };
+    case 'DoubleQuoted':
+    case 'LocaleString':
+      return { kind: 'quotes', pieces: lowerParts(flatParts(part), context === 'operand' ? context : 'quotes') };
+    case 'SimpleExpansion': {
+      const parameter = text.slice(1).replaceAll('\\\n', '');
+      return {
+        kind: 'parameter',
+        parameter: { text, parameter, prefix: undefined, index: undefined, operation: undefined },
+      };
+    }
+    case 'ParameterExpansion':
+      return { kind: 'parameter', parameter: part };
+    case 'ArithmeticExpansion':
+      return { kind: 'arithmetic', text: text.startsWith('$[') ? text.slice(2, -1) : text.slice(3, -2) };
+    case 'ProcessSubstitution':
+      return { kind: part.operator, body: text.slice(2, -1) };
+    case 'CommandExpansion':
+      if (text.startsWith('`')) return { kind: '$', body: part.script?.source ?? text.slice(1, -1) };
+      // `${ list; }` came with bash 5.3.
+      if (text.startsWith('${')) return lowerPart({ ...part, type: 'SimpleExpansion' }, context);
+      return { kind: '$', body: text.slice(2, -1) };
+    default:
+      return { kind: 'text', text };
+  }
+}

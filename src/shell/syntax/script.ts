@@ -1,0 +1,83 @@
+// A script as bash meets it: one complete line of commands at a time, up to the first mistake.
+import { forEachChild, type ParseError, parse, type Statement, type SyntaxNode } from 'unbash';
+import type { Bytes } from '../bytes.js';
+import type { Source } from './source.js';
+
+export interface Line {
+  statements: Statement[];
+  /** With its here-documents and the comments that follow it. */
+  start: number;
+  end: number;
+  /** Where it has a pattern that is a syntax error without `extglob`. */
+  extendedGlobAt?: number;
+}
+
+export interface Script {
+  source: Source;
+  /** If there is an error, the last of these holds it and must not run. */
+  lines: Line[];
+  error: ParseError | undefined;
+}
+
+export function parseScript(source: Source): Script {
+  const { text } = source;
+  const tree = parse(text);
+  const lines = groupLines(text, tree.commands);
+  const errors = [...(tree.errors ?? [])];
+  for (const line of lines) for (const statement of line.statements) inspect(statement, line, errors, text);
+  if (errors.length === 0) return { source, lines, error: undefined };
+
+  const error = errors.reduce((first, other) => (other.pos < first.pos ? other : first));
+  const reached = lines.filter((line) => line.start <= error.pos);
+  const last = reached.at(-1);
+  const errorLineStart = text.lastIndexOf('\n', error.pos - 1) + 1;
+  const startsAfterLast =
+    !last ||
+    (last.statements.every(({ end }) => end < errorLineStart) && isWhole(text.slice(last.start, errorLineStart)));
+  if (startsAfterLast) {
+    if (last) last.end = errorLineStart;
+    reached.push({ statements: [], start: last?.end ?? 0, end: text.length });
+  }
+  return { source, lines: reached, error };
+}
+
+function isWhole(text: Bytes): boolean {
+  return !parse(text).errors?.length;
+}
+
+export function groupLines(text: Bytes, statements: readonly Statement[]): Line[] {
+  const lines: Line[] = [];
+  let previousEnd = 0;
+  for (const statement of statements) {
+    const line = lines.at(-1);
+    const gap = text.slice(previousEnd, statement.pos);
+    previousEnd = statement.end;
+    if (line && !/#|(?<!\\)\n/.test(gap)) {
+      line.statements.push(statement);
+      continue;
+    }
+    const start = line ? text.lastIndexOf('\n', statement.pos) + 1 : 0;
+    if (line) line.end = start;
+    lines.push({ statements: [statement], start, end: text.length });
+  }
+  return lines;
+}
+
+/** Finds what bash refuses when it reads a line, but the parser leaves to its caller. */
+function inspect(node: SyntaxNode, line: Line, errors: ParseError[], text: Bytes, inTest = false): void {
+  // Bash reads these only when it expands them.
+  if (node.type === 'HereDocBody' || (node.type === 'CommandExpansion' && node.text.startsWith('`'))) return;
+  if (node.type === 'Script') errors.push(...(node.errors ?? []));
+  else if (node.type === 'ExtendedGlob' && !inTest) line.extendedGlobAt ??= node.pos;
+  else if (node.type === 'Command' && /^[ \t]*\(/.test(text.slice(node.end, node.end + 20))) {
+    errors.push({ message: "unexpected token '('", pos: node.end });
+  }
+  const childInTest = inTest || node.type === 'TestCommand' || node.type === 'ParameterExpansion';
+  forEachChild(node, (child) => inspect(child, line, errors, text, childInTest));
+}
+
+/** In bash's words, where the parser's map onto them. */
+export function describeSyntaxError({ message }: ParseError): Bytes {
+  const token = /^unexpected token '(.*)'$/s.exec(message)?.[1];
+  return token === undefined ? `syntax error: ${message}` : `syntax error near unexpected token \`${token}'`;
+}

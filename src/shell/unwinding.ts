@@ -1,0 +1,17 @@
+import { LimitExceeded, ShellError } from './shell-error.js';
+
+/** Unwinds a shell that ends by `exit`, `exec` or `set -e`. */
+export class Exit {
+  readonly status: number;
+
+  constructor(status: number) {
+    this.status = status;
+  }
+}
+
+/** Ends the shell. A plain `ShellError` ends only the builtin or the line of commands that it arose in. */
+export class FatalError extends ShellError {}
+
+export function isRecoverable(error: unknown): error is ShellError {
+  return error instanceof ShellError && !(error instanceof FatalError) && !(error instanceof LimitExceeded);
+}
