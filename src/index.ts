@@ -29,6 +29,19 @@ export type { FuzzyFindMatch } from './files/fuzzy-ranking.js';
 export { type GlobMatch, type GlobOptions, type GlobResult, glob } from './files/glob.js';
 export { type ListWorkspaceOptions, type ListWorkspaceResult, listWorkspace } from './files/list-workspace.js';
 export { invalidateFsScanCache } from './files/scan-cache.js';
+export { isoBackend, isoProbe, isoResolve } from './isolation/backends/table.js';
+export { isoIsUnavailableError } from './isolation/errors.js';
+export { isoDiff, isolate, isoStart, isoStop } from './isolation/isolate.js';
+export {
+  IsoBackendKind,
+  IsoChangeKind,
+  type IsoDiff,
+  type IsoFileChange,
+  type IsolatedView,
+  type IsolateOptions,
+  type IsoProbeResult,
+  type IsoResolveResult,
+} from './isolation/shapes.js';
 export { FileType } from './os/file-reader.js';
 export { Process, ProcessStatus, type ProcessTerminateOptions, type ProcessWaitOptions } from './process/process.js';
 export {

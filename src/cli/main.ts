@@ -9,6 +9,7 @@ import { addFindCommand } from './find.js';
 import { addGlobCommand } from './glob.js';
 import { addGrepCommand } from './grep.js';
 import { addHighlightCommand } from './highlight.js';
+import { addIsoCommand } from './iso.js';
 import { addOutlineCommand } from './outline.js';
 import { OutputClosed, warn } from './terminal.js';
 import { addTokensCommand } from './tokens.js';
@@ -26,6 +27,7 @@ const COMMANDS = [
   addHighlightCommand,
   addOutlineCommand,
   addAstCommand,
+  addIsoCommand,
 ];
 const FAILED = 2;
 

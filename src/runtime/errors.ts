@@ -12,12 +12,15 @@ export type ErrorCode =
   | 'TERMINAL_UNAVAILABLE'
   | 'WORKER_FAILED'
   | 'ISO_UNAVAILABLE'
+  | 'CONFLICT'
   | 'CLOSED';
 
 /** Every failure that Underpin foresees. The message names the path or value at fault. */
 export class UnderpinError extends Error {
   override readonly name = 'UnderpinError';
   readonly code: ErrorCode;
+  /** For `CONFLICT`: every file in conflict. */
+  declare readonly paths?: string[];
 
   constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);

@@ -14,11 +14,12 @@ const OWN_NAME = /^[\da-f]{32}\.index(\.[\da-f]{16}\.tmp)?$/;
 
 export function indexPathFor(root: BytePath, cacheDir?: string | null): string {
   const name = createHash('sha256').update(root, 'latin1').digest('hex').slice(0, 32);
-  return resolve(cacheDir || process.env.UNDERPIN_CACHE_DIR || usualCacheFolder(), 'workspaces', `${name}.index`);
+  return resolve(cacheDir || cacheFolder(), 'workspaces', `${name}.index`);
 }
 
-function usualCacheFolder(): string {
-  const { LOCALAPPDATA, XDG_CACHE_HOME = '' } = process.env;
+export function cacheFolder(): string {
+  const { UNDERPIN_CACHE_DIR, LOCALAPPDATA, XDG_CACHE_HOME = '' } = process.env;
+  if (UNDERPIN_CACHE_DIR) return UNDERPIN_CACHE_DIR;
   if (process.platform === 'win32')
     return join(LOCALAPPDATA || join(homedir(), 'AppData', 'Local'), 'underpin', 'Cache');
   if (process.platform === 'darwin') return join(homedir(), 'Library', 'Caches', 'underpin');

@@ -1,0 +1,71 @@
+// Copies and deletes files and whole trees, whatever their names and modes.
+import {
+  chmodSync,
+  constants,
+  lchownSync,
+  lutimesSync,
+  mkdirSync,
+  readlinkSync,
+  rmdirSync,
+  type Stats,
+  symlinkSync,
+  unlinkSync,
+} from 'node:fs';
+import { copyFile } from 'node:fs/promises';
+import { type BytePath, toFsPath } from '../os/byte-path.js';
+import { Cancellation } from '../runtime/cancellation.js';
+import { ifPresent, tolerating } from './errors.js';
+import { pace } from './operation.js';
+import { entriesAt, statsAt, type Version } from './tree.js';
+
+/** Copies a regular file and its mode to a path that is free. */
+export type FileCopier = (source: Version, target: BytePath) => Promise<void>;
+
+export function copierWith(flags: number): FileCopier {
+  return ({ location }, target) => copyFile(toFsPath(location), toFsPath(target), constants.COPYFILE_EXCL | flags);
+}
+
+export const plainCopier = copierWith(constants.COPYFILE_FICLONE);
+
+export async function copyVersion(source: Version, target: BytePath, copier = plainCopier): Promise<void> {
+  if (source.stats.isFile()) return copier(source, target);
+  symlinkSync(readlinkSync(toFsPath(source.location), 'buffer'), toFsPath(target));
+}
+
+/** Only root can give a file away, and in a user namespace not to everyone. */
+export function takeOwner(target: BytePath, { uid, gid, mode }: Stats): void {
+  if (process.geteuid?.() !== 0 || (uid === 0 && gid === 0)) return;
+  tolerating(['EPERM', 'EINVAL'], () => lchownSync(toFsPath(target), uid, gid));
+  // A change of owner clears the set-id bits.
+  if (mode & 0o6000) chmodSync(toFsPath(target), mode);
+}
+
+export function takeTimes(target: BytePath, { atimeMs, mtimeMs }: Stats): void {
+  // As a string, a time before 1970 is not taken to mean now.
+  lutimesSync(toFsPath(target), String(atimeMs / 1000), String(mtimeMs / 1000));
+}
+
+export function makeFolders(location: BytePath): void {
+  mkdirSync(toFsPath(location), { recursive: true });
+}
+
+/** Unlike `fs.rm`, this gets through the read-only folders that some build tools leave. It follows no link. */
+export async function removeTree(location: BytePath, turns = new Cancellation({})): Promise<void> {
+  const stats = statsAt(location);
+  if (!stats?.isDirectory()) return void ifPresent(() => unlinkSync(toFsPath(location)));
+  if ((stats.mode & 0o700) !== 0o700) chmodSync(toFsPath(location), 0o700);
+  for (const entry of entriesAt(location)) {
+    const inner = `${location}/${entry.name}`;
+    if (entry.isDirectory()) await removeTree(inner, turns);
+    else ifPresent(() => unlinkSync(toFsPath(inner)));
+    await pace(turns);
+  }
+  ifPresent(() => rmdirSync(toFsPath(location)));
+}
+
+/** Whether the folder is gone. One that holds anything stays. */
+export function removeIfEmpty(location: BytePath): boolean {
+  const kept = ['ENOENT', 'ENOTDIR', 'ENOTEMPTY', 'EEXIST', 'EBUSY', 'EACCES', 'EPERM'];
+  tolerating(kept, () => rmdirSync(toFsPath(location)));
+  return statsAt(location) === undefined;
+}

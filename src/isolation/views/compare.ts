@@ -1,0 +1,81 @@
+// Opens a view for a diff or an apply.
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { toText } from '../../os/byte-path.js';
+import type { Cancellation } from '../../runtime/cancellation.js';
+import { quoted, UnderpinError } from '../../runtime/errors.js';
+import { AppliedVersions } from '../apply/applied-versions.js';
+import { undoInterruptedApply } from '../apply/transaction.js';
+import { BACKENDS } from '../backends/table.js';
+import { wholeTreeBaseline } from '../changes/baseline.js';
+import { type Change, type Changes, findChanges } from '../changes/find-changes.js';
+import { keptBaseline } from '../changes/kept-baseline.js';
+import { overlayBaseline } from '../changes/overlay-baseline.js';
+import { conflict } from '../errors.js';
+import { patchesOf } from '../git/patch.js';
+import { enclosingRepository } from '../git/repository.js';
+import { IsoChangeKind, type IsoDiff, type IsoFileChange } from '../shapes.js';
+import { Tree } from '../tree.js';
+import { withLock } from './lock.js';
+import { identityOf, resolveOriginal } from './places.js';
+import { keyOf, readRecord, type ViewRecord } from './records.js';
+
+/** No other process starts, applies or stops the view during `work`. */
+export function withView<T>(
+  path: string,
+  cancellation: Cancellation,
+  work: (record: ViewRecord) => Promise<T>,
+): Promise<T> {
+  return withLock(keyOf(path), cancellation, async () => {
+    const record = readRecord(path);
+    const missing = (fault: string) => new UnderpinError('NOT_FOUND', `${quoted(path)} ${fault}`);
+    if (!record) throw missing('is not a view');
+    if (!record.isReady) throw missing('is a view whose start was cut short; stop it');
+    const isThere = record.identity ? record.identity === identityOf(path) : existsSync(record.store);
+    if (!isThere) throw missing('is a view that has been deleted; stop it');
+    resolveOriginal(record.original);
+    await undoInterruptedApply(record);
+    await BACKENDS[record.kind].remount?.(record);
+    return work(record);
+  });
+}
+
+export async function changesIn(record: ViewRecord, cancellation: Cancellation): Promise<Changes> {
+  const [view, original] = [new Tree(record.path), new Tree(record.original)];
+  const isLive = BACKENDS[record.kind].baseline === 'live';
+  const baseline = isLive ? overlayBaseline(record, view) : await keptBaseline(record, view, cancellation);
+  return findChanges({ baseline, applied: new AppliedVersions(record).all(), view, original }, cancellation);
+}
+
+export function diffView(path: string, cancellation: Cancellation): Promise<IsoDiff> {
+  return withView(path, cancellation, async (record) => {
+    const { changes, lost } = await changesIn(record, cancellation);
+    if (lost.length > 0) throw conflict(lost, 'This view keeps no earlier version of them to compare with.');
+    return withPatches(changes, new Tree(record.original), record.store, cancellation);
+  });
+}
+
+/** For two folders that are not a view and its original. */
+export async function diffFolders(before: string, after: string, cancellation: Cancellation): Promise<IsoDiff> {
+  const [original, view] = [new Tree(before), new Tree(after)];
+  const baseline = wholeTreeBaseline(original, view);
+  const { changes } = await findChanges({ baseline, applied: new Map(), view, original }, cancellation);
+  return withPatches(changes, original, tmpdir(), cancellation);
+}
+
+async function withPatches(
+  changes: Change[],
+  { root }: Tree,
+  scratchFolder: string,
+  cancellation: Cancellation,
+): Promise<IsoDiff> {
+  // In a repository, `git apply` reads paths from its top, and passes silently over those outside the working folder.
+  const prefix = root.slice((enclosingRepository(root)?.worktree ?? root).length);
+  const patches = await patchesOf(changes, { prefix, scratchFolder, cancellation });
+  return { files: changes.map((change, index) => ({ ...describeChange(change), diff: patches[index] })) };
+}
+
+export function describeChange({ path, before, after }: Change): IsoFileChange {
+  const { Added, Modified, Removed } = IsoChangeKind;
+  return { path: toText(path), op: before ? (after ? Modified : Removed) : Added };
+}

@@ -1,0 +1,57 @@
+// Locks between the processes that share a cache folder. A lock is a folder that holds its owner's name.
+import { mkdirSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import type { Cancellation } from '../../runtime/cancellation.js';
+import { failedWith, ifPresent, tolerating } from '../errors.js';
+import { throwIfStopped } from '../operation.js';
+import { makeRecordsFolder } from './records.js';
+import { newId } from './stored.js';
+
+const RETRY_MS = 10;
+const TAKEN = ['ENOTEMPTY', 'EEXIST', 'EPERM'];
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return failedWith(error, 'EPERM');
+  }
+}
+
+export async function withLock<T>(name: string, cancellation: Cancellation, work: () => Promise<T>): Promise<T> {
+  const lock = join(makeRecordsFolder(), `${name}.lock`);
+  const owner = `${process.pid}-${newId()}`;
+  while (!take(lock, owner)) {
+    // Only a dead owner's name is removed, so two processes that both find one cannot break each other's lock.
+    for (const holder of ifPresent(() => readdirSync(lock)) ?? []) {
+      if (!isRunning(Number.parseInt(holder, 10))) release(lock, holder);
+    }
+    await setTimeout(RETRY_MS);
+    throwIfStopped(cancellation);
+  }
+  try {
+    return await work();
+  } finally {
+    release(lock, owner);
+  }
+}
+
+/** A folder cannot be renamed onto one that holds something. */
+function take(lock: string, owner: string): boolean {
+  const prepared = `${lock}.${owner}`;
+  mkdirSync(join(prepared, owner), { recursive: true });
+  try {
+    renameSync(prepared, lock);
+    return true;
+  } catch (error) {
+    rmSync(prepared, { recursive: true });
+    if (failedWith(error, ...TAKEN)) return false;
+    throw error;
+  }
+}
+
+function release(lock: string, owner: string): void {
+  ifPresent(() => rmdirSync(join(lock, owner)));
+  tolerating(['ENOENT', ...TAKEN], () => rmdirSync(lock));
+}

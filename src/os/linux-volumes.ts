@@ -1,0 +1,89 @@
+// Mounts, extended attributes and Btrfs subvolumes, on Linux. Calls that can wait for a disk run off the main thread.
+import { closeSync, constants, openSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { BytePath } from './byte-path.js';
+import { type Libc, withLibc } from './libc.js';
+
+const MS_REMOUNT = 32;
+const MNT_DETACH = 2;
+const UMOUNT_NOFOLLOW = 8;
+
+const BTRFS_IOC_SNAP_CREATE = 0x50009401;
+const BTRFS_IOC_SNAP_DESTROY = 0x5000940f;
+const BTRFS_IOC_GET_SUBVOL_ROOTREF = 0xd000943d;
+/** The size of `btrfs_ioctl_vol_args` and of `btrfs_ioctl_get_subvol_rootref_args`. */
+const BTRFS_ARGUMENT_BYTES = 4096;
+const NAME_OFFSET = 8;
+const ROOTREF_COUNT_OFFSET = 4088;
+
+export interface LinuxVolumes {
+  mount(source: string, point: string, type: string, options: string): Promise<void>;
+  /** Makes the kernel forget the names that it has looked up in a mount and no longer uses. */
+  remount(point: string): Promise<void>;
+  /** Succeeds even while a process works in the mount. */
+  detach(point: string): Promise<void>;
+  hasAttribute(path: BytePath, name: string): boolean;
+  snapshotSubvolume(source: string, target: string): Promise<void>;
+  deleteSubvolume(path: string): Promise<void>;
+  holdsSubvolumes(subvolume: string): Promise<boolean>;
+}
+
+let bound: LinuxVolumes | undefined;
+
+export function linuxVolumes(): LinuxVolumes | undefined {
+  bound ??= withLibc(bind);
+  return bound;
+}
+
+function bind(libc: Libc): LinuxVolumes {
+  const mount = bindAsync(libc, 'int mount(const char *, const char *, const char *, unsigned long, const char *)');
+  const umount = bindAsync(libc, 'int umount2(const char *, int)');
+  const ioctl = bindAsync(libc, 'int ioctl(int, unsigned long, void *)');
+  const lgetxattr = libc.bind('long lgetxattr(const void *, const char *, void *, size_t)');
+  const nameInParent = (request: number, path: string, source = 0): Promise<void> => {
+    const argument = Buffer.alloc(BTRFS_ARGUMENT_BYTES);
+    argument.writeBigInt64LE(BigInt(source));
+    argument.write(basename(path), NAME_OFFSET);
+    return withOpenFolder(dirname(path), (parent) => ioctl(parent, request, argument));
+  };
+  return {
+    mount: (source, point, type, options) => mount(source, point, type, 0, options),
+    remount: (point) => mount(null, point, null, MS_REMOUNT, null),
+    detach: (point) => umount(point, MNT_DETACH | UMOUNT_NOFOLLOW),
+    hasAttribute: (path, name) => lgetxattr(Buffer.from(`${path}\0`, 'latin1'), name, null, 0) >= 0,
+    snapshotSubvolume: (source, target) =>
+      withOpenFolder(source, (opened) => nameInParent(BTRFS_IOC_SNAP_CREATE, target, opened)),
+    deleteSubvolume: (path) => nameInParent(BTRFS_IOC_SNAP_DESTROY, path),
+    async holdsSubvolumes(subvolume) {
+      const answer = Buffer.alloc(BTRFS_ARGUMENT_BYTES);
+      await withOpenFolder(subvolume, (opened) => ioctl(opened, BTRFS_IOC_GET_SUBVOL_ROOTREF, answer));
+      return answer[ROOTREF_COUNT_OFFSET] > 0;
+    },
+  };
+}
+
+function bindAsync(libc: Libc, prototype: string): (...parameters: unknown[]) => Promise<void> {
+  const call = libc.bind(prototype) as unknown as { async(...parameters: unknown[]): void };
+  return (...parameters) =>
+    new Promise((resolve, reject) => {
+      call.async(...parameters, (error: Error | null, result: number) => {
+        try {
+          if (error) throw error;
+          // The call's errno lasts only until this callback returns.
+          libc.checked(result);
+          resolve();
+        } catch (failure) {
+          reject(failure);
+        }
+      });
+    });
+}
+
+export async function withOpenFolder<T>(path: string, work: (descriptor: number) => Promise<T>): Promise<T> {
+  const descriptor = openSync(path, constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    return await work(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
