@@ -16,7 +16,7 @@ import { type BytePath, toFsPath } from '../os/byte-path.js';
 import { Cancellation } from '../runtime/cancellation.js';
 import { ifPresent, tolerating } from './errors.js';
 import { pace } from './operation.js';
-import { entriesAt, statsAt, type Version } from './tree.js';
+import { entriesAt, isFolderPath, statsAt, type Version } from './tree.js';
 
 /** Copies a regular file and its mode to a path that is free. */
 export type FileCopier = (source: Version, target: BytePath) => Promise<void>;
@@ -55,8 +55,8 @@ export async function removeTree(location: BytePath, turns = new Cancellation({}
   if (!stats?.isDirectory()) return void ifPresent(() => unlinkSync(toFsPath(location)));
   if ((stats.mode & 0o700) !== 0o700) chmodSync(toFsPath(location), 0o700);
   for (const entry of entriesAt(location)) {
-    const inner = `${location}/${entry.name}`;
-    if (entry.isDirectory()) await removeTree(inner, turns);
+    const inner = `${location}/${entry}`;
+    if (isFolderPath(entry)) await removeTree(inner.slice(0, -1), turns);
     else ifPresent(() => unlinkSync(toFsPath(inner)));
     await pace(turns);
   }

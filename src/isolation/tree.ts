@@ -1,5 +1,5 @@
 // Reads a folder by relative paths, as git sees it: files and links, never through a link, and without `.git`.
-import { type Dirent, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { asFolder } from '../files/search-root.js';
 import { type BytePath, toBytePath, toFsPath } from '../os/byte-path.js';
 import { ifPresent } from './errors.js';
@@ -33,12 +33,19 @@ export function versionAt(location: BytePath): Version | undefined {
   return stats?.isFile() || stats?.isSymbolicLink() ? { location, stats } : undefined;
 }
 
-export function entriesAt(location: BytePath): Dirent[] {
-  return ifPresent(() => readdirSync(toFsPath(location), { withFileTypes: true, encoding: 'latin1' })) ?? [];
+export function namesAt(location: BytePath): BytePath[] {
+  return ifPresent(() => readdirSync(toFsPath(location), 'latin1')) ?? [];
 }
 
-export function listedName(entry: Dirent): BytePath {
-  return entry.isDirectory() ? `${entry.name}/` : entry.name;
+/** The same, with `/` after each folder. */
+export function entriesAt(location: BytePath): BytePath[] {
+  try {
+    const entries = readdirSync(toFsPath(location), { withFileTypes: true, encoding: 'latin1' });
+    return entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
+  } catch {
+    // Where a listing has no types Node looks them up, and fails on a name that is not ASCII or has just gone.
+    return namesAt(location).map((name) => (statsAt(`${location}/${name}`)?.isDirectory() ? `${name}/` : name));
+  }
 }
 
 export function isGitName(name: BytePath): boolean {
@@ -73,6 +80,6 @@ export class Tree {
 
   names(folder: BytePath): BytePath[] {
     const entries = this.folder(folder) ? entriesAt(this.root + folder) : [];
-    return entries.map(listedName).filter((name) => !isGitName(name));
+    return entries.filter((name) => !isGitName(name));
   }
 }

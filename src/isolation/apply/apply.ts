@@ -9,7 +9,7 @@ import { removeIfEmpty } from '../copying.js';
 import { conflict } from '../errors.js';
 import { pace } from '../operation.js';
 import type { IsoDiff } from '../shapes.js';
-import { entriesAt, foldersAbove, isFolderPath, listedName, Tree } from '../tree.js';
+import { entriesAt, foldersAbove, isFolderPath, Tree } from '../tree.js';
 import { changesIn, describeChange, withView } from '../views/compare.js';
 import { withLock } from '../views/lock.js';
 import type { ViewRecord } from '../views/records.js';
@@ -63,9 +63,7 @@ async function plan(changes: Change[], original: Tree, cancellation: Cancellatio
 /** Whether something that will stay is in the way of a new file: at its path, or where it needs a folder. */
 function isObstructed(original: Tree, path: BytePath, removed: Set<BytePath>): boolean {
   const stays = (each: BytePath): boolean =>
-    isFolderPath(each)
-      ? entriesAt(original.root + each).some((entry) => stays(each + listedName(entry)))
-      : !removed.has(each);
+    isFolderPath(each) ? entriesAt(original.root + each).some((entry) => stays(each + entry)) : !removed.has(each);
   if (original.stats(path)) return stays(original.folder(`${path}/`) ? `${path}/` : path);
   const needed = foldersAbove(path)
     .find((folder) => !original.folder(folder))

@@ -9,7 +9,7 @@ import { isUntouched } from '../changes/versions.js';
 import { copyVersion, makeFolders, removeIfEmpty, removeTree, takeOwner } from '../copying.js';
 import { conflict } from '../errors.js';
 import { pace } from '../operation.js';
-import { entriesAt, foldersAbove, parentOf, statsAt, Tree, type Version } from '../tree.js';
+import { foldersAbove, namesAt, parentOf, statsAt, Tree, type Version } from '../tree.js';
 import { readStored, writeStored } from '../views/stored.js';
 
 export const NOTHING_APPLIED = 'Nothing was applied.';
@@ -97,7 +97,7 @@ function swap(view: ViewPlace, steps: Step[], { newFolders }: Journal): void {
 
 function holdsOnlyFolders(location: BytePath): boolean {
   const isFolder = statsAt(location)?.isDirectory() === true;
-  return isFolder && entriesAt(location).every(({ name }) => holdsOnlyFolders(`${location}/${name}`));
+  return isFolder && namesAt(location).every((name) => holdsOnlyFolders(`${location}/${name}`));
 }
 
 /** Puts back what an apply had replaced when it failed or was killed, and removes its staging folder. */

@@ -7,7 +7,7 @@ import { failedWith } from '../errors.js';
 import { IgnoredFiles } from '../git/ignored-files.js';
 import { findRepository } from '../git/repository.js';
 import { pace } from '../operation.js';
-import { entriesAt, isFolderPath, listedName, statsAt, Tree, type Version, versionAt } from '../tree.js';
+import { entriesAt, isFolderPath, statsAt, Tree, type Version, versionAt } from '../tree.js';
 import { baseOf, draftOf, type ViewPlace } from './backend.js';
 
 /** Enough to keep libuv's threads busy. */
@@ -39,7 +39,7 @@ export async function copyFileByFile(view: ViewPlace, plan: CopyPlan, cancellati
     if (plan.borrowsObjects && /(^|\/)\.git\/$/.test(folder) && findRepository(original.root + folder.slice(0, -5))) {
       return;
     }
-    for (const name of entriesAt(original.root + folder).map(listedName)) {
+    for (const name of entriesAt(original.root + folder)) {
       await pace(cancellation);
       const path = folder + name;
       const matters = isKept && name !== '.git/' && (name === '.gitignore' || !(await ignored.has(path)));

@@ -13,6 +13,8 @@ export interface Baseline {
   /** The names in a folder, of the view or of the start, that may have changed or may hold changes. */
   suspects(folder: BytePath): BytePath[];
   versionOf(path: BytePath): Promise<StartingVersion> | StartingVersion;
+  /** The view's file, where looking it up is not enough. */
+  presentVersionOf?(path: BytePath, wasApplied: boolean): Version | undefined;
 }
 
 /** For two folders of which nothing is known. */

@@ -7,7 +7,7 @@ import type { ViewPlace } from '../backends/backend.js';
 import { changedSince } from '../clock.js';
 import { tolerating } from '../errors.js';
 import { pace } from '../operation.js';
-import { entriesAt, isFolderPath, isGitName, listedName, statsAt, Tree } from '../tree.js';
+import { entriesAt, isFolderPath, isGitName, statsAt, Tree } from '../tree.js';
 import { readStored, writeStored } from '../views/stored.js';
 
 const MAX_ENTRIES = 5_000_000;
@@ -73,7 +73,7 @@ export class CensusTaker {
     const { root } = new Tree(this.path);
     while (!this.isDone && this.visited < most) {
       const folder = this.folders[this.visited++];
-      const all = tolerating(['EACCES'], () => entriesAt(root + folder).map(listedName)) ?? [];
+      const all = tolerating(['EACCES'], () => entriesAt(root + folder)) ?? [];
       const stats = tolerating(['EACCES'], () => statsAt(root + folder));
       if (!stats) continue;
       const names = all.filter((name) => !isGitName(name));

@@ -40,7 +40,7 @@ export async function findChanges(comparison: Comparison, cancellation: Cancella
   }
 
   async function compare(path: BytePath): Promise<void> {
-    const after = view.version(path);
+    const after = baseline.presentVersionOf ? baseline.presentVersionOf(path, applied.has(path)) : view.version(path);
     const before = applied.has(path) ? applied.get(path) : await baseline.versionOf(path);
     if (!before && !after) return;
     if (await isIgnored(path, after !== undefined, before !== undefined)) return;

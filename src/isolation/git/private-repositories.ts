@@ -10,7 +10,7 @@ import type { ViewPlace } from '../backends/backend.js';
 import { makeFolders, removeTree, takeOwner, takeTimes } from '../copying.js';
 import { ifPresent } from '../errors.js';
 import { pace } from '../operation.js';
-import { entriesAt, statsAt, Tree } from '../tree.js';
+import { namesAt, statsAt, Tree } from '../tree.js';
 import { findRepository, realLocation, runGit } from './repository.js';
 
 /** Borrowed, or another worktree's. git-lfs finds its objects through the alternates. */
@@ -41,7 +41,7 @@ export async function makeRepositoriesPrivate(
 /** Submodules and linked worktrees. */
 function listedWorktrees({ worktree, commonFolder }: Repository): BytePath[] {
   const submodules = [...read(`${worktree}.gitmodules`).matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)];
-  const linked = entriesAt(`${commonFolder}/worktrees`).map(({ name }) => `${commonFolder}/worktrees/${name}`);
+  const linked = namesAt(`${commonFolder}/worktrees`).map((name) => `${commonFolder}/worktrees/${name}`);
   return [
     ...submodules.map(([, path]) => resolve(worktree, path)),
     ...linked.map((folder) => resolve(folder, read(`${folder}/gitdir`).trimEnd(), '..')),
@@ -50,13 +50,13 @@ function listedWorktrees({ worktree, commonFolder }: Repository): BytePath[] {
 
 function isSelfContained({ gitFolder, commonFolder }: Repository, root: BytePath): boolean {
   if (gitFolder !== commonFolder || !gitFolder.startsWith(root)) return false;
-  return entriesAt(gitFolder).every((entry) => !entry.isSymbolicLink());
+  return namesAt(gitFolder).every((name) => !statsAt(`${gitFolder}/${name}`)?.isSymbolicLink());
 }
 
 /** For a git folder that came along with the tree. */
 async function release(copy: Repository, source: Repository): Promise<void> {
   // Through `worktrees`, git would move, repair or delete the original's other worktrees.
-  for (const { name } of entriesAt(copy.gitFolder)) {
+  for (const name of namesAt(copy.gitFolder)) {
     if (name === 'worktrees' || isLock(name)) await removeTree(`${copy.gitFolder}/${name}`);
   }
   const lenders = read(`${copy.gitFolder}/objects/info/alternates`).split('\n');
@@ -98,7 +98,7 @@ async function copyGitFolder(
 ): Promise<void> {
   makeFolders(target);
   takeOwner(target, statSync(toFsPath(source)));
-  for (const { name } of entriesAt(source)) {
+  for (const name of namesAt(source)) {
     if (leftOut.includes(name) || isLock(name)) continue;
     const [from, to] = [`${source}/${name}`, `${target}/${name}`];
     const stats = ifPresent(() => statSync(toFsPath(from)));
