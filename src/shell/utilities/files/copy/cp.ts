@@ -1,0 +1,60 @@
+import type { Bytes } from '../../../bytes.js';
+import { flagReader } from '../../flags.js';
+import { type Call, Unsupported } from '../../utility.js';
+import { requireOperands } from '../paths.js';
+import { Report } from '../report.js';
+import { Copier, type CopyRules } from './copier.js';
+import { PROPERTIES, type Property } from './preserve.js';
+import { pairsOf, TARGET_FLAGS } from './targets.js';
+
+const readFlags = flagReader([
+  ...TARGET_FLAGS,
+  'r|R|recursive',
+  'a|archive',
+  'p',
+  'preserve=?',
+  'd',
+  'P|no-dereference',
+  'L|dereference',
+  'H',
+  'f|force',
+  'n|no-clobber',
+  'u|update',
+  'v|verbose',
+  'remove-destination',
+]);
+
+const FOLLOWING: Record<string, CopyRules['follows']> = { a: 'none', d: 'none', P: 'none', L: 'all', H: 'operands' };
+const USUAL_PROPERTIES = 'mode,ownership,timestamps';
+const PRESERVING: Record<string, Bytes> = { a: 'all', d: 'links', p: USUAL_PROPERTIES, preserve: USUAL_PROPERTIES };
+
+export async function cp(call: Call): Promise<number> {
+  const flags = readFlags(call.args);
+  requireOperands(call, [...flags.operands, flags.value('t') ?? '']);
+  const isRecursive = flags.has('r') || flags.has('a');
+  const kept = flags.list.flatMap(({ name, value }) => (PRESERVING[name] ? propertiesIn(value ?? PRESERVING[name]) : []));
+  const report = new Report(call);
+  const copier = new Copier(report, {
+    isRecursive,
+    follows: flags.list.map(({ name }) => FOLLOWING[name]).findLast(Boolean) ?? (isRecursive ? 'none' : 'all'),
+    kept: new Set(kept),
+    when: flags.has('n') ? 'never' : flags.has('u') ? 'if older' : 'always',
+    replaces: flags.has('remove-destination') ? 'by removing' : undefined,
+    isForced: flags.has('f'),
+    isVerbose: flags.has('v'),
+  });
+  for (const [source, target] of await pairsOf(report, flags)) {
+    await copier.copy(source, target);
+    await report.pace();
+  }
+  return report.finish();
+}
+
+function propertiesIn(list: Bytes): Property[] {
+  return list.split(',').flatMap((word) => {
+    if (word === 'all') return PROPERTIES;
+    // Asked for by name, an attribute that cannot be kept is an error.
+    if (word === 'xattr' || !PROPERTIES.includes(word as Property)) throw new Unsupported(`--preserve=${word}`);
+    return word as Property;
+  });
+}

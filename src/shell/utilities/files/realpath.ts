@@ -1,0 +1,57 @@
+import { posix } from 'node:path';
+import type { Bytes } from '../../bytes.js';
+import { flagReader } from '../flags.js';
+import { nameIfPlain } from '../names.js';
+import type { Call } from '../utility.js';
+import { canonical, type Resolution } from './canonical.js';
+import { asPrefix, locate, requireOperands } from './paths.js';
+import { Report } from './report.js';
+
+const readFlags = flagReader([
+  'e|canonicalize-existing',
+  'm|canonicalize-missing',
+  's|strip|no-symlinks',
+  'P|physical',
+  'q|quiet',
+  'z|zero',
+  'relative-to=',
+  'relative-base=',
+]);
+
+export async function realpath(call: Call): Promise<number> {
+  const flags = readFlags(call.args);
+  requireOperands(call, flags.operands);
+  const resolution: Resolution = { mustExist: 'all but the last', followsLinks: true };
+  for (const { name } of flags.list) {
+    if (name === 'e' || name === 'm') resolution.mustExist = name === 'e' ? 'all' : 'none';
+    if (name === 's' || name === 'P') resolution.followsLinks = name === 'P';
+  }
+  const report = new Report(call);
+
+  const folders: (Bytes | undefined)[] = [];
+  for (const given of [flags.value('relative-to') ?? flags.value('relative-base'), flags.value('relative-base')]) {
+    try {
+      // The slash asks for a folder.
+      const ending = given && resolution.mustExist === 'all' ? '/' : '';
+      folders.push(given === undefined ? given : canonical(locate(call, given) + ending, resolution));
+    } catch (error) {
+      await report.fail(nameIfPlain(call, given as Bytes), error);
+      return 1;
+    }
+  }
+  const [start, base] = folders;
+  const isInBase = (path: Bytes): boolean => !base || asPrefix(path).startsWith(asPrefix(base));
+
+  for (const operand of flags.operands) {
+    try {
+      const path = canonical(locate(call, operand), resolution);
+      report.add(start && isInBase(start) && isInBase(path) ? posix.relative(start, path) || '.' : path);
+      report.add(flags.has('z') ? '\0' : '\n');
+    } catch (error) {
+      if (flags.has('q')) report.status = 1;
+      else await report.fail(nameIfPlain(call, operand), error);
+    }
+    await report.pace();
+  }
+  return report.finish();
+}
