@@ -127,7 +127,10 @@ export function linuxFileSystem({ koffi, bind, checked }: Libc): FileSystem {
     copyRangeOffThread: (...range) =>
       new Promise((resolve) => {
         const done = (error: unknown, count: number): void => resolve(error ? -1 : count);
-        (copyFileRange as ReturnType<ReturnType<Libc['koffi']['load']>['func']>).async(...rangeArguments(...range), done);
+        (copyFileRange as ReturnType<ReturnType<Libc['koffi']['load']>['func']>).async(
+          ...rangeArguments(...range),
+          done,
+        );
       }),
     nextData(descriptor, offset) {
       const found = lseek(descriptor, offset, SEEK_DATA);

@@ -12,7 +12,8 @@ import {
   unlinkSync,
   utimesSync,
 } from 'node:fs';
-import { constants, userInfo } from 'node:os';
+import { userInfo } from 'node:os';
+import { systemError } from '../runtime/system-error.js';
 import { type BytePath, toBytePath, toFsPath } from './byte-path.js';
 import { type Entry, type FileSystem, type FolderHandle, Kind, type Place, type Status } from './file-system.js';
 
@@ -26,7 +27,7 @@ class PortablePlace implements Place {
   }
 
   openFolder(name: BytePath, follow: boolean): FolderHandle {
-    if (!follow && this.status(name, false)?.kind === Kind.Link) throw failure('ENOTDIR');
+    if (!follow && this.status(name, false)?.kind === Kind.Link) throw systemError('ENOTDIR');
     return new PortableFolder(this.prefix + name);
   }
 
@@ -93,18 +94,18 @@ export const portableFileSystem: FileSystem = Object.assign(anywhere, {
     (follow ? utimesSync : lutimesSync)(toFsPath(path), access, modification);
   },
   renameWithoutReplacing(from, to) {
-    if (anywhere.status(to, false)) throw failure('EEXIST');
+    if (anywhere.status(to, false)) throw systemError('EEXIST');
     renameSync(toFsPath(from), toFsPath(to));
   },
   makeNode() {
-    throw failure('ENOSYS');
+    throw systemError('ENOSYS');
   },
   copyRange: () => 0,
   copyRangeOffThread: async () => 0,
   nextData: (_descriptor, offset) => offset,
   attributes: () => [],
   copyAttribute() {
-    throw failure('ENOSYS');
+    throw systemError('ENOSYS');
   },
   accountName(of, id) {
     try {
@@ -118,10 +119,6 @@ export const portableFileSystem: FileSystem = Object.assign(anywhere, {
     }
   },
 } satisfies Omit<FileSystem, keyof Place>);
-
-function failure(code: keyof typeof constants.errno): Error {
-  return Object.assign(new Error(code), { code, errno: -constants.errno[code] });
-}
 
 function kindOf(entry: Dirent): Kind {
   if (entry.isFile()) return Kind.File;

@@ -5,11 +5,13 @@ import { quoted, UnderpinError } from '../runtime/errors.js';
 import { type GrepCallback, type GrepOptions, type GrepResult, grepWith } from '../search/grep.js';
 import { Keeper } from './keeper.js';
 import type { InWorkspace, StatusListener, Workspace } from './open-workspace.js';
+import { watchedFolderAt } from './query/live-folders.js';
 import { LiveSource } from './query/live-source.js';
 import { shownRoot, workspaceRootOf } from './root.js';
 import { sieveSources } from './sieves.js';
 import type { WorkspaceStatus } from './status.js';
 import { indexPathFor } from './store/cache-folder.js';
+import { watchedFolders } from './watched-folders.js';
 
 /** By the index's path, which stands for a root and a cache folder. */
 const shared = new Map<string, { keeper: Keeper; handles: number }>();
@@ -32,6 +34,7 @@ export class WorkspaceHandle implements Workspace {
     this.#keeper = work.keeper;
     this.#source = new LiveSource(work.keeper);
     sieveSources.set(this, (query, cancellation) => this.#source.sieve(query, cancellation));
+    watchedFolders.set(this, (folder) => watchedFolderAt(work.keeper, folder));
     work.keeper.feed.listeners.add(this.#tell);
   }
 
@@ -82,6 +85,7 @@ export class WorkspaceHandle implements Workspace {
 
   async #release(): Promise<void> {
     sieveSources.delete(this);
+    watchedFolders.delete(this);
     this.#keeper.feed.listeners.delete(this.#tell);
     const work = shared.get(this.#key);
     if (!work || --work.handles > 0) return;

@@ -20,6 +20,10 @@ export interface Overrides {
   descriptors?: Descriptors;
   environment?: ReadonlyMap<Bytes, Bytes>;
   cwd?: Bytes;
+  /** Called with the system's error, in place of the shell's own message, if the command cannot start. */
+  onUnstartable?(error: unknown): void;
+  /** Called if a signal ended the command. The status alone does not tell that from `exit 141`. */
+  onSignal?(signal: number): void;
 }
 
 /** All that a utility may know of the shell. */

@@ -3,8 +3,8 @@ import { parse } from 'node:path';
 import { toFsPath } from '../../../os/byte-path.js';
 import { fileSystem } from '../../../os/fastest-file-system.js';
 import { Kind } from '../../../os/file-system.js';
+import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
-import { systemError } from '../../io/transfer.js';
 import { statusIfReachable } from './paths.js';
 
 export interface Resolution {
@@ -30,7 +30,8 @@ export function canonical(absolute: Bytes, { mustExist, followsLinks }: Resoluti
     if (name === '..') reached = reached.slice(0, Math.max(reached.lastIndexOf('/'), root.length));
     if (name === '' || name === '.' || name === '..') continue;
     const path = `${reached}/${name}`;
-    const status = mustExist === 'none' ? statusIfReachable(path, !followsLinks) : fileSystem().status(path, !followsLinks);
+    const status =
+      mustExist === 'none' ? statusIfReachable(path, !followsLinks) : fileSystem().status(path, !followsLinks);
     if (status?.kind === Kind.Link) {
       const visit = `${path}\0${pending.join('/')}`;
       if (!seen.has(visit) && seen.size < MAX_LINKS) {

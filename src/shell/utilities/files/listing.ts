@@ -1,6 +1,6 @@
 import { type Entry, type FolderHandle, Kind, type Place } from '../../../os/file-system.js';
+import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
-import { systemError } from '../../io/transfer.js';
 import type { Task } from '../../task.js';
 import { isDots, statusIfReachable } from './paths.js';
 

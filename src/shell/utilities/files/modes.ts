@@ -28,7 +28,12 @@ export function modeText({ kind, mode }: Status): string {
     const plain = TRIPLES[bits & 7];
     return mode & special ? plain.slice(0, 2) + (bits & 1 ? letter : letter.toUpperCase()) : plain;
   };
-  return KIND_LETTERS[kind] + triple(mode >> 6, SET_USER, 's') + triple(mode >> 3, SET_GROUP, 's') + triple(mode, STICKY, 't');
+  return (
+    KIND_LETTERS[kind] +
+    triple(mode >> 6, SET_USER, 's') +
+    triple(mode >> 3, SET_GROUP, 's') +
+    triple(mode, STICKY, 't')
+  );
 }
 
 /** The mode to create a file with. The system takes the process's umask from it, which `restoreMode` undoes. */

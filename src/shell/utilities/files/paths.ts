@@ -2,8 +2,8 @@
 import { fileSystem } from '../../../os/fastest-file-system.js';
 import type { Place, Status } from '../../../os/file-system.js';
 import { systemErrorCode } from '../../../runtime/errors.js';
+import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
-import { systemError } from '../../io/transfer.js';
 import { type Call, Unsupported } from '../utility.js';
 
 const OWN_PROCESS = /^\/+(dev\/+(fd|std(in|out|err))|proc\/+(thread-)?self)(\/|$)/;

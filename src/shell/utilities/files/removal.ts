@@ -1,8 +1,8 @@
 import { fileSystem } from '../../../os/fastest-file-system.js';
 import { type Entry, type FolderHandle, isSameFile, Kind, type Place, type Status } from '../../../os/file-system.js';
 import { systemErrorCode } from '../../../runtime/errors.js';
+import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
-import { systemError } from '../../io/transfer.js';
 import { isEmptyFolder, openLevel, readInWalkOrder } from './listing.js';
 import { asPrefix, isDots, lastName, locate, statusOf } from './paths.js';
 import type { Report } from './report.js';

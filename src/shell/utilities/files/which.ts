@@ -34,7 +34,8 @@ function* programsCalled(call: Call, name: Bytes): Iterable<Bytes> {
     for (const entry of path.split(delimiter)) {
       // It adds a slash even to a folder that ends with one.
       const folder = entry || '.';
-      for (const found of findPrograms(name, folder, call.cwd)) yield `${folder}/${found.slice(asPrefix(folder).length)}`;
+      for (const found of findPrograms(name, folder, call.cwd))
+        yield `${folder}/${found.slice(asPrefix(folder).length)}`;
     }
   }
 }

@@ -62,7 +62,8 @@ export class Copier {
     }
     const { kind } = source.status;
     const isFolder = kind === Kind.Folder;
-    if (isFolder && !rules.isRecursive) return report.fail(`-r not specified; omitting directory ${report.name(spot.path)}`);
+    if (isFolder && !rules.isRecursive)
+      return report.fail(`-r not specified; omitting directory ${report.name(spot.path)}`);
     if (isOperand && this.sources.has(spot.path, source.status)) {
       const what = isFolder ? 'directory' : 'file';
       await report.warn(`warning: source ${what} ${report.name(spot.path)} specified more than once`);
@@ -80,7 +81,9 @@ export class Copier {
     const mayRecur = rules.kept.has('links') && (source.status.links > 1 || follows);
     const twin = mayRecur ? this.copies.get(identityOf(source.status)) : undefined;
     const isCopied =
-      hasContent && !twin ? await this.copyContent(source, target, old) : await this.recreate(source, target, old, twin);
+      hasContent && !twin
+        ? await this.copyContent(source, target, old)
+        : await this.recreate(source, target, old, twin);
     if (!isCopied) return false;
     if (mayRecur && !twin) this.copies.set(identityOf(source.status), target);
     if (isOperand) this.made.add(target.path, statusIfReachable(target.absolute, false));
@@ -99,7 +102,8 @@ export class Copier {
     try {
       status = fileSystem().status(target.absolute, hasContent && !rules.replaces);
     } catch (error) {
-      if (!rules.isForced || systemErrorCode(error) !== 'ELOOP') return report.fail(`cannot stat ${report.name(target.path)}`, error);
+      if (!rules.isForced || systemErrorCode(error) !== 'ELOOP')
+        return report.fail(`cannot stat ${report.name(target.path)}`, error);
       status = statusIfReachable(target.absolute, false);
     }
     if (!status) return undefined;
@@ -109,7 +113,9 @@ export class Copier {
     const isShared = rules.kept.has('links') && status.links > 1;
     if (hasContent && !rules.replaces && !isShared) {
       if (!isOperand || !this.made.has(target.path, statusIfReachable(target.absolute, false))) return status;
-      return report.fail(`will not copy ${report.name(source.path)} through just-created symlink ${report.name(target.path)}`);
+      return report.fail(
+        `will not copy ${report.name(source.path)} through just-created symlink ${report.name(target.path)}`,
+      );
     }
     try {
       fileSystem().remove(target.absolute, false);
@@ -128,7 +134,12 @@ export class Copier {
   }
 
   /** Makes a link or a special file. */
-  private async recreate(source: Present, target: Spot, old: Status | undefined, twin: Spot | undefined): Promise<boolean> {
+  private async recreate(
+    source: Present,
+    target: Spot,
+    old: Status | undefined,
+    twin: Spot | undefined,
+  ): Promise<boolean> {
     const { report } = this;
     const { kind, mode } = source.status;
     try {
@@ -156,7 +167,8 @@ export class Copier {
       const [from, to] = [descent.source, descent.target].map(({ path }) => report.name(path));
       return report.fail(`cannot copy a directory, ${from}, into itself, ${to}`);
     }
-    if (descent.ancestors.has(identity)) return report.fail(`cannot copy cyclic symbolic link ${report.name(source.path)}`);
+    if (descent.ancestors.has(identity))
+      return report.fail(`cannot copy cyclic symbolic link ${report.name(source.path)}`);
     // Its owner must be able to fill it.
     const mode = masked(report.call, source.status.mode & 0o1777);
     if (!old) {

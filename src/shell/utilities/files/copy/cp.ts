@@ -32,7 +32,9 @@ export async function cp(call: Call): Promise<number> {
   const flags = readFlags(call.args);
   requireOperands(call, [...flags.operands, flags.value('t') ?? '']);
   const isRecursive = flags.has('r') || flags.has('a');
-  const kept = flags.list.flatMap(({ name, value }) => (PRESERVING[name] ? propertiesIn(value ?? PRESERVING[name]) : []));
+  const kept = flags.list.flatMap(({ name, value }) =>
+    PRESERVING[name] ? propertiesIn(value ?? PRESERVING[name]) : [],
+  );
   const report = new Report(call);
   const copier = new Copier(report, {
     isRecursive,

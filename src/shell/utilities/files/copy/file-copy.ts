@@ -55,7 +55,8 @@ export async function copyFile(report: Report, copy: FileCopy): Promise<boolean>
     }
     if (isNew) {
       const created = create(target, masked(call, isStream ? mode | 0o200 : mode));
-      if (created === undefined) return await report.fail(`not writing through dangling symlink ${report.name(target.path)}`);
+      if (created === undefined)
+        return await report.fail(`not writing through dangling symlink ${report.name(target.path)}`);
       descriptors.push(created);
       if (isStream) await open(target, O_WRONLY);
       restoreMode(call, target.absolute, mode);
@@ -85,4 +86,3 @@ function create({ absolute }: Spot, mode: number): number | undefined {
     throw code === 'EISDIR' && absolute.endsWith('/') ? systemError('ENOTDIR') : error;
   }
 }
-

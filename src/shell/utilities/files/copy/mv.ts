@@ -93,7 +93,9 @@ class Mover {
     }
     this.copier ??= new Copier(report, { ...rules, when: 'always' });
     if (!(await this.copier.copy(source, target))) return false;
-    await new Removal(report, { folders: 'all', ignoresMissing: false, isVerbose: rules.isVerbose }).remove(source.path);
+    await new Removal(report, { folders: 'all', ignoresMissing: false, isVerbose: rules.isVerbose }).remove(
+      source.path,
+    );
     return true;
   }
 }

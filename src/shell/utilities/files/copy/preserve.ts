@@ -13,7 +13,12 @@ export const PROPERTIES = ['mode', 'ownership', 'timestamps', 'links', 'xattr'] 
 export type Property = (typeof PROPERTIES)[number];
 
 /** Gives a finished copy those properties of its source that are to be kept. Tells whether that worked. */
-export async function preserve(report: Report, source: Present, target: Spot, kept: ReadonlySet<Property>): Promise<boolean> {
+export async function preserve(
+  report: Report,
+  source: Present,
+  target: Spot,
+  kept: ReadonlySet<Property>,
+): Promise<boolean> {
   if (kept.size === 0) return true;
   const { kind, mode, accessed, modified } = source.status;
   const isLink = kind === Kind.Link;

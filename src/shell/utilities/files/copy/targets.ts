@@ -1,7 +1,7 @@
 // Where each operand of `cp` and `mv` goes.
 import { Kind } from '../../../../os/file-system.js';
+import { systemError } from '../../../../runtime/system-error.js';
 import type { Bytes } from '../../../bytes.js';
-import { systemError } from '../../../io/transfer.js';
 import type { Flags } from '../../flags.js';
 import { Unsupported } from '../../utility.js';
 import { joined, lastName, locate, statusIfReachable, statusOf } from '../paths.js';

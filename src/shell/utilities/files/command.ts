@@ -1,0 +1,33 @@
+// Running a command on behalf of `env`, `timeout`, `xargs` and `find`.
+import type { Bytes } from '../../bytes.js';
+import { errorText } from '../../error-text.js';
+import type { Call, Overrides } from '../utility.js';
+
+/** GNU's default for the bytes in one command line, with a terminator for each argument. */
+export const COMMAND_BYTES = 128 << 10;
+
+export interface Ending {
+  status: number;
+  /** The one that ended it. */
+  signal?: number;
+  /** Why it could not start. The caller reports that in its own words. */
+  obstacle?: Bytes;
+}
+
+export async function runCommand(call: Call, argv: readonly Bytes[], overrides?: Overrides): Promise<Ending> {
+  const ending: Ending = { status: 0 };
+  ending.status = await call.run(argv, {
+    ...overrides,
+    onUnstartable(error) {
+      ending.obstacle = errorText(error);
+    },
+    onSignal(signal) {
+      ending.signal = signal;
+    },
+  });
+  return ending;
+}
+
+export function sizeOfArguments(argv: readonly Bytes[]): number {
+  return argv.reduce((size, argument) => size + argument.length + 1, 0);
+}
