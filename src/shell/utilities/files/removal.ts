@@ -37,8 +37,7 @@ export class Removal {
     let status: Status | undefined;
     try {
       status = fileSystem().status(absolute, false);
-      if (!status && rules.ignoresMissing) return true;
-      if (!status) throw systemError('ENOENT');
+      if (!status) return rules.ignoresMissing || this.unlink(fileSystem(), absolute, path, false);
       if (status.kind === Kind.Folder && rules.folders === 'none') throw systemError('EISDIR');
       if (status.kind === Kind.Folder && rules.folders === 'empty' && !isEmptyFolder(fileSystem(), absolute)) {
         throw systemError('ENOTEMPTY');

@@ -59,11 +59,7 @@ class Lister extends Report {
   private followsOperand({ absolute }: Item): boolean {
     const { follows } = this.options;
     if (follows !== 'operands that lead to folders') return follows !== 'none';
-    try {
-      return fileSystem().status(absolute, true)?.kind === Kind.Folder;
-    } catch (error) {
-      return (error as NodeJS.ErrnoException).code !== 'ELOOP';
-    }
+    return fileSystem().status(absolute, true)?.kind === Kind.Folder;
   }
 
   /** `severity` is the status if it cannot be read. */

@@ -74,7 +74,9 @@ export class WordSplitter implements Splitter {
         start = at + 1;
         state = state === PLAIN ? code : PLAIN;
       } else if (state !== PLAIN) {
-        if (code === NEWLINE) return unmatched(state);
+        if (code !== NEWLINE) continue;
+this.word = word + text.slice(start, at);
+return unmatched(state);
       } else if (code === NEWLINE || (isBlank(code) && !this.takesWholeLines)) {
         items.push({ text: word + text.slice(start, at), endsLine: code === NEWLINE && !isBlank(previous) });
         word = '';

@@ -46,7 +46,8 @@ async function consume(call: Call, input: Input, options: XargsOptions, launcher
       if (launching) await launching;
       if (launcher.isStopped) return;
     }
-    if (fault || splitter.pendingBytes > batch.maxItemBytes) return batch.abandon(fault ?? LINE_TOO_LONG);
+    if (splitter.pendingBytes > batch.maxItemBytes) return batch.abandon(LINE_TOO_LONG);
+if (fault) return batch.abandon(fault);
   }
   if (!batch.isEmpty || (options.runsIfEmpty && !launcher.hasLaunched)) await batch.launch();
 }
