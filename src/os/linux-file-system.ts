@@ -120,7 +120,7 @@ export function linuxFileSystem({ koffi, bind, checked }: Libc): FileSystem {
     makeNode(path, { kind, mode, major, minor }) {
       // glibc exports `mknod` only from 2.33.
       const mknodat = bind('long syscall(long, long, uintptr_t, long, long)');
-      const device = (minor & 0xff) + major * 0x100 + (minor >>> 8) * 0x100000;
+      const device = deviceNumber(major, minor);
       checked(mknodat(process.arch === 'x64' ? 259 : 33, AT_FDCWD, pathPointer(path), (kind << 12) | mode, device));
     },
     copyRange: (...range) => copyFileRange(...rangeArguments(...range)),
@@ -160,6 +160,10 @@ function timespec(time: NewTime): bigint[] {
   return [(time - nanoseconds) / SECOND, nanoseconds];
 }
 
+function deviceNumber(major: number, minor: number): number {
+  return (minor & 0xff) + major * 0x100 + (minor >>> 8) * 0x100000;
+}
+
 /** The indices are those of `struct statx`. */
 function parseStatx(words: Uint32Array, longs: BigInt64Array): Status {
   return {
@@ -176,7 +180,7 @@ function parseStatx(words: Uint32Array, longs: BigInt64Array): Status {
     modified: longs[14] * SECOND + BigInt(words[30]),
     major: words[32],
     minor: words[33],
-    device: words[34] * 2 ** 20 + words[35],
+    device: deviceNumber(words[34], words[35]),
   };
 }
 

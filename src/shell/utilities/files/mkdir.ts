@@ -2,9 +2,9 @@ import { mkdirSync } from 'node:fs';
 import { toFsPath } from '../../../os/byte-path.js';
 import { fileSystem } from '../../../os/fastest-file-system.js';
 import { Kind } from '../../../os/file-system.js';
+import { systemErrorCode } from '../../../runtime/errors.js';
 import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
-import { systemErrorCode } from '../../../runtime/errors.js';
 import { flagReader } from '../flags.js';
 import { quotedValue } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
@@ -37,13 +37,13 @@ export async function mkdir(call: Call): Promise<number> {
     } catch (error) {
       // Another program may have made it meanwhile.
       if (flags.has('p') && isFolder(path)) return true;
-const name = quotedValue(call, path);
-try {
-if (flags.has('p') && systemErrorCode(error) === 'EEXIST') fileSystem().status(absolute, true);
-} catch (cause) {
-if (systemErrorCode(cause) !== 'ENOTDIR') return report.fail(`cannot stat ${name}`, cause);
-}
-return report.fail(`cannot create directory ${name}`, error);
+      const name = quotedValue(call, path);
+      try {
+        if (flags.has('p') && systemErrorCode(error) === 'EEXIST') fileSystem().status(absolute, true);
+      } catch (cause) {
+        if (systemErrorCode(cause) !== 'ENOTDIR') return report.fail(`cannot stat ${name}`, cause);
+      }
+      return report.fail(`cannot create directory ${name}`, error);
     }
     if (flags.has('v')) report.add(`mkdir: created directory ${report.name(path)}\n`);
     return true;

@@ -8,7 +8,9 @@ const inTurn = (...parts) => fc.tuple(...parts).map((values) => values.flat());
 const callOf = (name, ...parts) => inTurn(oneOf(name), ...parts);
 
 const path = oneOf(
-  ...'a b.txt .hid hard d d/ d// ./d d/s d/s/a d/x.TXT d/. d/s/.. d/lx e e/ e/new . la ld ld/ ld/s dangling loop'.split(' '),
+  ...'a b.txt .hid hard d d/ d// ./d d/s d/s/a d/x.TXT d/. d/s/.. d/lx e e/ e/new . la ld ld/ ld/s dangling loop'.split(
+    ' ',
+  ),
   ...['new', 'new/', 'new/deep/er', 'a/', 'a/z', '', "it's é"],
 );
 const paths = (min, max) => some(path, min, max);
@@ -43,24 +45,54 @@ const lsFlag = words(
 
 /** These change nothing. */
 export const READING_CALLS = {
-  find: callOf('find', oneOf([], [], '-L', '-H'), fc.oneof(paths(0, 0), paths(1, 2)), expression, oneOf([], [], [], [',', '-print'])),
+  find: callOf(
+    'find',
+    oneOf([], [], '-L', '-H'),
+    fc.oneof(paths(0, 0), paths(1, 2)),
+    expression,
+    oneOf([], [], [], [',', '-print']),
+  ),
   ls: callOf('ls', some(lsFlag, 0, 4), paths(0, 3)),
-  realpath: callOf('realpath', some(words('-e|-m|-s|-q|-z|--relative-to=d/s|--relative-base=d|--relative-to=new'), 0, 2), paths(1, 3)),
+  realpath: callOf(
+    'realpath',
+    some(words('-e|-m|-s|-q|-z|--relative-to=d/s|--relative-base=d|--relative-to=new'), 0, 2),
+    paths(1, 3),
+  ),
   basename: callOf('basename', words('--|-a|-z|-s .txt|-s a'), fc.oneof(path, oneOf('/', '//', '/a//'))),
   dirname: callOf('dirname', some(fc.oneof(path, oneOf('/', '//', '/a//', '//a', 'a//b//')), 1, 3)),
 };
 
 export const WRITING_CALLS = {
-  cp: callOf('cp', some(words('-r|-r|-a|-p|-f|-n|-u|-v|-P|-L|-H|-d|--remove-destination|--preserve=mode'), 0, 3), fc.oneof(paths(2, 2), paths(2, 3), callOf('-T', paths(2, 2)), callOf('-t', paths(2, 3)))),
-  mv: callOf('mv', some(words('-f|-n|-u|-v'), 0, 2), fc.oneof(paths(2, 2), paths(2, 3), callOf('-T', paths(2, 2)), callOf('-t', paths(2, 3)))),
+  cp: callOf(
+    'cp',
+    some(words('-r|-r|-a|-p|-f|-n|-u|-v|-P|-L|-H|-d|--remove-destination|--preserve=mode'), 0, 3),
+    fc.oneof(paths(2, 2), paths(2, 3), callOf('-T', paths(2, 2)), callOf('-t', paths(2, 3))),
+  ),
+  mv: callOf(
+    'mv',
+    some(words('-f|-n|-u|-v'), 0, 2),
+    fc.oneof(paths(2, 2), paths(2, 3), callOf('-T', paths(2, 2)), callOf('-t', paths(2, 3))),
+  ),
   rm: callOf('rm', some(words('-r|-f|-d|-v|-rf'), 0, 2), paths(1, 3)),
   mkdir: callOf('mkdir', some(words('-p|-v|-m 700|-m 1777'), 0, 3), paths(1, 2)),
-  touch: callOf('touch', some(words('-a|-m|-c|-h'), 0, 2), words('-f|-f|-r b.txt|-r ld|-r new|-d 2020-02-29T12:30:01.25|-d @86400|-t 9907041200.30|-r a -d -2days'), paths(1, 2)),
-  find: callOf('find', paths(1, 1), words('-name a|-type f|-type d|-type l|-empty|-true|-mindepth 1|-maxdepth 1|-mtime +0'), oneOf('-delete')),
+  touch: callOf(
+    'touch',
+    some(words('-a|-m|-c|-h'), 0, 2),
+    words('-f|-f|-r b.txt|-r ld|-r new|-d 2020-02-29T12:30:01.25|-d @86400|-t 9907041200.30|-r a -d -2days'),
+    paths(1, 2),
+  ),
+  find: callOf(
+    'find',
+    paths(1, 1),
+    words('-name a|-type f|-type d|-type l|-empty|-true|-mindepth 1|-maxdepth 1|-mtime +0'),
+    oneOf('-delete'),
+  ),
 };
 
 export const XARGS_CALLS = fc.record({
-  input: some(oneOf('a', 'bc', 'é', ' ', ' ', '\n', '\n', '\t', '\r', "'", '"', '\\', ',', "''"), 0, 12).map((pieces) => pieces.join('')),
+  input: some(oneOf('a', 'bc', 'é', ' ', ' ', '\n', '\n', '\t', '\r', "'", '"', '\\', ',', "''"), 0, 12).map((pieces) =>
+    pieces.join(''),
+  ),
   argv: callOf(
     'xargs',
     some(words('-0|-r|-t|-d ,|-d \\n|-s 22'), 0, 2),

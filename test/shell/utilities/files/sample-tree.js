@@ -1,7 +1,25 @@
-import { chmodSync, linkSync, lstatSync, lutimesSync, mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  linkSync,
+  lstatSync,
+  lutimesSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 
-const FILES = { a: 'alpha\n', 'b.txt': 'b'.repeat(1500), '.hid': '', 'd/x.TXT': 'x\n', 'd/s/a': 'deep\n', "it's é": '!' };
+const FILES = {
+  a: 'alpha\n',
+  'b.txt': 'b'.repeat(1500),
+  '.hid': '',
+  'd/x.TXT': 'x\n',
+  'd/s/a': 'deep\n',
+  "it's é": '!',
+};
 /** None leads out of the tree. */
 const LINKS = { la: 'a', ld: 'd', dangling: 'missing', loop: 'loop', 'd/up': '..', 'd/lx': 'x.TXT' };
 const MODES = { 'b.txt': 0o755, '.hid': 0o600, e: 0o1777, 'd/x.TXT': 0o4664 };
@@ -30,7 +48,9 @@ export function describeTree(root, folder = '.') {
     const path = `${folder}/${name}`;
     const stats = lstatSync(join(root, path));
     const time = Math.abs(stats.mtimeMs - Date.now()) < 600_000 ? 'recent' : Math.floor(stats.mtimeMs);
-    const content = stats.isFile() ? readFileSync(join(root, path), 'latin1') : stats.isSymbolicLink() && readlinkSync(join(root, path));
+    const content = stats.isFile()
+      ? readFileSync(join(root, path), 'latin1')
+      : stats.isSymbolicLink() && readlinkSync(join(root, path));
     const line = `${path} ${stats.mode.toString(8)} ${stats.nlink} ${time} ${content}`;
     return stats.isDirectory() ? [line, ...describeTree(root, path)] : line;
   });

@@ -3,6 +3,7 @@ import { toFsPath } from '../../../../os/byte-path.js';
 import { fileSystem } from '../../../../os/fastest-file-system.js';
 import { type Entry, Kind, type Status } from '../../../../os/file-system.js';
 import { systemErrorCode } from '../../../../runtime/errors.js';
+import { systemError } from '../../../../runtime/system-error.js';
 import { linkTarget } from '../canonical.js';
 import { byInode, readChildren } from '../listing.js';
 import { masked, restoreMode, setFreshMode } from '../modes.js';
@@ -10,6 +11,7 @@ import { statusIfReachable, statusOf } from '../paths.js';
 import type { Report } from '../report.js';
 import { identityOf, judgeClash, type Overwriting, type Present, Seen } from './clashes.js';
 import { copyFile } from './file-copy.js';
+import { lookAt } from './look.js';
 import { type Property, preserve } from './preserve.js';
 import { inside, type Spot } from './targets.js';
 
@@ -56,7 +58,9 @@ export class Copier {
     const follows = rules.follows === 'all' || (rules.follows === 'operands' && isOperand);
     let source: Present;
     try {
-      source = { path: spot.path, absolute: spot.absolute, status: statusOf(spot.absolute, follows) };
+      const status = lookAt(report.call, spot.absolute, follows);
+      if (!status) throw systemError('ENOENT');
+      source = { path: spot.path, absolute: spot.absolute, status };
     } catch (error) {
       return report.fail(`cannot stat ${report.name(spot.path)}`, error);
     }
@@ -64,7 +68,9 @@ export class Copier {
     const isFolder = kind === Kind.Folder;
     if (isFolder && !rules.isRecursive)
       return report.fail(`-r not specified; omitting directory ${report.name(spot.path)}`);
-    if (isOperand && this.sources.has(spot.path, source.status)) {
+    const isMove = rules.replaces === 'by moving';
+    // A move must never take a failed copy for one that has been made.
+    if (isOperand && !isMove && this.sources.has(spot.path, source.status)) {
       const what = isFolder ? 'directory' : 'file';
       await report.warn(`warning: source ${what} ${report.name(spot.path)} specified more than once`);
       return true;
@@ -79,7 +85,8 @@ export class Copier {
 
     this.tell(source, target);
     const mayRecur = rules.kept.has('links') && (source.status.links > 1 || follows);
-    const twin = mayRecur ? this.copies.get(identityOf(source.status)) : undefined;
+    // Moving a file's other names away lowers its count of links.
+    const twin = mayRecur || isMove ? this.copies.get(identityOf(source.status)) : undefined;
     const isCopied =
       hasContent && !twin
         ? await this.copyContent(source, target, old)
@@ -87,7 +94,8 @@ export class Copier {
     if (!isCopied) return false;
     if (mayRecur && !twin) this.copies.set(identityOf(source.status), target);
     if (isOperand) this.made.add(target.path, statusIfReachable(target.absolute, false));
-    return twin !== undefined || preserve(report, source, target, rules.kept);
+    const wentThroughStream = old !== undefined && old.kind !== Kind.File;
+    return twin !== undefined || wentThroughStream || preserve(report, source, target, rules.kept);
   }
 
   /** What is at the target once the copy may go ahead, or else the outcome. */
@@ -100,7 +108,7 @@ export class Copier {
     const { report, rules } = this;
     let status: Status | undefined;
     try {
-      status = fileSystem().status(target.absolute, hasContent && !rules.replaces);
+      status = lookAt(report.call, target.absolute, hasContent && !rules.replaces);
     } catch (error) {
       if (!rules.isForced || systemErrorCode(error) !== 'ELOOP')
         return report.fail(`cannot stat ${report.name(target.path)}`, error);

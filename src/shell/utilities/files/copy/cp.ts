@@ -1,7 +1,8 @@
 import type { Bytes } from '../../../bytes.js';
+import { descriptorNamedBy } from '../../../io/descriptor-paths.js';
 import { flagReader } from '../../flags.js';
 import { type Call, Unsupported } from '../../utility.js';
-import { requireOperands } from '../paths.js';
+import { locate, refuseOwnProcess } from '../paths.js';
 import { Report } from '../report.js';
 import { Copier, type CopyRules } from './copier.js';
 import { PROPERTIES, type Property } from './preserve.js';
@@ -30,7 +31,9 @@ const PRESERVING: Record<string, Bytes> = { a: 'all', d: 'links', p: USUAL_PROPE
 
 export async function cp(call: Call): Promise<number> {
   const flags = readFlags(call.args);
-  requireOperands(call, [...flags.operands, flags.value('t') ?? '']);
+  const isDescriptor = (path: Bytes): boolean => descriptorNamedBy(locate(call, path)) !== undefined;
+  const named = flags.list.length === 0 ? flags.operands.filter((path) => !isDescriptor(path)) : flags.operands;
+  refuseOwnProcess(call, [...named, flags.value('t') ?? '']);
   const isRecursive = flags.has('r') || flags.has('a');
   const kept = flags.list.flatMap(({ name, value }) =>
     PRESERVING[name] ? propertiesIn(value ?? PRESERVING[name]) : [],

@@ -5,7 +5,7 @@ import { Kind, type Status } from '../../../../os/file-system.js';
 import { systemErrorCode } from '../../../../runtime/errors.js';
 import { flagReader } from '../../flags.js';
 import { type Call, Unsupported } from '../../utility.js';
-import { requireOperands, statusIfReachable, statusOf } from '../paths.js';
+import { refuseOwnProcess, statusIfReachable, statusOf } from '../paths.js';
 import { Removal } from '../removal.js';
 import { Report } from '../report.js';
 import { judgeClash, type Present, Seen } from './clashes.js';
@@ -18,7 +18,7 @@ const EVERYTHING = new Set(PROPERTIES);
 
 export async function mv(call: Call): Promise<number> {
   const flags = readFlags(call.args);
-  requireOperands(call, [...flags.operands, flags.value('t') ?? '']);
+  refuseOwnProcess(call, [...flags.operands, flags.value('t') ?? '']);
   const insistence = flags.list.findLast(({ name }) => name === 'f' || name === 'n')?.name;
   if (!insistence && call.descriptors.get(0)?.isTerminal) throw new Unsupported('asking at a terminal');
   const report = new Report(call);

@@ -4,8 +4,9 @@ import { systemError } from '../../../../runtime/system-error.js';
 import type { Bytes } from '../../../bytes.js';
 import type { Flags } from '../../flags.js';
 import { Unsupported } from '../../utility.js';
-import { joined, lastName, locate, statusIfReachable, statusOf } from '../paths.js';
+import { joined, lastName, locate } from '../paths.js';
 import type { Report } from '../report.js';
+import { lookAt } from './look.js';
 
 export const TARGET_FLAGS = ['t|target-directory=', 'T|no-target-directory'];
 
@@ -27,12 +28,13 @@ export async function pairsOf(report: Report, flags: Flags): Promise<[Spot, Spot
   if (isBad || folders.length > 1) throw new Unsupported('this number of operands');
   const path = flags.value('t');
   const target = path === undefined ? (spots.pop() as Spot) : { path, absolute: locate(report.call, path) };
-  if (spots.length === 1 && path === undefined) {
-    if (flags.has('T') || statusIfReachable(target.absolute, true)?.kind !== Kind.Folder) return [[spots[0], target]];
-  }
+  const mayBeFile = spots.length === 1 && path === undefined;
   try {
-    if (statusOf(target.absolute, true).kind !== Kind.Folder) throw systemError('ENOTDIR');
+    const kind = flags.has('T') ? undefined : lookAt(report.call, target.absolute, true)?.kind;
+    if (kind !== Kind.Folder && mayBeFile) return [[spots[0], target]];
+    if (kind !== Kind.Folder) throw systemError(kind === undefined ? 'ENOENT' : 'ENOTDIR');
   } catch (error) {
+    if (mayBeFile) return [[spots[0], target]];
     await report.fail(`target ${path === undefined ? '' : 'directory '}${report.name(target.path)}`, error);
     return [];
   }

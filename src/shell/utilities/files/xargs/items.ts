@@ -75,8 +75,8 @@ export class WordSplitter implements Splitter {
         state = state === PLAIN ? code : PLAIN;
       } else if (state !== PLAIN) {
         if (code !== NEWLINE) continue;
-this.word = word + text.slice(start, at);
-return unmatched(state);
+        this.word = word + text.slice(start, at);
+        return unmatched(state);
       } else if (code === NEWLINE || (isBlank(code) && !this.takesWholeLines)) {
         items.push({ text: word + text.slice(start, at), endsLine: code === NEWLINE && !isBlank(previous) });
         word = '';

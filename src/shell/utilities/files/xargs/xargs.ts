@@ -47,7 +47,7 @@ async function consume(call: Call, input: Input, options: XargsOptions, launcher
       if (launcher.isStopped) return;
     }
     if (splitter.pendingBytes > batch.maxItemBytes) return batch.abandon(LINE_TOO_LONG);
-if (fault) return batch.abandon(fault);
+    if (fault) return batch.abandon(fault);
   }
   if (!batch.isEmpty || (options.runsIfEmpty && !launcher.hasLaunched)) await batch.launch();
 }
@@ -105,9 +105,11 @@ class Batch {
 
   private launchWith(placeholder: Bytes, line: Bytes): Promise<void> {
     const [name, ...pieces] = this.options.command.map((word, index) => (index ? word.split(placeholder) : [word]));
-    const copies = pieces.reduce((count, parts) => count + parts.length - 1, 0);
-    const size = sizeOfArguments(this.options.command) + copies * (line.length - placeholder.length);
-    if (size > this.room) return this.abandon(LIST_TOO_LONG);
+
+    const lengthOf = (parts: Bytes[]): number => parts.join('').length + (parts.length - 1) * line.length;
+    if (pieces.some((parts) => lengthOf(parts) >= this.room - 1)) return this.abandon('command too long');
+    if (pieces.reduce((size, parts) => size + lengthOf(parts) + 1, sizeOfArguments(name)) > this.room)
+      return this.abandon(LIST_TOO_LONG);
     return this.launcher.launch([...name, ...pieces.map((parts) => parts.join(line))]);
   }
 }
