@@ -1,6 +1,7 @@
 // A command that is neither a function nor a builtin: an in-process utility, or a program found on PATH.
 import { statSync } from 'node:fs';
 import { toFsPath } from '../../os/byte-path.js';
+import { systemError } from '../../runtime/system-error.js';
 import type { Bytes } from '../bytes.js';
 import { findPrograms, isExecutableFile } from '../programs/path-search.js';
 import type { ShellState } from '../state/shell-state.js';
@@ -66,7 +67,8 @@ export async function runExternal(
     );
   }
   const shown = name.replaceAll('\r', '\\r');
-  await complain(shell, `${caller ? `${caller}: ` : ''}${shown}: command not found`);
+  if (overrides.onUnstartable) overrides.onUnstartable(systemError('ENOENT'));
+  else await complain(shell, `${caller ? `${caller}: ` : ''}${shown}: command not found`);
   return NOT_FOUND;
 }
 

@@ -44,8 +44,11 @@ export async function runProgram(
     });
   } catch (error) {
     await task.pace();
-    if (systemErrorCode(error) !== 'ENOEXEC') return reportFailure(shell, shell.resolve(path, cwd), path, error);
-    return runAsScript(shell, path, argv, { task, descriptors, cwd, environment });
+    const code = systemErrorCode(error);
+    if (code === 'ENOEXEC') return runAsScript(shell, path, argv, { task, descriptors, cwd, environment });
+    if (overrides.onUnstartable) overrides.onUnstartable(error);
+    else await reportFailure(shell, shell.resolve(path, cwd), path, error);
+    return code === 'ENOENT' ? NOT_FOUND : CANNOT_RUN;
   }
   const { onLaunch } = shell;
   onLaunch?.(program);
@@ -55,7 +58,8 @@ export async function runProgram(
     const { status, signal, cpu } = await shell.task.wait(program.exited);
     shell.run.cpu.user += cpu?.user ?? 0;
     shell.run.cpu.system += cpu?.system ?? 0;
-    if (signal && signal !== SIGINT && signal !== SIGPIPE && !onLaunch && task === shell.task) {
+    if (signal && overrides.onSignal) overrides.onSignal(signal);
+    else if (signal && signal !== SIGINT && signal !== SIGPIPE && !onLaunch && task === shell.task) {
       const cause = describeSignal(signal);
       await (signal === SIGTERM
         ? printError(shell, `${cause}\n`)
@@ -78,7 +82,7 @@ export function signalGroup(program: RunningProgram, signal: number): void {
   }
 }
 
-async function reportFailure(shell: ShellState, absolute: Bytes, path: Bytes, error: unknown): Promise<number> {
+async function reportFailure(shell: ShellState, absolute: Bytes, path: Bytes, error: unknown): Promise<void> {
   const isMissing = systemErrorCode(error) === 'ENOENT';
   const stats = statOf(shell, absolute);
   let reason = stats?.isDirectory() ? 'Is a directory' : errorText(error);
@@ -86,7 +90,6 @@ async function reportFailure(shell: ShellState, absolute: Bytes, path: Bytes, er
     reason = statOf(shell, '.') ? 'cannot execute: required file not found' : 'the working folder no longer exists';
   }
   await complain(shell, `${path}: ${reason}`);
-  return isMissing ? NOT_FOUND : CANNOT_RUN;
 }
 
 /** A file with no `#!` line is a script for a new shell, which has only what was exported. */
@@ -94,7 +97,7 @@ function runAsScript(
   shell: ShellState,
   path: Bytes,
   argv: readonly Bytes[],
-  given: Required<Overrides>,
+  given: Required<Omit<Overrides, 'onUnstartable' | 'onSignal'>>,
 ): Promise<number> {
   // The fork counts it against the limits.
   const launcher = forkShell(shell);

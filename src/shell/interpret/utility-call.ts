@@ -32,6 +32,7 @@ export async function runUtility(
     return await utility(call).catch((error) => recover(call, error));
   } catch (error) {
     if (!(error instanceof Killed) || shell.task.isKilled) throw error;
+    overrides.onSignal?.(error.signal);
     return 128 + error.signal;
   }
 }

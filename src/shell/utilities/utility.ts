@@ -40,7 +40,7 @@ export interface Call {
   /** One exported variable. */
   variable(name: string): Bytes | undefined;
   environment(): ReadonlyMap<Bytes, Bytes>;
-  /** The absolute form of a path. Links and `..` are left to the system. */
+  /** The absolute form of a path. Links and `..` are left to the system, and an empty path stays empty. */
   resolve(path: Bytes): Bytes;
   /** Opens a file, or `/dev/stdin` and its like through `descriptors`. The caller releases it. */
   open(path: Bytes, mode: 'read' | 'write' | 'append'): Promise<Channel>;

@@ -1,4 +1,4 @@
-// Running a command on behalf of `env`, `timeout`, `xargs` and `find`.
+// Running a command on behalf of  `timeout`, `xargs` and `find`.
 import type { Bytes } from '../../bytes.js';
 import { errorText } from '../../error-text.js';
 import type { Call, Overrides } from '../utility.js';

@@ -2,13 +2,13 @@ import { accessSync, constants } from 'node:fs';
 import { toFsPath } from '../../../os/byte-path.js';
 import type { Bytes } from '../../bytes.js';
 import { errorText } from '../../error-text.js';
-import { Killed } from '../../task.js';
+
 import { flagReader } from '../flags.js';
 import { quotedName, quotedValue } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
 import { realLocation } from './canonical.js';
-import { runCommand } from './command.js';
-import { locate, refuseOwnProcess } from './paths.js';
+
+import { refuseOwnProcess } from './paths.js';
 
 const readFlags = flagReader(['i|ignore-environment', 'u|unset=', 'C|chdir=', '0|null'], { inOrder: true });
 
@@ -40,15 +40,14 @@ export async function env(call: Call): Promise<number> {
   refuseOwnProcess(call, [folder ?? '']);
   let cwd: Bytes;
   try {
-    cwd = folder === undefined ? call.cwd : enterable(locate(call, folder));
+    cwd = folder === undefined ? call.cwd : enterable(call.resolve(folder));
   } catch (error) {
     await call.warn(`cannot change directory to ${quotedName(call, folder as Bytes)}: ${errorText(error)}`);
     return 125;
   }
-  const { status, obstacle, signal } = await runCommand(call, argv, { environment, cwd });
-  if (obstacle) await call.warn(`${quotedValue(call, argv[0])}: ${obstacle}`);
-  // The real one becomes the command, and so shares its fate.
-  if (signal) throw new Killed(signal);
+  let obstacle: unknown;
+  const status = await call.run(argv, { environment, cwd, onUnstartable: (error) => (obstacle = error) });
+  if (obstacle) await call.warn(`${quotedValue(call, argv[0])}: ${errorText(obstacle)}`);
   return status;
 }
 

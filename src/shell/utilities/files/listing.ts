@@ -2,6 +2,7 @@ import { type Entry, type FolderHandle, Kind, type Place } from '../../../os/fil
 import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
 import type { Task } from '../../task.js';
+import { sortedPlaces } from '../text/sort/paced-sort.js';
 import { isDots, statusIfReachable } from './paths.js';
 
 /** A walk keeps one descriptor open for each level. No path that the system accepts has more levels than this. */
@@ -10,6 +11,7 @@ const MAX_DEPTH = 2048;
 /** GNU's `find` and `rm` take a folder in portions, and go through a large one by inode. */
 const PORTION = 100_000;
 const LARGEST_UNSORTED = 10_000;
+const LARGEST_QUICK_SORT = 4096;
 
 export function openLevel(place: Place, name: Bytes, follow: boolean, depth: number): FolderHandle {
   if (depth > MAX_DEPTH) throw systemError('ENAMETOOLONG');
@@ -36,10 +38,17 @@ export async function readInWalkOrder(task: Task, folder: FolderHandle): Promise
   let ordered: Entry[] = [];
   for (let start = 0; start < entries.length; start += PORTION) {
     const portion = entries.slice(start, start + PORTION);
-    ordered = ordered.concat(portion.length > LARGEST_UNSORTED ? portion.sort(byInode) : portion);
-    await task.pace();
+    if (portion.length > LARGEST_UNSORTED) await sortInPlace(task, portion, byInode);
+    ordered = ordered.concat(portion);
   }
   return ordered;
+}
+
+export async function sortInPlace<T>(task: Task, list: T[], order: (a: T, b: T) => number): Promise<void> {
+  if (list.length <= LARGEST_QUICK_SORT) return void list.sort(order);
+  const unsorted = [...list];
+  const places = await sortedPlaces(task, list.length, (a, b) => order(unsorted[a], unsorted[b]));
+  for (let index = 0; index < list.length; index++) list[index] = unsorted[places[index]];
 }
 
 export function byInode(a: Entry, b: Entry): number {

@@ -9,7 +9,7 @@ import { flagReader } from '../flags.js';
 import { quotedValue } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
 import { makeFolder, masked, setFreshMode } from './modes.js';
-import { locate, parentOf, requireOperands, statusIfReachable } from './paths.js';
+import { parentOf, requireOperands, statusIfReachable } from './paths.js';
 import { Report } from './report.js';
 
 const readFlags = flagReader(['p|parents', 'v|verbose', 'm|mode=']);
@@ -20,11 +20,11 @@ export async function mkdir(call: Call): Promise<number> {
   const mode = flags.value('m');
   if (mode !== undefined && !/^[01]?[0-7]{1,3}$/.test(mode)) throw new Unsupported(`-m ${mode}`);
   const report = new Report(call);
-  const isFolder = (path: Bytes): boolean => statusIfReachable(locate(call, path), true)?.kind === Kind.Folder;
+  const isFolder = (path: Bytes): boolean => statusIfReachable(call.resolve(path), true)?.kind === Kind.Folder;
 
   async function make(path: Bytes, isAncestor: boolean): Promise<boolean> {
     if (flags.has('p') && isFolder(path)) return true;
-    const absolute = locate(call, path);
+    const absolute = call.resolve(path);
     // Its owner must be able to make the next level.
     const ancestorMode = call.umask === undefined ? undefined : masked(call, 0o777) | 0o300;
     const exactMode = isAncestor ? ancestorMode : mode && Number.parseInt(mode, 8);

@@ -37,11 +37,6 @@ export function isDots(name: Bytes): boolean {
   return name === '.' || name === '..';
 }
 
-/** The absolute form. An empty path stays empty, so that it names nothing rather than the working folder. */
-export function locate(call: Call, path: Bytes): Bytes {
-  return path && call.resolve(path);
-}
-
 /** Throws if there is no such file. */
 export function statusOf(name: Bytes, follow: boolean, place: Place = fileSystem()): Status {
   const status = place.status(name, follow);
@@ -61,7 +56,7 @@ export function statusIfReachable(name: Bytes, follow: boolean, place: Place = f
 
 /** Such a path would describe the embedding process. A real program has the descriptors and folder that are meant. */
 export function refuseOwnProcess(call: Call, paths: readonly Bytes[]): void {
-  const own = paths.find((path) => OWN_PROCESS.test(locate(call, path)));
+  const own = paths.find((path) => OWN_PROCESS.test(call.resolve(path)));
   if (own !== undefined) throw new Unsupported(own);
 }
 

@@ -4,7 +4,7 @@ import { flagReader } from '../flags.js';
 import { nameIfPlain } from '../names.js';
 import type { Call } from '../utility.js';
 import { canonical, type Resolution } from './canonical.js';
-import { asPrefix, locate, requireOperands } from './paths.js';
+import { asPrefix, requireOperands } from './paths.js';
 import { Report } from './report.js';
 
 const readFlags = flagReader([
@@ -33,7 +33,7 @@ export async function realpath(call: Call): Promise<number> {
     try {
       // The slash asks for a folder.
       const ending = given && resolution.mustExist === 'all' ? '/' : '';
-      folders.push(given === undefined ? given : canonical(locate(call, given) + ending, resolution));
+      folders.push(given === undefined ? given : canonical(call.resolve(given) + ending, resolution));
     } catch (error) {
       await report.fail(nameIfPlain(call, given as Bytes), error);
       return 1;
@@ -44,7 +44,7 @@ export async function realpath(call: Call): Promise<number> {
 
   for (const operand of flags.operands) {
     try {
-      const path = canonical(locate(call, operand), resolution);
+      const path = canonical(call.resolve(operand), resolution);
       report.add(start && isInBase(start) && isInBase(path) ? posix.relative(start, path) || '.' : path);
       report.add(flags.has('z') ? '\0' : '\n');
     } catch (error) {

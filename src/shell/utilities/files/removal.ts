@@ -4,7 +4,7 @@ import { systemErrorCode } from '../../../runtime/errors.js';
 import { systemError } from '../../../runtime/system-error.js';
 import type { Bytes } from '../../bytes.js';
 import { isEmptyFolder, openLevel, readInWalkOrder } from './listing.js';
-import { asPrefix, isDots, lastName, locate, statusOf } from './paths.js';
+import { asPrefix, isDots, lastName, statusOf } from './paths.js';
 import type { Report } from './report.js';
 
 export interface RemovalRules {
@@ -33,7 +33,7 @@ export class Removal {
   async remove(operand: Bytes): Promise<boolean> {
     const { report, rules } = this;
     const path = operand.length > 2 ? operand.replace(/(?<!\/)\/\/+$/, '/') : operand;
-    const absolute = locate(report.call, path);
+    const absolute = report.call.resolve(path);
     let status: Status | undefined;
     try {
       status = fileSystem().status(absolute, false);

@@ -4,6 +4,7 @@ import { basename } from './basename.js';
 import { cp } from './copy/cp.js';
 import { mv } from './copy/mv.js';
 import { dirname } from './dirname.js';
+import { echo } from './echo.js';
 import { env } from './env.js';
 import { find } from './find/find.js';
 import { ls } from './ls/ls.js';
@@ -26,6 +27,7 @@ export const FILE_UTILITIES: Record<string, Utility> = {
   basename,
   cp: changingFiles(cp),
   dirname,
+  echo,
   env,
   find,
   ls,

@@ -8,7 +8,7 @@ import { type Flags, flagReader } from '../flags.js';
 import { type Call, Unsupported } from '../utility.js';
 import { now, parseDate, parseStamp } from './dates.js';
 import { masked, restoreMode } from './modes.js';
-import { locate, requireOperands, statusIfReachable, statusOf } from './paths.js';
+import { requireOperands, statusIfReachable, statusOf } from './paths.js';
 import { Report } from './report.js';
 
 const readFlags = flagReader(['a', 'm', 'c|no-create', 'h|no-dereference', 'f', 'd|date=', 't=', 'r|reference=']);
@@ -37,7 +37,7 @@ export async function touch(call: Call): Promise<number> {
   const modified = flags.has('a') && !flags.has('m') ? 'keep' : times[1];
 
   for (const path of flags.operands) {
-    const absolute = locate(call, path);
+    const absolute = call.resolve(path);
     const obstacle = follows && !flags.has('c') ? createIfMissing(call, absolute) : undefined;
     try {
       fileSystem().setTimes(absolute, follows, accessed, modified);
@@ -55,7 +55,7 @@ export async function touch(call: Call): Promise<number> {
 function timesOf(call: Call, flags: Flags): NewTime[] {
   const [date, stamp, model] = ['d', 't', 'r'].map((name) => flags.value(name));
   if (model !== undefined) {
-    const { accessed, modified } = statusOf(locate(call, model), !flags.has('h'));
+    const { accessed, modified } = statusOf(call.resolve(model), !flags.has('h'));
     return [accessed, modified].map((time) => (date === undefined ? time : parseDate(call, date, time)));
   }
   if (stamp !== undefined) return Array(2).fill(parseStamp(call, stamp));

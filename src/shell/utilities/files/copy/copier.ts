@@ -5,7 +5,7 @@ import { type Entry, Kind, type Status } from '../../../../os/file-system.js';
 import { systemErrorCode } from '../../../../runtime/errors.js';
 import { systemError } from '../../../../runtime/system-error.js';
 import { linkTarget } from '../canonical.js';
-import { byInode, readChildren } from '../listing.js';
+import { byInode, readChildren, sortInPlace } from '../listing.js';
 import { masked, restoreMode, setFreshMode } from '../modes.js';
 import { statusIfReachable, statusOf } from '../paths.js';
 import type { Report } from '../report.js';
@@ -211,8 +211,9 @@ export class Copier {
     } catch (error) {
       return report.fail(`cannot access ${report.name(source.path)}`, error);
     }
+    await sortInPlace(report.call.task, entries, byInode);
     let isWhole = true;
-    for (const { name } of entries.sort(byInode)) {
+    for (const { name } of entries) {
       if (!(await this.copyEntry(inside(source, name), inside(target, name), descent))) isWhole = false;
       if (descent.isStopped) break;
       await report.pace();

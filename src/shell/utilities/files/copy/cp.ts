@@ -2,7 +2,7 @@ import type { Bytes } from '../../../bytes.js';
 import { descriptorNamedBy } from '../../../io/descriptor-paths.js';
 import { flagReader } from '../../flags.js';
 import { type Call, Unsupported } from '../../utility.js';
-import { locate, refuseOwnProcess } from '../paths.js';
+import { refuseOwnProcess } from '../paths.js';
 import { Report } from '../report.js';
 import { Copier, type CopyRules } from './copier.js';
 import { PROPERTIES, type Property } from './preserve.js';
@@ -31,7 +31,7 @@ const PRESERVING: Record<string, Bytes> = { a: 'all', d: 'links', p: USUAL_PROPE
 
 export async function cp(call: Call): Promise<number> {
   const flags = readFlags(call.args);
-  const isDescriptor = (path: Bytes): boolean => descriptorNamedBy(locate(call, path)) !== undefined;
+  const isDescriptor = (path: Bytes): boolean => descriptorNamedBy(call.resolve(path)) !== undefined;
   const named = flags.list.length === 0 ? flags.operands.filter((path) => !isDescriptor(path)) : flags.operands;
   refuseOwnProcess(call, [...named, flags.value('t') ?? '']);
   const isRecursive = flags.has('r') || flags.has('a');

@@ -4,7 +4,7 @@ import { systemError } from '../../../../runtime/system-error.js';
 import type { Bytes } from '../../../bytes.js';
 import type { Flags } from '../../flags.js';
 import { Unsupported } from '../../utility.js';
-import { joined, lastName, locate } from '../paths.js';
+import { joined, lastName } from '../paths.js';
 import type { Report } from '../report.js';
 import { lookAt } from './look.js';
 
@@ -22,12 +22,12 @@ export function inside({ path, absolute }: Spot, name: Bytes): Spot {
 
 /** Sources with their targets. There are none if the folder that they need is missing, which is reported. */
 export async function pairsOf(report: Report, flags: Flags): Promise<[Spot, Spot][]> {
-  const spots = flags.operands.map((path) => ({ path, absolute: locate(report.call, path) }));
+  const spots = flags.operands.map((path) => ({ path, absolute: report.call.resolve(path) }));
   const folders = flags.list.filter(({ name }) => name === 't');
   const isBad = flags.has('T') ? spots.length !== 2 || flags.has('t') : spots.length + folders.length < 2;
   if (isBad || folders.length > 1) throw new Unsupported('this number of operands');
   const path = flags.value('t');
-  const target = path === undefined ? (spots.pop() as Spot) : { path, absolute: locate(report.call, path) };
+  const target = path === undefined ? (spots.pop() as Spot) : { path, absolute: report.call.resolve(path) };
   const mayBeFile = spots.length === 1 && path === undefined;
   try {
     const kind = flags.has('T') ? undefined : lookAt(report.call, target.absolute, true)?.kind;

@@ -7,7 +7,7 @@ import { Unsupported } from '../../utility.js';
 import { parseDate, SECOND } from '../dates.js';
 import { isEmptyFolder } from '../listing.js';
 import { KIND_LETTERS } from '../modes.js';
-import { locate, refuseOwnProcess, statusIfReachable } from '../paths.js';
+import { refuseOwnProcess, statusIfReachable } from '../paths.js';
 import { permissionTest } from './permissions.js';
 import type { Primary, Search, Test } from './search.js';
 
@@ -131,7 +131,7 @@ function allowing(access: number): Primary {
 
 function reference({ call, follows }: Search, path: Bytes): Status {
   refuseOwnProcess(call, [path]);
-  const status = statusIfReachable(locate(call, path), follows !== 'none');
+  const status = statusIfReachable(call.resolve(path), follows !== 'none');
   if (!status) throw new Unsupported(`comparing with the missing file ${path}`);
   return status;
 }

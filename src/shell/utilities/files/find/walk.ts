@@ -4,7 +4,7 @@ import { systemErrorCode } from '../../../../runtime/errors.js';
 import type { WatchedFolder } from '../../../../workspace/watched-folders.js';
 import type { Bytes } from '../../../bytes.js';
 import { openLevel, readInWalkOrder } from '../listing.js';
-import { asPrefix, lastName, locate } from '../paths.js';
+import { asPrefix, lastName } from '../paths.js';
 import { Found } from './found.js';
 import { recall, remember, watchedStart } from './remembered.js';
 import type { Search, Test } from './search.js';
@@ -38,7 +38,7 @@ export class Walk {
 
   async from(path: Bytes): Promise<void> {
     const { search, levels } = this;
-    const start = { path, absolute: locate(search.call, path) };
+    const start = { path, absolute: search.call.resolve(path) };
     const top = new Found(start, path, lastName(path), 0, fileSystem(), start.absolute, search.follows !== 'none');
     this.lastDepth = -1;
     try {

@@ -3,8 +3,8 @@ import { type Entry, type FolderHandle, isSameFile, Kind, type Status } from '..
 import type { Bytes } from '../../../bytes.js';
 import { nameIfPlain } from '../../names.js';
 import type { Call } from '../../utility.js';
-import { readEntries } from '../listing.js';
-import { asPrefix, isDots, joined, locate, refuseOwnProcess, statusOf } from '../paths.js';
+import { readEntries, sortInPlace } from '../listing.js';
+import { asPrefix, isDots, joined, refuseOwnProcess, statusOf } from '../paths.js';
 import { Report } from '../report.js';
 import { examine, type Item, itemOf, needsStatus, orderOf } from './items.js';
 import { Layout } from './layout.js';
@@ -39,7 +39,7 @@ class Lister extends Report {
     const { options } = this;
     const items: Item[] = [];
     await this.each(options.operands, (path) => {
-      const item = itemOf(path, locate(this.call, path), Kind.Unknown);
+      const item = itemOf(path, this.call.resolve(path), Kind.Unknown);
       try {
         examine(options, item, this.followsOperand(item), fileSystem(), item.absolute);
         return void items.push(item);
@@ -116,12 +116,12 @@ class Lister extends Report {
     return items;
   }
 
-  private arrange(items: Item[]): Promise<void> | undefined {
+  private async arrange(items: Item[]): Promise<void> {
     const { layout, order } = this;
-    if (order) items.sort(order);
-    if (!layout.hasColumns) return undefined;
+    if (order) await sortInPlace(this.call.task, items, order);
+    if (!layout.hasColumns) return;
     layout.begin(items);
-    return this.each(items, (item) => void layout.measure(item));
+    await this.each(items, (item) => void layout.measure(item));
   }
 
   private print(items: Item[]): Promise<void> {
