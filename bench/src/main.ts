@@ -8,6 +8,7 @@ import { commandLine } from './sections/command-line.js';
 import { extremes } from './sections/extremes.js';
 import { highlighting } from './sections/highlighting.js';
 import { importTime } from './sections/import-time.js';
+import { isolation } from './sections/isolation.js';
 import { listing } from './sections/listing.js';
 import { memory } from './sections/memory.js';
 import { outlines } from './sections/outlines.js';
@@ -43,6 +44,7 @@ const sections: Record<string, Section> = {
   highlighting,
   structural,
   outlines,
+  isolation,
 };
 
 const { names, rounds } = readArguments();
