@@ -8,6 +8,8 @@ import { Freeze, identity, listInTurns, MAX_FREEZING_ROUNDS, signalEntry, withDe
 const { SIGTERM, SIGCONT, SIGSTOP, SIGKILL } = constants.signals;
 const LONGEST_PAUSE_MS = 50;
 const CHASE_MS = 10;
+/** The caller may signal the roots as soon as it has the promise, and their children would be orphans by then. */
+const FIRST_LIST_AT_ONCE = 2000;
 
 /** Picks, from all the machine's processes, those whose trees are meant. */
 export type FindRoots = (entries: ProcessEntry[]) => ProcessEntry[];
@@ -49,8 +51,8 @@ class Pursuit {
     this.findRoots = findRoots;
   }
 
-  async survivors(): Promise<ProcessEntry[]> {
-    const entries = await listInTurns();
+  async survivors(atOnce?: number): Promise<ProcessEntry[]> {
+    const entries = await listInTurns(atOnce);
     this.judged = new Set(entries.map(({ pid }) => pid));
     for (const group of this.groups) if (!trySignal(-group, 0)) this.groups.delete(group);
     const followed = entries.filter((entry) => this.known.has(identity(entry)) || this.groups.has(entry.group ?? 0));
@@ -106,7 +108,7 @@ export async function endTrees(findRoots: FindRoots, { graceMs, timeoutMs, signa
   signal?.throwIfAborted();
   const pursuit = new Pursuit(findRoots);
   if (graceMs >= 0 && process.platform !== 'win32') {
-    const members = await pursuit.survivors();
+    const members = await pursuit.survivors(FIRST_LIST_AT_ONCE);
     // Parents go first, or they would go on to their next command. A stopped process must run to handle the signal.
     for (const member of members) if (signalEntry(member, SIGTERM)) trySignal(member.pid, SIGCONT);
     if (members.length > 0) await eventually(async () => (await pursuit.survivors()).length === 0, graceMs, signal);

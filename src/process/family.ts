@@ -46,8 +46,7 @@ export class Family {
   private membersAmong(all: ProcessEntry[]): ProcessEntry[] {
     const table = bestTable();
     const born = all.find(({ pid }) => pid === process.pid)?.started ?? 0;
-    // The youngest first: they are the likeliest to be gone before their environment is read.
-    const entries = all.filter(({ started }) => started >= born).reverse();
+    const entries = all.filter(({ started }) => started >= born);
     const toTableClock = table.now() - Date.now();
     // A session's number can be given out again once it is empty. It is still ours if a member is old enough.
     const sessions = new Set<number>();

@@ -45,11 +45,14 @@ export function withDescendants(roots: ProcessEntry[], entries: ProcessEntry[]):
   return [...tree];
 }
 
-export async function listInTurns(): Promise<ProcessEntry[]> {
+/** The first `atOnce` are read before this returns. */
+export async function listInTurns(atOnce = 0): Promise<ProcessEntry[]> {
   const table = bestTable();
   if (table.listInBackground) return table.listInBackground();
   const entries: ProcessEntry[] = [];
-  for (const entry of table.list()) if (entries.push(entry) % ENTRIES_PER_TURN === 0) await setImmediate();
+  for (const entry of table.list()) {
+    if (entries.push(entry) % ENTRIES_PER_TURN === 0 && entries.length > atOnce) await setImmediate();
+  }
   return entries;
 }
 

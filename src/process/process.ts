@@ -35,6 +35,8 @@ const TERMINATE_RULES = {
 };
 const HIGHEST_SIGNAL = 64;
 
+const byPid = (first: ProcessEntry, second: ProcessEntry) => first.pid - second.pid;
+
 /** One process, known by its pid and its time of starting, so never taken for a later one with the same pid. */
 export class Process {
   readonly pid: number;
@@ -58,6 +60,7 @@ export class Process {
     const spellings = new Set<string | undefined>([path, realPathOf(path)]);
     return [...table.list()]
       .filter(({ pid }) => spellings.has(table.executable(pid)))
+      .sort(byPid)
       .map((entry) => new Process(entry));
   }
 
@@ -72,7 +75,7 @@ export class Process {
 
   children(): Process[] {
     const children = [...bestTable().list()].filter((entry) => !entry.isZombie && isChildOf(this.entry, entry));
-    return this.alive() ? children.map((entry) => new Process(entry)) : [];
+    return this.alive() ? children.sort(byPid).map((entry) => new Process(entry)) : [];
   }
 
   groupId(): number | null {

@@ -38,8 +38,9 @@ function find(pid: number): ProcessEntry | undefined {
   };
 }
 
+/** The highest first, which are mostly the youngest. */
 function pids(): number[] {
-  return (unlessGone(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger);
+  return (unlessGone(() => readdirSync('/proc')) ?? []).map(Number).filter(Number.isInteger).reverse();
 }
 
 function strings(pid: number, file: string, encoding: BufferEncoding): string[] {
