@@ -1,7 +1,6 @@
 // The C library on Linux and macOS, through koffi.
 import { createRequire } from 'node:module';
 import { getSystemErrorName } from 'node:util';
-import { isMainThread } from 'node:worker_threads';
 
 export const O_CLOEXEC = 0o2000000;
 export const STATFS_BYTES = 120;
@@ -22,7 +21,6 @@ export interface Libc {
   checked(result: number): number;
 }
 
-const RTLD_LAZY = 1;
 const LIBRARIES = { linux: 'libc.so.6', darwin: '/usr/lib/libSystem.B.dylib' };
 
 let loaded: Libc | undefined;
@@ -40,14 +38,8 @@ export function withLibc<T>(make: (libc: Libc) => T, platform: keyof typeof LIBR
 }
 
 function load(name: string): Libc {
-  const require = createRequire(import.meta.url);
-  const koffi = require('koffi') as typeof import('koffi');
+  const koffi = createRequire(import.meta.url)('koffi') as typeof import('koffi');
   const library = koffi.load(name);
-  if (!isMainThread) {
-    // Node unloads a worker's addons before libuv has closed their handles, which would crash the process.
-    const addon = Object.keys(require.cache).find((path) => path.endsWith('koffi.node'));
-    library.func('void *dlopen(const char *path, int flags)')(addon ?? null, RTLD_LAZY);
-  }
   return {
     koffi,
     bind: (prototype) => library.func(prototype),

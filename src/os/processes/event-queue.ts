@@ -1,6 +1,6 @@
-import { isMainThread } from 'node:worker_threads';
 import type { Libc } from '../libc.js';
 import type { EventKind, KernelQueue } from './dialect.js';
+import { type Alarm, queueAlarm } from './queue-alarm.js';
 import type { Watch } from './system.js';
 
 interface Waiter {
@@ -14,7 +14,7 @@ interface Waiter {
  */
 export class EventQueue {
   private readonly kernel: KernelQueue;
-  private readonly handle: { ref(): void; unref(): void; close(): void };
+  private readonly alarm: Alarm;
   private readonly waiters: Record<EventKind, Map<number, Set<Waiter>>> = {
     read: new Map(),
     write: new Map(),
@@ -22,16 +22,9 @@ export class EventQueue {
   };
   private readonly keepingAlive = new Set<Waiter>();
 
-  constructor({ koffi, bind }: Libc, kernel: KernelQueue) {
+  constructor(libc: Libc, kernel: KernelQueue) {
     this.kernel = kernel;
-    // Promises that settle inside koffi's callback would not go on until some other event came.
-    this.handle = koffi.node.poll(kernel.fd, { readable: true }, () => setImmediate(() => this.dispatch()));
-    this.handle.unref();
-    if (isMainThread) return;
-    process.once('exit', () => {
-      this.handle.close();
-      bind('int close(int fd)')(kernel.fd);
-    });
+    this.alarm = queueAlarm(libc, kernel.fd, () => this.dispatch());
   }
 
   /** `undefined` if the kernel cannot report this event. */
@@ -44,22 +37,30 @@ export class EventQueue {
     }
     const waiter = { ready };
     waiters.add(waiter);
-    if (this.keepingAlive.add(waiter).size === 1) this.handle.ref();
+    this.keepingAlive.add(waiter);
+    this.updateAlarm();
     return { unref: () => this.unref(waiter), cancel: () => this.remove(kind, id, waiter) };
   }
 
   private unref(waiter: Waiter): void {
-    if (this.keepingAlive.delete(waiter) && this.keepingAlive.size === 0) this.handle.unref();
+    if (this.keepingAlive.delete(waiter)) this.updateAlarm();
+  }
+
+  private updateAlarm(): void {
+    const { read, write, exit } = this.waiters;
+    this.alarm.update(read.size + write.size + exit.size > 0, this.keepingAlive.size > 0);
   }
 
   private remove(kind: EventKind, id: number, waiter: Waiter): void {
     const waiters = this.waiters[kind].get(id);
     if (!waiters?.delete(waiter)) return;
     waiter.ready = undefined;
-    this.unref(waiter);
-    if (waiters.size > 0) return;
-    this.waiters[kind].delete(id);
-    this.kernel.remove(kind, id);
+    this.keepingAlive.delete(waiter);
+    if (waiters.size === 0) {
+      this.waiters[kind].delete(id);
+      this.kernel.remove(kind, id);
+    }
+    this.updateAlarm();
   }
 
   private dispatch(): void {

@@ -55,6 +55,29 @@ test('endAll reaches what a nested Underpin has started', async () => {
   assert.ok(!isRunning(pid));
 });
 
+test('Node ends cleanly while an event is due, in a terminated worker too', () => {
+  const flood = `import(${channels}).then(async ({ start }) => {
+    const { createPipe } = await import(${JSON.stringify(new URL('../../../dist/shell/io/pipe.js', import.meta.url).href)});
+    const { reader, writer } = createPipe();
+    await (await start(['/bin/true'], { 1: writer })).exited;
+    writer.put(Buffer.from('x'));
+    return reader;
+  })`;
+  const inWorker = `${flood}.then(async (reader) => {
+    setInterval(() => {}, 1000);
+    require('node:worker_threads').parentPort.postMessage('');
+    for (;;) await reader.readable();
+  })`;
+  const result = runScript(`
+    const { Worker } = await import('node:worker_threads');
+    const worker = new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [] });
+    await new Promise((resolve) => worker.on('message', resolve));
+    report(await worker.terminate());
+    const reader = await ${flood};
+    process.once('beforeExit', () => reader.readable());`);
+  assert.equal(result, 1);
+});
+
 test('a program keeps Node alive and a waiting pipe does not, in a worker too', () => {
   const inWorker = `import(${channels}).then(async ({ run, start }) => {
     const { createPipe } = await import(require('node:worker_threads').workerData + 'shell/io/pipe.js');
@@ -65,14 +88,7 @@ test('a program keeps Node alive and a waiting pipe does not, in a worker too', 
   })`;
   const result = runScript(`
     const { Worker } = await import('node:worker_threads');
-    const work = (terminates) => new Promise((resolve) => {
-      let output;
-      const worker = new Worker(${JSON.stringify(inWorker)} + (terminates ? '; setInterval(() => {}, 1000)' : ''), {
-        eval: true, execArgv: [], workerData: dist,
-      });
-      worker.on('message', (message) => { output = message; if (terminates) worker.terminate(); });
-      worker.on('exit', (code) => resolve(output + code));
-    });
-    report([await work(true), await work(false)]);`);
-  assert.deepEqual(result, ['done\n1', 'done\n0']);
+    const worker = new Worker(${JSON.stringify(inWorker)}, { eval: true, execArgv: [], workerData: dist });
+    worker.on('message', report);`);
+  assert.equal(result, 'done\n');
 });
