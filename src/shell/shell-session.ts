@@ -70,10 +70,13 @@ export class ShellSession {
       return ending ? undefined : status;
     });
     this.queue = turn.catch(() => {});
+    // A wait on one of the shell's pipes does not keep Node alive.
+    const keepAlive = setInterval(() => {}, 2 ** 30);
     try {
       const status = await Promise.race([turn, stoppedWhileWaiting]);
       return result(status === undefined && cancellation.timedOut, status);
     } finally {
+      clearInterval(keepAlive);
       leave();
       cancellation.close();
     }
