@@ -11,6 +11,7 @@ import { addGrepCommand } from './grep.js';
 import { addHighlightCommand } from './highlight.js';
 import { addIsoCommand } from './iso.js';
 import { addOutlineCommand } from './outline.js';
+import { addShCommand } from './sh.js';
 import { OutputClosed, warn } from './terminal.js';
 import { addTokensCommand } from './tokens.js';
 import { addTreeCommand } from './tree.js';
@@ -28,6 +29,7 @@ const COMMANDS = [
   addOutlineCommand,
   addAstCommand,
   addIsoCommand,
+  addShCommand,
 ];
 const FAILED = 2;
 

@@ -12,6 +12,9 @@ export class Exit {
 /** Ends the shell. A plain `ShellError` ends only the builtin or the line of commands that it arose in. */
 export class FatalError extends ShellError {}
 
+/** Abandons its line of commands even from inside a builtin, but `set -e` does not act on it. */
+export class LineError extends ShellError {}
+
 export function isRecoverable(error: unknown): error is ShellError {
   return error instanceof ShellError && !(error instanceof FatalError) && !(error instanceof LimitExceeded);
 }

@@ -7,7 +7,7 @@ import { complain, printWarnings } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { Killed } from '../task.js';
-import { isRecoverable } from '../unwinding.js';
+import { Exit, isRecoverable, LineError } from '../unwinding.js';
 
 /** The values of arguments that were written `name=(…)`, at those arguments' indexes. */
 export type ArrayLiterals = readonly (ArrayEntry[] | undefined)[];
@@ -16,6 +16,11 @@ export type ArrayLiterals = readonly (ArrayEntry[] | undefined)[];
 export type Builtin = (shell: ShellState, args: readonly Bytes[], literals: ArrayLiterals) => number | Promise<number>;
 
 export const BAD_USAGE = 2;
+
+/** In POSIX mode they come before functions, keep the assignments written before them, and can end the shell. */
+export const SPECIAL_BUILTINS = new Set(
+  '. : break continue eval exec exit export readonly return set shift source times trap unset'.split(' '),
+);
 
 export async function runBuiltin(
   shell: ShellState,
@@ -45,10 +50,12 @@ export async function runBuiltin(
 }
 
 async function report(shell: ShellState, name: Bytes, error: unknown): Promise<number> {
-  if (!isRecoverable(error)) throw error;
+  if (!isRecoverable(error) || error instanceof LineError) throw error;
   await printWarnings(shell);
   const isBare = error instanceof ReadonlyError && !['declare', 'local', 'typeset'].includes(name);
   await complain(shell, isBare ? error.message : `${name}: ${error.message}`);
+  const isFatal = shell.options.has('posix') && SPECIAL_BUILTINS.has(name) && (error.status === BAD_USAGE || isBare);
+  if (isFatal) throw new Exit(error.status);
   return error.status;
 }
 

@@ -22,6 +22,10 @@ export function functionText(name: Bytes, { body, source }: ShellFunction): Byte
   return printFunction(name, body, source.text);
 }
 
+function originOf(shell: ShellState, { source, position }: ShellFunction): Bytes {
+  return shell.options.has('extdebug') ? ` ${source.lineAt(position)} ${source.file ?? 'main'}` : '';
+}
+
 function sortedFunctions(shell: ShellState): [Bytes, ShellFunction][] {
   return [...shell.functions].sort(([a], [b]) => (a < b ? -1 : 1));
 }
@@ -85,7 +89,8 @@ export async function declareFunctions(
       throw new ShellError(`${name}: ${isMarking ? 'not a function' : 'not found'}`);
     if (!definition) return false;
     if (prints && !isMarking) return printLines(shell, describe(name, definition));
-    if (add + remove === '') return printLines(shell, [namesOnly ? name : functionText(name, definition)]);
+    if (add + remove === '')
+      return printLines(shell, [namesOnly ? name + originOf(shell, definition) : functionText(name, definition)]);
     if (remove.includes('r') && definition.attributes.includes('r')) throw new ShellError(`${name}: readonly function`);
     const attributes = [...'rtx']
       .filter((one) => (definition.attributes + add).includes(one) && !remove.includes(one))

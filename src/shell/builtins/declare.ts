@@ -32,7 +32,12 @@ export function declaring(name: Name): Builtin {
     const { innermostFunction, global } = shell.variables;
     if (name === 'local' && !innermostFunction) throw new ShellError('can only be used in a function');
     const takesAway = implied && flags.has('n');
-    const given = [...flags.keys()].filter((letter) => (implied ? 'aA' : 'aAcilnrtux').includes(letter)).join('');
+    const given = [...flags.keys()]
+      .filter(
+        (letter) =>
+          (implied ? 'aA' : 'aAcilnrtux').includes(letter) && !(letter === 'n' && (flags.has('a') || flags.has('A'))),
+      )
+      .join('');
     const request: Request = {
       name,
       add: given + (takesAway ? '' : (implied ?? '')),
@@ -82,6 +87,7 @@ async function declare(
   const target = follows ? dereference(shell, parsed) : { ...parsed, scope: request.scope };
   if (target.name === '') return;
   const { name, subscript } = target;
+  if (follows && subscript !== undefined && IMPLIED[request.name]) throw invalidName(`${name}[${subscript}]`);
   if (!follows && request.scope?.kind === 'function' && !own) makeLocal(shell, name, request);
   const place: Place = { name, scope: target.scope };
 
@@ -92,7 +98,7 @@ async function declare(
   if (/a/i.test(had) && /a/i.test(remove)) throw new ShellError(`${name}: cannot destroy array variables in this way`);
   if (add.includes('A') && had.includes('a'))
     throw new ShellError(`${name}: cannot convert indexed to associative array`);
-  if (add.includes('a') && had.includes('A'))
+  if (add.includes('a') && (had + add).includes('A'))
     throw new ShellError(`${name}: cannot convert associative to indexed array`);
   if (!existing && value === undefined && add === '' && IMPLIED[request.name]) return;
 

@@ -4,13 +4,13 @@ import { complain, printLines } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { framesOf } from '../state/special-variables.js';
-import { Exit, FatalError } from '../unwinding.js';
+import { Exit, FatalError, LineError } from '../unwinding.js';
 import { BAD_USAGE, type Builtin, integerOf } from './builtin.js';
 
 /** The one operand, if there is one. */
 function operandOf(name: string, args: readonly Bytes[]): Bytes | undefined {
   const operands = args[0] === '--' ? args.slice(1) : args;
-  if (operands.length > 1 && integerOf(operands[0]) !== undefined) throw new FatalError(`${name}: too many arguments`);
+  if (operands.length > 1 && integerOf(operands[0]) !== undefined) throw new LineError(`${name}: too many arguments`);
   return operands[0];
 }
 

@@ -8,9 +8,9 @@ import { inBashOrder } from '../state/hash-order.js';
 import type { ShellState } from '../state/shell-state.js';
 import { findUtility } from '../utilities/table.js';
 import { aliasDefinition } from './aliases.js';
-import { forEachOperand, readFlags } from './builtin.js';
+import { forEachOperand, readFlags, SPECIAL_BUILTINS } from './builtin.js';
 import { functionText } from './declare-listing.js';
-import { allBuiltins, findBuiltin, SPECIAL_BUILTINS } from './table.js';
+import { allBuiltins, findBuiltin } from './table.js';
 
 export const KEYWORDS =
   'if then else elif fi case esac for select while until do done in function time { } ! [[ ]] coproc'.split(' ');

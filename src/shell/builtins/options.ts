@@ -13,6 +13,7 @@ function setOption({ options }: ShellState, name: string, isOn: boolean): void {
   options[isOn ? 'add' : 'delete'](name);
   if (isOn) options.delete(RIVALS[name]);
   if (name === 'posix') options[isOn ? 'add' : 'delete']('expand_aliases');
+  for (const traced of name === 'extdebug' ? ['errtrace', 'functrace'] : []) options[isOn ? 'add' : 'delete'](traced);
   if (name === 'posix' && isOn) options.add('inherit_errexit');
 }
 

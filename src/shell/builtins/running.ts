@@ -42,7 +42,12 @@ export async function source(shell: ShellState, args: readonly Bytes[]): Promise
   const { positional } = shell;
   if (given.length > 0) shell.positional = given;
   try {
-    await inFrame(shell, 'source', path, shell.options.has('functrace') ? [] : ['DEBUG'], () => runText(shell, script));
+    await inFrame(
+      shell,
+      { name: 'source', file: path, args: given },
+      shell.options.has('functrace') ? [] : ['DEBUG'],
+      () => runText(shell, script),
+    );
   } finally {
     // If the file set its own, they stay, unless this is inside a function.
     if (given.length > 0 && (shell.positional === given || shell.variables.innermostFunction))

@@ -12,6 +12,7 @@ import { bracket, letBuiltin, test } from './evaluation.js';
 import { caller, exit, jumping, logout, returnBuiltin, shift } from './flow.js';
 import { cd, dirs, popd, pushd, pwd } from './folders.js';
 import { getopts } from './getopts.js';
+import { fc, history } from './history.js';
 import { disown, jobs, resuming, times, wait } from './jobs.js';
 import { enable, hash, type } from './lookup.js';
 import { set, shopt } from './options.js';
@@ -62,9 +63,11 @@ export function allBuiltins(): ReadonlyMap<Bytes, Builtin> {
       exit,
       export: declaring('export'),
       false: () => 1,
+      fc,
       fg: resuming('fg'),
       getopts,
       hash,
+      history,
       jobs,
       kill,
       let: letBuiltin,
@@ -99,10 +102,6 @@ export function allBuiltins(): ReadonlyMap<Bytes, Builtin> {
   );
   return builtins;
 }
-
-export const SPECIAL_BUILTINS = new Set(
-  '. : break continue eval exec exit export readonly return set shift source times trap unset'.split(' '),
-);
 
 export function findBuiltin(shell: ShellState, name: Bytes): Builtin | undefined {
   return shell.disabledBuiltins.has(name) ? undefined : allBuiltins().get(name);

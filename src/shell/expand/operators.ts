@@ -1,4 +1,5 @@
 // The operators of `${…}` that change a value: slices, removal, replacement and case.
+
 import type {
   ParameterCaseOperation,
   ParameterOperation,
@@ -9,11 +10,12 @@ import type {
 import type { Bytes } from '../bytes.js';
 import { MAX_VALUE_BYTES } from '../limits.js';
 import { compileShellPattern, type ShellPattern } from '../patterns/pattern.js';
-import { LimitExceeded, ShellError } from '../shell-error.js';
+import { LimitExceeded } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
 import { type Parameter, piecesOf } from '../syntax/pieces.js';
 import { changeCase, characterCount, sliceCharacters, splitCharacters } from '../text/characters.js';
+import { LineError } from '../unwinding.js';
 import type { Expanding } from './expanding.js';
 import { badSubstitution } from './parameter.js';
 import { expandArithmetic, expandJoined, expandPattern } from './pieces.js';
@@ -48,7 +50,7 @@ export function* applyOperator(
     case 'Transform':
       return yield* transform(shell, selection, operation.operand.text, parameter);
     default:
-      throw badSubstitution(parameter);
+      return selection.items.map((text) => withCase(text, operation.operator, shell.isUtf8));
   }
 }
 
@@ -61,7 +63,7 @@ function* slice(
   const length = operation.length
     ? Number(calculate(shell, yield* expandArithmetic(shell, operation.length.text)))
     : Infinity;
-  const negative = (): ShellError => new ShellError(`${operation.length?.text}: substring expression < 0`);
+  const negative = (): LineError => new LineError(`${operation.length?.text}: substring expression < 0`);
   const array = list && place ? wholeValue(shell, place) : undefined;
 
   if (!list || typeof array === 'string') {
@@ -79,7 +81,7 @@ function* slice(
   const isIndexed = array instanceof ShellArray && !array.isAssociative;
   const size = isIndexed ? array.end : all.length;
   const first = offset < 0 ? size + offset : offset;
-  if (first < 0 || first >= size) return [];
+  if (first < 0 || first > size || (first === size && (isIndexed || !place))) return [];
   if (length < 0) throw negative();
   // Bash counts an associative array's elements from 1.
   let start = place ? Math.max(0, first - (offset < 0 ? 0 : 1)) : first;
@@ -153,11 +155,15 @@ function* caseChanger(shell: ShellState, { operator, operand }: ParameterCaseOpe
   return (text) => withCase(text, operator, shell.isUtf8, pattern);
 }
 
-/** `operator` is `^`, `^^`, `,` or `,,`. */
+/** `operator` is `^`, `,` or `~`, doubled for every character. */
 export function withCase(text: Bytes, operator: string, utf8: boolean, only?: ShellPattern): Bytes {
-  const change: Change = (part) =>
-    only?.test(part) === false ? part : changeCase(part, operator[0] === '^' ? 'upper' : 'lower', utf8);
-  if (operator.length === 2) return only ? splitCharacters(text, utf8).map(change).join('') : change(text);
+  const toggles = operator[0] === '~';
+  const change: Change = (part) => {
+    if (only?.test(part) === false) return part;
+    const changed = changeCase(part, operator[0] === ',' ? 'lower' : 'upper', utf8);
+    return toggles && changed === part ? changeCase(part, 'lower', utf8) : changed;
+  };
+  if (operator.length === 2) return only || toggles ? splitCharacters(text, utf8).map(change).join('') : change(text);
   const first = sliceCharacters(text, 0, 1, utf8);
   return change(first) + text.slice(first.length);
 }

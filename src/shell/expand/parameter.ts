@@ -4,7 +4,7 @@ import { ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
 import { isName } from '../syntax/names.js';
-import { type Parameter, piecesOf } from '../syntax/pieces.js';
+import { type Context, type Parameter, type Piece, piecesOf } from '../syntax/pieces.js';
 import { characterCount } from '../text/characters.js';
 import { FatalError } from '../unwinding.js';
 import type { Expanding } from './expanding.js';
@@ -31,14 +31,14 @@ export function plainParameter(
 
 export function* expandParameter(
   shell: ShellState,
-  parameter: Parameter,
+  { parameter, inAssignment }: Piece & { kind: 'parameter' },
   quoted: boolean,
   segments: Segment[],
 ): Expanding<void> {
   const { parameter: name, prefix, index, operation } = parameter;
   const isMalformed =
     !isParameterName(name) ||
-    operation?.type === 'Unknown' ||
+    (operation?.type === 'Unknown' && !/^~~?$/.test(operation.operator)) ||
     (index && (index.text === '' || !isName(name))) ||
     (prefix === '#' && operation);
   if (isMalformed) throw badSubstitution(parameter);
@@ -56,7 +56,10 @@ export function* expandParameter(
   if (prefix === '#' && list) return emit({ label: name, items: [String(elementCount(shell, name))] });
 
   const selection = yield* (prefix === '!' ? selectIndirectly : select)(shell, reference);
-  if (operation?.type === 'Default') return yield* applyDefault(shell, selection, operation, quoted, segments);
+  if (operation?.type === 'Default') {
+    const context = quoted ? 'operand' : inAssignment ? 'assignment' : 'word';
+    return yield* applyDefault(shell, selection, operation, context, segments);
+  }
   const isUnbound =
     selection.items.length === 0 && !selection.list && !(prefix === '#' && index && isArray(shell, name));
   if (isUnbound && shell.options.has('nounset')) throw new FatalError(`${selection.label}: unbound variable`);
@@ -100,9 +103,10 @@ function* applyDefault(
   shell: ShellState,
   selection: Selection,
   { operator, operand }: ParameterDefaultOperation,
-  quoted: boolean,
+  context: Context,
   segments: Segment[],
 ): Expanding<void> {
+  const quoted = context === 'operand';
   const { label, items, list, place } = selection;
   const testsNull = operator.startsWith(':');
   const action = operator.at(-1);
@@ -110,7 +114,7 @@ function* applyDefault(
   const isMissing = items.length === 0 || (testsNull && items.join(between) === '');
   if (isMissing === (action === '+')) return addSelection(shell, selection, quoted, segments);
 
-  const word = yield* expandPieces(shell, piecesOf(operand, quoted ? 'operand' : 'word'), quoted);
+  const word = yield* expandPieces(shell, piecesOf(operand, context), quoted);
   if (action === '?') {
     const standard = testsNull ? 'parameter null or not set' : 'parameter not set';
     throw new FatalError(`${label.replace(/^\$/, '')}: ${operand.text === '' ? standard : joinSegments(word)}`);

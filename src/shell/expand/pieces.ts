@@ -45,7 +45,7 @@ export function* expandPieces(
       }
       case 'parameter': {
         const text = plainParameter(shell, piece.parameter);
-        if (text === undefined) yield* expandParameter(shell, piece.parameter, quoted, segments);
+        if (text === undefined) yield* expandParameter(shell, piece, quoted, segments);
         else segments.push({ kind, text });
         break;
       }

@@ -1,5 +1,5 @@
 // Finding, reading and writing a variable or one element of it, through namerefs and subscripts.
-import { evaluateArithmetic } from '../arithmetic/evaluate.js';
+import { type ArithmeticScope, evaluateArithmetic } from '../arithmetic/evaluate.js';
 import type { Bytes } from '../bytes.js';
 import { MAX_VALUE_BYTES } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
@@ -10,11 +10,12 @@ import { changeAttributes, type Scope, scalarOf, type Value, type Variable } fro
 import { subscriptPieces } from '../syntax/fragments.js';
 import { parseReference, type Reference } from '../syntax/names.js';
 import { changeCase, sliceCharacters } from '../text/characters.js';
-import { FatalError } from '../unwinding.js';
+import { FatalError, LineError } from '../unwinding.js';
 import { atOnce, type Expanding } from './expanding.js';
 import { expandJoined } from './pieces.js';
 
 const MAX_NAMEREF_CHAIN = 8;
+const NOWHERE = { name: '', subscript: undefined };
 
 export interface Place {
   name: string;
@@ -32,18 +33,20 @@ export class ReadonlyError extends ShellError {
 /** Follows namerefs to the last name. One in a circle leads to a name that nothing can have. */
 export function dereference(shell: ShellState, reference: Reference): Reference & { scope?: Scope } {
   let current = reference;
-  for (let steps = 0; steps < MAX_NAMEREF_CHAIN; steps++) {
+  for (let steps = 0; steps <= MAX_NAMEREF_CHAIN; steps++) {
     const variable = shell.variables.find(current.name);
     if (!variable?.attributes.includes('n') || typeof variable.value !== 'string') return current;
     const target = parseReference(variable.value);
     if (!target) return current;
+    // An element has no elements.
+    if (target.subscript !== undefined && current.subscript !== undefined) return NOWHERE;
     const next = { name: target.name, subscript: target.subscript ?? current.subscript };
     // A function's `local -n list=list` means the global one.
     if (target.name === current.name) return { ...next, scope: shell.variables.global };
     current = next;
   }
   shell.warnings.push(`warning: ${reference.name}: circular name reference`);
-  return { name: '', subscript: undefined };
+  return NOWHERE;
 }
 
 export function variableAt(shell: ShellState, { name, scope }: Place): Variable | undefined {
@@ -91,7 +94,7 @@ export function read(shell: ShellState, place: Place): Bytes | undefined {
 
 /** The variable to change, unless it may not be. */
 export function writable(shell: ShellState, place: Place): Variable {
-  if (place.name === '') throw new ShellError('circular name reference');
+  if (place.name === '') throw new ShellError('the name reference leads to no variable');
   if (variableAt(shell, place)?.attributes.includes('r')) throw new ReadonlyError(place.name);
   return shell.variables.own(place.name, place.scope);
 }
@@ -146,21 +149,25 @@ function converted(shell: ShellState, attributes: string, before: Bytes | undefi
 
 /** Evaluates arithmetic that has been expanded already. */
 export function calculate(shell: ShellState, text: Bytes): bigint {
-  return evaluateArithmetic(text, {
-    place(name, subscript) {
-      const place = placeOf(shell, name, subscript);
-      return {
-        get() {
-          const value = read(shell, place);
-          if (value === undefined && shell.options.has('nounset') && wholeValue(shell, place) === undefined) {
-            throw new FatalError(`${name}: unbound variable`);
-          }
-          return value;
-        },
-        set: (value) => assign(shell, place, value),
-      };
+  try {
+    return evaluateArithmetic(text, { place: (name, subscript) => operand(shell, name, subscript) });
+  } catch (error) {
+    throw error instanceof ShellError && error.constructor === ShellError ? new LineError(error.message) : error;
+  }
+}
+
+function operand(shell: ShellState, name: string, subscript: Bytes | undefined): ReturnType<ArithmeticScope['place']> {
+  const place = placeOf(shell, name, subscript);
+  return {
+    get() {
+      const value = read(shell, place);
+      if (value === undefined && shell.options.has('nounset') && wholeValue(shell, place) === undefined) {
+        throw new FatalError(`${name}: unbound variable`);
+      }
+      return value;
     },
-  });
+    set: (value) => assign(shell, place, value),
+  };
 }
 
 /** What `-v` tests. */

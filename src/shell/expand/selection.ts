@@ -59,12 +59,9 @@ export function* select(shell: ShellState, reference: Reference): Expanding<Sele
 export function* selectIndirectly(shell: ShellState, reference: Reference): Expanding<Selection> {
   const variable = shell.variables.find(reference.name);
   if (variable?.attributes.includes('n') && reference.subscript === undefined) {
-    return scalar(
-      reference.name,
-      dereference(shell, reference).subscript === undefined
-        ? dereference(shell, reference).name
-        : (variable.value as Bytes),
-    );
+    const { name, subscript } = dereference(shell, reference);
+    if (variable.value === undefined) throw new ShellError(`${name}: invalid indirect expansion`);
+    return scalar(reference.name, subscript === undefined ? name : `${name}[${subscript}]`);
   }
   const pointer = yield* select(shell, reference);
   const label = `!${pointer.label.replace(/^\$/, '')}`;

@@ -5,11 +5,12 @@ import type { ShellState } from '../state/shell-state.js';
 import type { Script } from '../syntax/script.js';
 
 /** They serve the line editor or a person at a terminal. */
-export const BASH_ONLY_BUILTINS = ['bind', 'fc', 'help', 'history', 'suspend'];
+export const BASH_ONLY_BUILTINS = ['bind', 'help', 'suspend'];
 
 const BASH_ONLY_ARGUMENTS: Record<string, RegExp> = {
   set: /^-\w*[kr]|^keyword$/,
-  shopt: /^(extdebug|compat\d\d)$/,
+  shopt: /^compat\d\d$/,
+  compgen: /^-[FCgjsu]$|^(binding|group|helptopic|hostname|job|running|service|stopped|user)$/,
   enable: /^-\w*[fd]/,
 };
 

@@ -43,7 +43,7 @@ export function testContext(shell: ShellState): TestContext {
     resolve: (path) => shell.resolve(path),
     descriptors: shell.descriptors,
     isSet: (name) => isSet(shell, name),
-    isNameref: (name) => shell.variables.find(name)?.attributes.includes('n') ?? false,
+    isNameref: (name) => Boolean(shell.variables.find(name)?.attributes.includes('n') && shell.setting(name)),
     isOptionOn: (name) => SET_OPTIONS.includes(name) && shell.options.has(name),
   };
 }
@@ -53,7 +53,8 @@ function textOf(shell: ShellState, word: Word): Bytes | Promise<Bytes> {
 }
 
 export async function runCase(shell: ShellState, node: Case): Promise<void> {
-  await announce(shell, node);
+  shell.position = node.pos;
+  if (await announce(shell, `case ${node.word.text} in `)) return;
   if (isTracing(shell)) await trace(shell, `case ${node.word.text} in`);
   const subject = await textOf(shell, node.word);
   let status = 0;
@@ -77,7 +78,9 @@ async function matchesAny(shell: ShellState, subject: Bytes, patterns: readonly 
 
 /** A mistake in the arithmetic itself is reported, and gives `undefined`. */
 export async function evaluateOrReport(shell: ShellState, node: SyntaxNode, text: Bytes): Promise<bigint | undefined> {
-  await announce(shell, node);
+  shell.position = node.pos;
+  const turn = announce(shell, `((${text}))`);
+  if (turn && (await turn)) return 1n;
   const expanded = needsExpansion(text) ? await settle(shell, expandArithmetic(shell, text)) : text;
   if (isTracing(shell)) await trace(shell, `(( ${expanded} ))`);
   try {
@@ -94,7 +97,7 @@ export async function runArithmeticCommand(shell: ShellState, node: ArithmeticCo
 }
 
 export async function runTestCommand(shell: ShellState, node: TestCommand): Promise<void> {
-  await announce(shell, node);
+  if (await announce(shell, node)) return;
   shell.status = await statusOf(shell, node.expression);
 }
 
@@ -114,7 +117,11 @@ async function statusOf(shell: ShellState, node: TestExpression, negation = ''):
       return status;
     }
     case 'TestUnary': {
-      const operand = await textOf(shell, node.operand);
+      // A key that comes from an expansion is not expanded again.
+      const isElement = node.operator === '-v' && /^\w+\[/.test(node.operand.text);
+      const operand = await (isElement
+        ? settle(shell, expandArithmetic(shell, node.operand.text))
+        : textOf(shell, node.operand));
       if (isTracing(shell)) await trace(shell, `[[ ${negation}${node.operator} ${operand || "''"} ]]`);
       return Number(!testUnary(node.operator, operand, testContext(shell)));
     }

@@ -3,8 +3,9 @@ import type { Bytes } from '../bytes.js';
 import { MAX_CALL_DEPTH } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { SET_OPTIONS } from '../state/options.js';
-import type { ShellFunction, ShellState } from '../state/shell-state.js';
-import { Exit } from '../unwinding.js';
+import type { Frame, ShellFunction, ShellState } from '../state/shell-state.js';
+import { isName } from '../syntax/names.js';
+import { Exit, FatalError } from '../unwinding.js';
 import { runCommand } from './commands.js';
 import { complain } from './messages.js';
 import { runTrap } from './traps.js';
@@ -13,6 +14,8 @@ export async function defineFunction(shell: ShellState, { name, body, pos }: Fun
   const attributes = shell.functions.get(name.text)?.attributes ?? '';
   shell.position = pos;
   shell.status = 1;
+  if (shell.options.has('posix') && !isName(name.text))
+    throw new FatalError(`\`${name.text}': not a valid identifier`, 2);
   if (/[$`'"\\]/.test(name.text)) return complain(shell, `\`${name.text}': not a valid identifier`);
   if (attributes.includes('r')) return complain(shell, `${name.text}: readonly function`);
   const exported = shell.options.has('allexport') && !attributes.includes('x') ? 'x' : '';
@@ -30,11 +33,12 @@ export async function callFunction(
     throw new ShellError(`${argv[0]}: maximum function nesting level exceeded (${allowed})`);
   }
   const { options, positional, source, position, loopDepth } = shell;
+  const args = argv.slice(1);
   const isTraced = options.has('functrace') || definition.attributes.includes('t');
   const hidden = [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
-  await inFrame(shell, argv[0], definition.source.file ?? 'main', hidden, async () => {
+  await inFrame(shell, { name: argv[0], file: definition.source.file ?? 'main', args }, hidden, async () => {
     shell.variables.push('function');
-    shell.positional = argv.slice(1);
+    shell.positional = args;
     shell.source = definition.source;
     shell.position = definition.body.pos;
     shell.loopDepth = 0;
@@ -67,8 +71,7 @@ export async function callFunction(
 /** Runs a function's body or a sourced file, without the `hidden` traps of its caller. */
 export async function inFrame(
   shell: ShellState,
-  name: Bytes,
-  file: Bytes,
+  { name, file, args }: Pick<Frame, 'name' | 'file' | 'args'>,
   hidden: readonly string[],
   body: () => Promise<void>,
 ): Promise<void> {
@@ -77,7 +80,7 @@ export async function inFrame(
   if (depth > MAX_CALL_DEPTH) throw new LimitExceeded(`${name}: calls nest more than ${MAX_CALL_DEPTH} deep`);
   const saved = hidden.filter((trap) => traps.has(trap)).map((trap) => [trap, traps.get(trap) as Bytes]);
   for (const [trap] of saved) traps.delete(trap);
-  shell.frame = { name, file, callSource: shell.source, callPosition: shell.position, caller, depth };
+  shell.frame = { name, file, args, callSource: shell.source, callPosition: shell.position, caller, depth };
   try {
     // Leaves the caller's stack, so that depth costs none.
     await undefined;

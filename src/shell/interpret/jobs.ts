@@ -36,16 +36,11 @@ export function startJob(
     isFed,
     status: undefined,
     signal: (signal) => child.receive(signal),
-    done: runToExit(child, body)
-      .catch((fault) => {
-        run.fault ??= fault;
-        return 1;
-      })
-      .then((status) => {
-        session.jobs.delete(job);
-        job.status = status;
-        return status;
-      }),
+    done: runToExit(child, body).then((status) => {
+      session.jobs.delete(job);
+      job.status = status;
+      return status;
+    }),
   };
   session.jobs.add(job);
   const oldest = shell.jobs.length >= MAX_ENDED_JOBS && shell.jobs.findIndex((other) => other.status !== undefined);

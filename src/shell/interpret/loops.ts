@@ -34,8 +34,8 @@ async function loop(
   try {
     for (;;) {
       const next = await advance();
-      if (next !== true && !shell.jump) {
-        shell.status = next || status;
+      if (next !== true) {
+        if (!isLeft(shell)) shell.status = next || status;
         return;
       }
       await runStatements(shell, body.commands);
@@ -60,10 +60,10 @@ async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly 
   return undefined;
 }
 
-/** True, or the status of a failure. A nameref is pointed at the word, and not assigned through. */
-async function bind(shell: ShellState, name: string, word: Bytes): Promise<true | number> {
+/** True, or the status of a failure. `for` points a nameref at the word, and does not assign through it. */
+async function bind(shell: ShellState, name: string, word: Bytes, repoints = false): Promise<true | number> {
   try {
-    if (shell.variables.find(name)?.attributes === 'n') shell.variables.own(name).value = word;
+    if (repoints && shell.variables.find(name)?.attributes === 'n') shell.variables.own(name).value = word;
     else setVariable(shell, name, word);
     return true;
   } catch (error) {
@@ -73,19 +73,22 @@ async function bind(shell: ShellState, name: string, word: Bytes): Promise<true 
   }
 }
 
-function traceHeader(shell: ShellState, keyword: string, { name, wordlist }: For | Select): Promise<void> {
-  return trace(shell, `${keyword} ${name.text} in ${wordlist?.map((word) => word.text).join(' ') ?? '"$@"'}`);
+function headerOf({ type, name, wordlist }: For | Select): Bytes {
+  return `${type.toLowerCase()} ${name.text} in ${wordlist?.map((word) => word.text).join(' ') ?? '"$@"'}`;
 }
 
 export async function runFor(shell: ShellState, node: For): Promise<void> {
   const words = await wordsOf(shell, node);
   if (!words) return;
+  const header = headerOf(node);
   let index = 0;
   await loop(shell, node, async () => {
-    if (index === words.length) return false;
-    if (isTracing(shell)) await traceHeader(shell, 'for', node);
-    await announce(shell, node);
-    return bind(shell, node.name.text, words[index++]);
+    for (; index < words.length && !shell.jump; index++) {
+      shell.position = node.pos;
+      if (isTracing(shell)) await trace(shell, header);
+      if (!(await announce(shell, header))) return bind(shell, node.name.text, words[index++], true);
+    }
+    return false;
   });
 }
 
@@ -103,7 +106,7 @@ export function runArithmeticFor(shell: ShellState, node: ArithmeticFor): Promis
 export async function runSelect(shell: ShellState, node: Select): Promise<void> {
   const words = await wordsOf(shell, node);
   if (!words) return;
-  if (isTracing(shell)) await traceHeader(shell, 'select', node);
+  if (isTracing(shell)) await trace(shell, headerOf(node));
   let showsMenu = true;
   await loop(shell, node, async () => {
     while (words.length > 0) {

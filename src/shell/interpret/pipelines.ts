@@ -73,8 +73,7 @@ function withErrorsJoined(command: CommandNode): CommandNode {
     ...at,
   } as const;
   if (command.type === 'Function' || command.type === 'Coproc') return command;
-  if (command.type === 'Command')
-    return Object.create(command, { redirects: { value: [...command.redirects, joined] } });
+  if (command.type === 'Command') return { ...command, args: command.args, redirects: [...command.redirects, joined] };
   if (command.type === 'Redirected') return { ...command, redirects: [...command.redirects, joined] };
   return { type: 'Redirected', command, redirects: [joined], pos: command.pos, end: command.end };
 }

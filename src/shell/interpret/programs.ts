@@ -1,4 +1,5 @@
 // Running a real program to its end.
+
 import { constants } from 'node:os';
 import { invalidateFsScanCache } from '../../files/scan-cache.js';
 import { signalProcess } from '../../process/signal-process.js';
@@ -6,6 +7,7 @@ import { systemErrorCode } from '../../runtime/errors.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import type { RunningProgram } from '../programs/program-group.js';
+import { startAnywhere } from '../programs/removed-folder.js';
 import { exportEnvironment, importEnvironment } from '../state/environment.js';
 import { ShellState } from '../state/shell-state.js';
 import { describeSignal, signalNumber } from '../state/signals.js';
@@ -31,7 +33,7 @@ export async function runProgram(
   let program: RunningProgram;
   await task.pace();
   try {
-    program = await shell.run.programs.start({
+    program = await startAnywhere(shell.run.programs, {
       path: shell.resolve(path, cwd),
       argv,
       environment,

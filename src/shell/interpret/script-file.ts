@@ -27,6 +27,6 @@ export async function runScriptFile(shell: ShellState, path: Bytes, args: readon
   shell.name = path;
   shell.positional = args;
   const callSource = new Source('', undefined, 0);
-  shell.frame = { name: 'main', file: path, callSource, callPosition: 0, caller: undefined, depth: 0 };
+  shell.frame = { name: 'main', file: path, args, callSource, callPosition: 0, caller: undefined, depth: 0 };
   await runSource(shell, source);
 }

@@ -1,14 +1,16 @@
 // Running text, a line of commands at a time: a run's script, `eval`, `source`, a trap or a substitution.
+
 import type { ParseError } from 'unbash';
 import { runInBash } from '../fallback/bash.js';
 import { missingFeature } from '../fallback/missing-features.js';
 import { MAX_CALL_DEPTH, MAX_SCRIPT_BYTES } from '../limits.js';
 import { LimitExceeded } from '../shell-error.js';
+import { recordLine } from '../state/history.js';
 import type { ShellState } from '../state/shell-state.js';
 import { expandAliases } from '../syntax/aliases.js';
 import { describeSyntaxError, type Line, parseScript, type Script } from '../syntax/script.js';
 import type { Source } from '../syntax/source.js';
-import { Exit, isRecoverable } from '../unwinding.js';
+import { Exit, isRecoverable, LineError } from '../unwinding.js';
 import { runStatements } from './commands.js';
 import { complain, printError, printWarnings } from './messages.js';
 
@@ -67,6 +69,8 @@ async function runLines(shell: ShellState, script: Script & { expanded?: boolean
     }
     if (shell.options.has('verbose'))
       await printError(shell, source.text.slice(line.start, line.end).replace(/\n?$/, '\n'));
+    if (shell.options.has('history') && shell.textDepth === 0)
+      recordLine(shell, source.text.slice(line.start, line.end).trimEnd());
     const mistake = isBroken ? error : extglobMistake(shell, line);
     if (mistake) return reportSyntaxError(shell, mistake);
     await runLine(shell, line);
@@ -114,8 +118,8 @@ async function runLine(shell: ShellState, { statements }: Line): Promise<void> {
     shell.source = source;
     shell.status = error.status;
     shell.pipeStatus = [error.status];
-    if (shell.options.has('posix') || (shell.options.has('errexit') && shell.testDepth === 0))
-      throw new Exit(error.status);
+    const stopsOnError = shell.options.has('errexit') && shell.testDepth === 0 && !(error instanceof LineError);
+    if (shell.options.has('posix') || stopsOnError) throw new Exit(error.status);
   }
   if (shell.options.has('onecmd') && shell.textDepth === 0) throw new Exit(shell.status);
 }

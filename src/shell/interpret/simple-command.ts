@@ -1,7 +1,7 @@
 // Words, assignments and redirections, in bash's order, and then the function, builtin, utility or program.
 import type { Assignment as AssignmentNode, Command } from 'unbash';
-import { type ArrayLiterals, runBuiltin } from '../builtins/builtin.js';
-import { findBuiltin, SPECIAL_BUILTINS } from '../builtins/table.js';
+import { type ArrayLiterals, runBuiltin, SPECIAL_BUILTINS } from '../builtins/builtin.js';
+import { findBuiltin } from '../builtins/table.js';
 import type { Bytes } from '../bytes.js';
 import { type ArrayEntry, expandAssignment, performAssignment } from '../expand/assignments.js';
 import type { Expanding } from '../expand/expanding.js';
@@ -22,8 +22,7 @@ const DECLARING = new Set(['declare', 'typeset', 'local', 'export', 'readonly'])
 
 export async function runSimpleCommand(shell: ShellState, node: Command): Promise<void> {
   const turn = announce(shell, node);
-  if (turn) await turn;
-  if (shell.jump) return;
+  if (turn && (await turn)) return;
   shell.substitutionStatus = undefined;
   const literals: ArrayEntry[][] = [];
   const argv = node.name ? await settle(shell, expandArguments(shell, node, literals)) : [];
@@ -69,20 +68,27 @@ function* expandArguments(shell: ShellState, { name, args }: Command, literals: 
       if (isInert(arg.text)) argv.push(arg.text);
       else yield* expandWords(shell, [arg], argv);
     } else if (arg.value.type === 'ArrayValue' && !isDeclaring) argv.push(arg.text);
-    else {
+    else if (arg.value.type === 'Word' && arg.value.parts?.some((part) => part.type === 'BraceExpansion')) {
+      for (const value of yield* expandWords(shell, [arg.value])) argv.push(headOf(arg) + value);
+    } else {
       const isAssociative = argv.some((word) => /^-\w*A/.test(word));
       const { value } = yield* expandAssignment(shell, arg, isAssociative);
-      const head = arg.text.slice(0, arg.value.pos - arg.pos);
+
       if (typeof value !== 'string') literals[argv.length - 1] = value;
-      argv.push(typeof value === 'string' ? head + value : arg.text);
+      argv.push(typeof value === 'string' ? headOf(arg) + value : arg.text);
     }
   }
   return argv;
 }
 
+/** Up to and with the `=`. */
+function headOf({ text, pos, value }: AssignmentNode): Bytes {
+  return text.slice(0, value.pos - pos);
+}
+
 function traceAssignment(shell: ShellState, node: AssignmentNode, value: unknown): Promise<void> {
   if (typeof value !== 'string') return trace(shell, node.text);
-  return trace(shell, node.text.slice(0, node.value.pos - node.pos) + (value && tracedWord(shell, value)));
+  return trace(shell, headOf(node) + (value && tracedWord(shell, value)));
 }
 
 async function assignNow(shell: ShellState, node: AssignmentNode): Promise<void> {

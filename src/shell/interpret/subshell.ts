@@ -26,6 +26,11 @@ export async function runToExit(shell: ShellState, body: () => Promise<void>): P
     // Leaves the caller's stack, so that depth costs none.
     await undefined;
     return await runWithExitTrap(shell, body);
+  } catch (fault) {
+    // Nobody may be awaiting this subshell yet, and an unhandled rejection would end the embedding process.
+    shell.run.fault ??= fault;
+    shell.run.task.kill();
+    return 1;
   } finally {
     shell.close();
   }
@@ -33,7 +38,7 @@ export async function runToExit(shell: ShellState, body: () => Promise<void>): P
 
 export async function runWithExitTrap(shell: ShellState, body: () => Promise<void>): Promise<number> {
   let mayTrap = true;
-  const outcome = async (work: () => Promise<void>): Promise<number> => {
+  const outcome = async (work: () => Promise<unknown>): Promise<number> => {
     try {
       await work();
       if (shell.pendingSignals.length > 0) await runPendingTraps(shell);

@@ -1,21 +1,24 @@
 import type { SyntaxNode } from 'unbash';
+import type { Bytes } from '../bytes.js';
 import type { ShellState } from '../state/shell-state.js';
 import { SIGNAL_NAMES } from '../state/signals.js';
 import { Source } from '../syntax/source.js';
 import { Exit } from '../unwinding.js';
 import { runText } from './script.js';
 
-/** Leaves `$?` as it found it, unless the action returns from a function. */
-export async function runTrap(shell: ShellState, name: string): Promise<void> {
+/** Gives the action's status. It leaves `$?` as it found it, unless the action returns from a function. */
+export async function runTrap(shell: ShellState, name: string): Promise<number> {
   const action = shell.traps.get(name);
-  if (!action || shell.runningTraps.has(name)) return;
+  if (!action || shell.runningTraps.has(name)) return 0;
   const { status, pipeStatus, lastArgument, testDepth, jump, statusBeforeTrap } = shell;
   const line = name === 'EXIT' || name.startsWith('SIG') ? 1 : shell.line;
   shell.runningTraps.add(name);
   Object.assign(shell, { jump: undefined, testDepth: 0, statusBeforeTrap: status });
   try {
     await runText(shell, new Source(action, shell.source.file, line));
+    const own = shell.status;
     if (!shell.jump) Object.assign(shell, { status, jump });
+    return own;
   } finally {
     shell.runningTraps.delete(name);
     Object.assign(shell, { pipeStatus, lastArgument, testDepth, statusBeforeTrap });
@@ -26,11 +29,25 @@ export async function runPendingTraps(shell: ShellState): Promise<void> {
   for (const signal of shell.pendingSignals.splice(0)) await runTrap(shell, SIGNAL_NAMES.get(signal) ?? '');
 }
 
-/** Notes the command that is about to run, for `$LINENO` and `$BASH_COMMAND`, and gives the DEBUG trap its turn. */
-export function announce(shell: ShellState, node: SyntaxNode): Promise<void> | undefined {
-  shell.position = node.pos;
+/**
+ * Notes the command that is about to run, for `$LINENO` and `$BASH_COMMAND`, and gives the DEBUG trap its turn.
+ * Resolves to true if the trap has taken the command's place.
+ */
+export function announce(shell: ShellState, node: SyntaxNode | Bytes): Promise<unknown> | undefined {
+  if (typeof node !== 'string') shell.position = node.pos;
   if (shell.runningTraps.size === 0) shell.command = { node, source: shell.source };
-  return shell.traps.has('DEBUG') ? runTrap(shell, 'DEBUG') : shell.task.pace();
+  return shell.traps.has('DEBUG') ? debug(shell) : shell.task.pace();
+}
+
+async function debug(shell: ShellState): Promise<boolean> {
+  await shell.task.pace();
+  const status = await runTrap(shell, 'DEBUG');
+  if (shell.jump) return true;
+  if (status === 0 || !shell.options.has('extdebug')) return false;
+  const returns = status === 2 && Boolean(shell.frame?.depth);
+  if (returns) shell.jump = { kind: 'return', levels: 0 };
+  shell.status = returns ? status : 0;
+  return true;
 }
 
 /** What follows a failure outside any test: the ERR trap, then `set -e`. */

@@ -23,7 +23,7 @@ export interface Run {
   programs: ProgramGroup;
   input: Channel | undefined;
   usedBash: boolean;
-  /** A bug of the interpreter's that a background job ran into. */
+  /** What `onChunk` threw, or a bug of the interpreter's that a subshell ran into. The run rejects with it. */
   fault?: unknown;
   /** Processor seconds of the programs that have ended. */
   cpu: { user: number; system: number };

@@ -7,6 +7,7 @@ import { isUtf8 } from '../locale.js';
 import type { RunningProgram } from '../programs/program-group.js';
 import { Source } from '../syntax/source.js';
 import { Task } from '../task.js';
+import { EMPTY_HISTORY } from './history.js';
 import { DEFAULT_OPTIONS } from './options.js';
 import { type Job, nextShellId, type Run, type Session } from './session.js';
 import { isDeadly, SIGNAL_NAMES } from './signals.js';
@@ -24,6 +25,7 @@ export interface ShellFunction {
 export interface Frame {
   name: Bytes;
   file: Bytes;
+  args: readonly Bytes[];
   callSource: Source;
   callPosition: number;
   caller: Frame | undefined;
@@ -68,6 +70,7 @@ export class ShellState {
   limits: ReadonlyMap<string, Bytes> = new Map();
   disabledBuiltins: ReadonlySet<Bytes> = new Set();
   completions: ReadonlyMap<Bytes, readonly Bytes[]> = new Map();
+  history = EMPTY_HISTORY;
   status = 0;
   pipeStatus: readonly number[] = [];
   lastArgument: Bytes = 'bash';
@@ -76,7 +79,7 @@ export class ShellState {
   frame: Frame | undefined;
   source = NO_SOURCE;
   position = 0;
-  command: { node: SyntaxNode; source: Source } | undefined;
+  command: { node: SyntaxNode | Bytes; source: Source } | undefined;
   /** How many tests (`if`, `&&`, `!`) surround the command, where `set -e` does not act. */
   testDepth = 0;
   /** How many `eval`s, sourced files and substitutions surround it. */
@@ -183,6 +186,7 @@ const INHERITED = [
   'limits',
   'disabledBuiltins',
   'completions',
+  'history',
   'status',
   'pipeStatus',
   'lastArgument',

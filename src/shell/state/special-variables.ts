@@ -28,6 +28,17 @@ function nextRandom(shell: ShellState): Bytes {
   return String(((shell.randomSeed >>> 16) ^ shell.randomSeed) & 0x7fff);
 }
 
+/** Bash keeps a function's arguments only for a debugger. A file sourced with none counts as its own argument. */
+function argumentLists(shell: ShellState): (readonly Bytes[])[] {
+  const isDebugging = shell.options.has('extdebug');
+  const lists = framesOf(shell).flatMap(({ name, file, args }) => {
+    if (name === 'source' && args.length === 0) return [[file]];
+    return isDebugging || name === 'main' ? [args] : [];
+  });
+  const hasScript = framesOf(shell).at(-1)?.depth === 0;
+  return hasScript || (lists.length === 0 && shell.frame) ? lists : [...lists, []];
+}
+
 const numbers = (list: readonly number[]): ShellArray => ShellArray.of(list.map(String));
 const optionsOn = (names: string[]): Special => ({
   attributes: 'r',
@@ -42,6 +53,11 @@ export const SPECIAL_VARIABLES: Record<string, Special> = {
     attributes: 'A',
     get: (shell) => new ShellArray(true, shell.aliases),
     set: (shell, value, key) => shell.aliases.set(String(key), value),
+  },
+  BASH_ARGC: { attributes: 'a', get: (shell) => numbers(argumentLists(shell).map((args) => args.length)) },
+  BASH_ARGV: {
+    attributes: 'a',
+    get: (shell) => ShellArray.of(argumentLists(shell).flatMap((args) => args.toReversed())),
   },
   BASH_ARGV0: {
     get: (shell) => shell.name,
@@ -59,7 +75,10 @@ export const SPECIAL_VARIABLES: Record<string, Special> = {
     set: (shell, path, key) => shell.hashed.set(String(key), { path, hits: 0 }),
   },
   BASH_COMMAND: {
-    get: ({ command }) => (command ? printCommand(command.node as Statement['command'], command.source.text) : ''),
+    get: ({ command }) =>
+      typeof command?.node === 'object'
+        ? printCommand(command.node as Statement['command'], command.source.text)
+        : (command?.node ?? ''),
   },
   BASH_LINENO: {
     attributes: 'a',
@@ -84,6 +103,7 @@ export const SPECIAL_VARIABLES: Record<string, Special> = {
     attributes: 'a',
     get: () => numbers([...new Set([process.getgid?.() ?? 0, ...(process.getgroups?.() ?? [])])]),
   },
+  HISTCMD: { attributes: 'i', get: ({ history }) => String(history.first + history.entries.length - 1) },
   LINENO: { get: (shell) => String(shell.line) },
   PIPESTATUS: { attributes: 'a', get: (shell) => numbers(shell.pipeStatus) },
   RANDOM: {

@@ -1,5 +1,6 @@
 // Parsing text that is only part of a command, by standing it in the smallest command that can hold it.
 import { type Command, parse, type Word, type WordPart } from 'unbash';
+import { boundedCache } from '../bounded-cache.js';
 import type { Bytes } from '../bytes.js';
 import { ShellError } from '../shell-error.js';
 import { flatParts, lowerParts, type Piece, piecesOf } from './pieces.js';
@@ -7,7 +8,6 @@ import { flatParts, lowerParts, type Piece, piecesOf } from './pieces.js';
 /** Above 0xFF, so no script has it. */
 const FENCE = '\u0100';
 const MAX_REMEMBERED = 1000;
-const MAX_REMEMBERED_LENGTH = 1000;
 
 function onlyCommand(text: string): Command | undefined {
   const { commands, errors } = parse(text);
@@ -15,19 +15,8 @@ function onlyCommand(text: string): Command | undefined {
   return !errors?.length && commands.length === 1 && command.type === 'Command' ? command : undefined;
 }
 
-/** Loops meet the same fragments again and again. */
-function remembering(read: (text: Bytes) => Piece[]): (text: Bytes) => Piece[] {
-  const known = new Map<Bytes, Piece[]>();
-  return (text) => {
-    const pieces = known.get(text) ?? read(text);
-    if (known.size === MAX_REMEMBERED) known.clear();
-    if (text.length <= MAX_REMEMBERED_LENGTH) known.set(text, pieces);
-    return pieces;
-  };
-}
-
 /** Text in which only `$`, backquotes and backslashes are special, as in a here-document. */
-export const documentPieces = remembering((text) => {
+export const documentPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   if (!/[$`]/.test(text)) return lowerParts([text], 'document');
   const redirection = onlyCommand(`<<${FENCE}\n${text} \n${FENCE}`)?.redirects[0];
   if (redirection?.type !== 'HereDoc') throw new ShellError(`${text}: bad substitution`);
@@ -36,7 +25,7 @@ export const documentPieces = remembering((text) => {
 });
 
 /** The inside of a subscript: a word that may hold blanks. */
-export const subscriptPieces = remembering((text) => {
+export const subscriptPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   const part = onlyCommand(`\${_[${text}]}`)?.name?.parts?.[0];
   return part?.type === 'ParameterExpansion' && part.index ? piecesOf(part.index) : [{ kind: 'quoted', text }];
 });

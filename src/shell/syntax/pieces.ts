@@ -1,6 +1,8 @@
 // A word as expansion needs it: the parser's parts, with quoting settled and tildes found.
+
 import type { ParameterExpansionPart, Word, WordPart } from 'unbash';
 import type { Bytes } from '../bytes.js';
+import { documentPieces } from './fragments.js';
 import type { Script } from './script.js';
 
 export type Parameter = Pick<ParameterExpansionPart, 'text' | 'parameter' | 'prefix' | 'index' | 'operation'>;
@@ -15,7 +17,7 @@ export interface Substitution {
 export type Piece =
   | { kind: 'text' | 'quoted' | 'ansi' | 'tilde' | 'arithmetic'; text: Bytes }
   | { kind: 'quotes'; pieces: Piece[] }
-  | { kind: 'parameter'; parameter: Parameter }
+  | { kind: 'parameter'; parameter: Parameter; inAssignment?: boolean }
   | Substitution;
 
 /**
@@ -105,7 +107,10 @@ function lowerPart(part: WordPart, context: Context): Piece {
   const { text } = part;
   switch (part.type) {
     case 'SingleQuoted':
-      return { kind: 'quoted', text: part.value };
+      // Inside a here-document's `${x:-'…'}` they are plain characters.
+      return context === 'operand'
+        ? { kind: 'quotes', pieces: documentPieces(text) }
+        : { kind: 'quoted', text: part.value };
     case 'AnsiCQuoted':
       return { kind: 'ansi', text: text.slice(2, -1) };
     case 'DoubleQuoted':
@@ -119,7 +124,7 @@ function lowerPart(part: WordPart, context: Context): Piece {
       };
     }
     case 'ParameterExpansion':
-      return { kind: 'parameter', parameter: part };
+      return { kind: 'parameter', parameter: part, inAssignment: context === 'assignment' };
     case 'ArithmeticExpansion':
       return { kind: 'arithmetic', text: text.startsWith('$[') ? text.slice(2, -1) : text.slice(3, -2) };
     case 'ProcessSubstitution':
