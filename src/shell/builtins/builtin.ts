@@ -3,7 +3,7 @@ import type { Bytes } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import type { ArrayEntry } from '../expand/assignments.js';
 import { ReadonlyError } from '../expand/places.js';
-import { complain, printWarnings } from '../interpret/messages.js';
+import { complain, printError, printWarnings } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { Killed } from '../task.js';
@@ -53,7 +53,8 @@ async function report(shell: ShellState, name: Bytes, error: unknown): Promise<n
   if (!isRecoverable(error) || error instanceof LineError) throw error;
   await printWarnings(shell);
   const isBare = error instanceof ReadonlyError && !['declare', 'local', 'typeset'].includes(name);
-  await complain(shell, isBare ? error.message : `${name}: ${error.message}`);
+  if (error.message.startsWith('usage: ')) await printError(shell, `${name}: ${error.message}\n`);
+  else await complain(shell, isBare ? error.message : `${name}: ${error.message}`);
   const isFatal = shell.options.has('posix') && SPECIAL_BUILTINS.has(name) && (error.status === BAD_USAGE || isBare);
   if (isFatal) throw new Exit(error.status);
   return error.status;

@@ -60,7 +60,8 @@ async function runLines(shell: ShellState, script: Script & { expanded?: boolean
       shell.aliases.size > 0 && shell.options.has('expand_aliases') && !(script.expanded && line === lines[0]);
     if (mayHaveAliases) {
       const own = isBroken ? undefined : withAliases(shell, source, line.start, line.end);
-      const replaced = isBroken || own?.error ? withAliases(shell, source, line.start, source.text.length) : own;
+      const reachesOn = isBroken || own?.error || own?.source.text.includes('<<');
+      const replaced = reachesOn ? withAliases(shell, source, line.start, source.text.length) : own;
       if (replaced && replaced !== own) return replaced;
       if (own) {
         await runScript(shell, own);

@@ -103,6 +103,14 @@ function splitEscapes(text: Bytes): Piece[] {
     .filter((piece) => 'text' in piece && piece.text !== (piece.kind === 'text' ? '' : '\n'));
 }
 
+/** The parser takes the `!` of `${!-none}` and the `#` of `${#-0}` for prefixes, but there they are the parameter. */
+function withoutFalsePrefix(part: Parameter): Parameter {
+  if (!part.prefix || !/^\$\{[!#]:?[-+=][^}]/.test(part.text)) return part;
+  const [same] = documentPieces(`\${_${part.text.slice(3)}`);
+  const operation = same.kind === 'parameter' ? same.parameter.operation : undefined;
+  return { text: part.text, parameter: part.prefix, prefix: undefined, index: undefined, operation };
+}
+
 function lowerPart(part: WordPart, context: Context): Piece {
   const { text } = part;
   switch (part.type) {
@@ -124,7 +132,7 @@ function lowerPart(part: WordPart, context: Context): Piece {
       };
     }
     case 'ParameterExpansion':
-      return { kind: 'parameter', parameter: part, inAssignment: context === 'assignment' };
+      return { kind: 'parameter', parameter: withoutFalsePrefix(part), inAssignment: context === 'assignment' };
     case 'ArithmeticExpansion':
       return { kind: 'arithmetic', text: text.startsWith('$[') ? text.slice(2, -1) : text.slice(3, -2) };
     case 'ProcessSubstitution':
