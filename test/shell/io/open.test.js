@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, statSync, symlinkSync } from 'node:fs';
 import { test } from 'node:test';
 import { glob } from '../../../dist/files/glob.js';
+import { PtySession } from '../../../dist/index.js';
 import { Descriptors } from '../../../dist/shell/io/descriptors.js';
 import { descriptorNamedBy } from '../../../dist/shell/io/open.js';
 import { createPipe } from '../../../dist/shell/io/pipe.js';
@@ -107,6 +108,27 @@ test('writing invalidates the scan cache', async () => {
 });
 
 for (const native of ['1', '0']) {
+  test(`the process's own terminal is shared with an attached program (UNDERPIN_NATIVE=${native})`, async () => {
+    const source = `
+      import { channelOfDescriptor } from '${new URL('../../../dist/shell/io/open.js', import.meta.url)}';
+      import { open, readLine, start } from '${new URL('../../support/channels.js', import.meta.url)}';
+      const [input, output] = [channelOfDescriptor(0), await open('/dev/tty', 'write', { attached: true })];
+      await output.put(Buffer.from(input.isTerminal + ' ' + (await readLine(input))));
+      await start('read b </dev/tty; echo "then $b"', { 1: output }, { attached: true });`;
+    const session = new PtySession();
+    const args = ['--input-type=module', '-e', source];
+    let shown = '';
+    const done = session.startArgv(
+      { application: process.execPath, args, env: { UNDERPIN_NATIVE: native } },
+      (_, text) => {
+        shown += text;
+      },
+    );
+    session.write('a\nb\n');
+    await done;
+    assert.match(shown, /true a\r\nthen b\r\n$/);
+  });
+
   test(`the process's own descriptors can be files, pipes or sockets (UNDERPIN_NATIVE=${native})`, () => {
     const root = makeTree({
       in: 'a\nb\n',
