@@ -34,7 +34,7 @@ export async function uniq(call: Call): Promise<number> {
     inputs.each(
       (input) => printGroups(new Output(call), input, flags, keyOf),
       (name, { step, message }) =>
-        `${step === 'open' ? nameIfPlain(call, name) : `error reading ${quotedName(call, name)}`}: ${message}`,
+        step === 'open' ? `${nameIfPlain(call, name)}: ${message}` : `error reading ${quotedName(call, name)}`,
     )
   );
 }
