@@ -5,7 +5,8 @@ import { test } from 'node:test';
 import { runEmbedded, sameAsBash } from '../../../support/shell.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
 
-const linesOf = (count) => Array.from({ length: count }, (_, at) => `${(at * 7919) % 5003}:é€ word ${at >> 2}\r\n`).join('');
+const linesOf = (count) =>
+  Array.from({ length: count }, (_, at) => `${(at * 7919) % 5003}:é€ word ${at >> 2}\r\n`).join('');
 const NO_PROGRAMS = { PATH: '/nonexistent' };
 
 test('lines, characters and runs may lie across chunks', async () => {
@@ -30,7 +31,9 @@ test('tail and wc -c do not read all of a large file', async () => {
   assert.equal(output, `a\nb\nb\nb\n${2 ** 40 + 5} sparse\n`);
 });
 
-test('only a large input goes to the real program, which gets all of it', { skip: process.platform !== 'linux' }, async () => {
+test('only a large input goes to the real program, which gets all of it', {
+  skip: process.platform !== 'linux',
+}, async () => {
   const cwd = makeTree({ big: linesOf(70_000), small: 'b\na\n' });
   // The last line is the name of the process that sorted.
   const sorting = (operands) => `sort -s -k9 ${operands} /proc/self/comm >out`;

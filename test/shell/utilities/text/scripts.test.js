@@ -82,7 +82,9 @@ test('bad usage and rare flags go to the real program', async () => {
 
 test('without a real program, the message names what is not covered', async () => {
   for (const [script, cause] of Object.entries(LEFT_TO_THE_REAL_PROGRAM)) {
-    const { output, exitCode } = await runEmbedded(script.replace('<ten', ''), { sessionEnv: { PATH: '/nonexistent' } });
+    const { output, exitCode } = await runEmbedded(script.replace('<ten', ''), {
+      sessionEnv: { PATH: '/nonexistent' },
+    });
     assert.ok(exitCode === 2 && output.includes(cause), `${script}: ${exitCode} ${output}`);
   }
 });
