@@ -1,4 +1,8 @@
 // Seeded calls of grep and sed, as lists of arguments, and the files that they read.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { sameAsBash } from './shell.js';
+import { chooser } from './workspace.js';
 
 export const FILES = {
   words: 'foo bar\nFoo_bar baz\n\nfoobar foo\n  a.b ab aab\nÉté été\nabab abba\nx-1 y22 foo\nlast bar\n',
@@ -88,7 +92,6 @@ const SIMPLE_COMMANDS = [
   't',
   'T',
   'bend',
-  '$!N;P;D',
 ];
 
 /** GNU's spoils bytes past ASCII when it changes case in the C locale, and may split a character at an empty match. */
@@ -111,9 +114,11 @@ export function sedCall(random, utf8) {
   const command = () => {
     if (below(8) === 0) return `${address(true)}{\n${command()}\n${command()}\n}`;
     const text = below(3) > 0 ? pick(SIMPLE_COMMANDS) : substitution();
-    return text[0] === '$' ? text : address(!/^q/i.test(text)) + text;
+    return address(!/^q/i.test(text)) + text;
   };
-  const script = [...Array.from({ length: 1 + below(3) }, command), ':end'];
+  // After a command that adds a line, `D` could loop for ever.
+  const window = below(8) === 0 ? ['$!N;/a.*\\n/{P;D}'] : [];
+  const script = [...window, ...Array.from({ length: 1 + below(3) }, command), ':end'];
   const flags = [
     ...(extended ? ['-E'] : []),
     ...Array.from({ length: below(3) }, () => pick(['-n', '-n', '-s', '-i', '-i.bak', '-z'])),
@@ -122,4 +127,24 @@ export function sedCall(random, utf8) {
     pick(['words', 'words', 'unended', 'unended', 'crlf', 'nul', 'empty', 'missing']),
   );
   return ['sed', ...flags, ...script.flatMap((part) => ['-e', part]), ...files];
+}
+
+/** Seeded commands for each locale. */
+export function generatedScripts(makeCall, count) {
+  const quoted = (argument) => `'${argument.replaceAll("'", `'\\''`)}'`;
+  const total = Math.ceil(count * Number(process.env.TEST_SCALE ?? 1));
+  return ['C', 'C.UTF-8'].map((locale, half) => {
+    const calls = Array.from({ length: total }, (_, index) => makeCall(chooser(index * 2 + half), locale !== 'C'));
+    return { locale, commands: calls.map((call) => call.map(quoted).join(' ')) };
+  });
+}
+
+/** A test for each script: real programs and the in-process ones must agree. */
+export function testScripts(scripts, options) {
+  for (const [name, script] of Object.entries(scripts)) {
+    test(name, async () => {
+      const { output } = await sameAsBash(script, { inProcess: true, ...options });
+      assert.notEqual(output, '');
+    });
+  }
 }
