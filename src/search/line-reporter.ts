@@ -159,6 +159,7 @@ export class LineReporter {
   }
 
   private skipTo({ shift }: Window, progress: Progress, address: number): void {
+    if (address === progress.offset + shift) return;
     progress.lineNumber += kernel().call.countLines(progress.offset + shift, address);
     progress.offset = address - shift;
   }

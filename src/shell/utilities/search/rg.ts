@@ -18,9 +18,10 @@ import { boundedCache } from '../../bounded-cache.js';
 import { type Bytes, toBuffer } from '../../bytes.js';
 import { errorText } from '../../error-text.js';
 import { descriptorNamedBy, descriptorReachedBy } from '../../io/descriptor-paths.js';
-import { readChunks, systemError } from '../../io/transfer.js';
+import { systemError } from '../../io/transfer.js';
 import { flagReader } from '../flags.js';
 import { type Call, Unsupported } from '../utility.js';
+import { Streams } from './rg-streams.js';
 
 const NOTHING_SEARCHED =
   "No files were searched, which means ripgrep probably applied a filter you didn't expect.\n" +
@@ -50,12 +51,18 @@ export async function rg(call: Call): Promise<number> {
   }
   const streams = new Streams(call);
   try {
-    const { settings, paths } = readArguments(call.args);
+    const { settings, operands } = readArguments(call.args);
     if (settings.backtracking && call.hasRealProgram()) throw new Unsupported('-P');
-    const surroundings = surroundingsOf(call, streams, paths.length + Number(hasPattern(settings)) === 2);
+    const paths = operands.slice(hasPattern(settings) ? 0 : 1);
+    const surroundings = surroundingsOf(call, streams, paths);
+    const readsText =
+      settings.mode !== 'files' && settings.mode !== 'typeList' && (paths.length > 0 || surroundings.hasInput);
+    const status =
+      readsText && operands.length + settings.patterns.length > 0 ? await streams.handOverIfLarge(paths) : undefined;
+    if (status !== undefined) return status;
     const { signal } = call.task;
     return await withCancellation({ signal }, (cancellation) =>
-      runRipgrep(settings, paths, surroundings, cancellation),
+      runRipgrep(settings, operands.map(toText), surroundings, cancellation),
     );
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
@@ -72,7 +79,7 @@ function hasPattern({ patterns, patternFiles, mode }: RipgrepSettings): boolean 
   return patterns.length + patternFiles.length > 0 || mode === 'files';
 }
 
-function readArguments(args: readonly Bytes[]): { settings: RipgrepSettings; paths: string[] } {
+function readArguments(args: readonly Bytes[]): { settings: RipgrepSettings; operands: Bytes[] } {
   const { list, operands } = readFlags(args);
   const settings = defaultSettings();
   for (const { name, value = '' } of list) {
@@ -80,10 +87,10 @@ function readArguments(args: readonly Bytes[]): { settings: RipgrepSettings; pat
     const hasSign = value[0] === '=' && args.some((arg) => /^-[^-]/.test(arg) && arg.endsWith(name + value));
     APPLY.get(name)?.(settings, toText(hasSign ? value.slice(1) : value));
   }
-  return { settings, paths: operands.map(toText) };
+  return { settings, operands };
 }
 
-function surroundingsOf(call: Call, streams: Streams, hasOnePath: boolean): Surroundings {
+function surroundingsOf(call: Call, streams: Streams, paths: readonly Bytes[]): Surroundings {
   const [input, output] = [call.descriptors.get(0), call.descriptors.get(1)];
   const [inputStats, outputStats] = [input?.stat(), output?.stat()];
   const isTerminal = output?.isTerminal ?? false;
@@ -109,49 +116,11 @@ function surroundingsOf(call: Call, streams: Streams, hasOnePath: boolean): Surr
       open: (path) => streams.read(toBytePath(path)),
       describeFailure: (path, code) => {
         const error = systemError(code as keyof typeof constants.errno);
-        const isLoneOperand = hasOnePath && call.args.includes(path) && code !== 'EACCES';
+        const isLoneOperand = paths.length === 1 && paths[0] === path && code !== 'EACCES';
         const step = isLoneOperand ? `IO error for operation on ${toText(path)}: ` : '';
         return `${step}${errorText(error)} (os error ${-Number(error.errno)})`;
       },
       nothingSearched: NOTHING_SEARCHED,
     },
   };
-}
-
-/** A run warns without waiting, so its warnings are kept until the next write. */
-class Streams {
-  wereUsed = false;
-  private readonly call: Call;
-  private readonly warnings: string[] = [];
-
-  constructor(call: Call) {
-    this.call = call;
-  }
-
-  async *read(path: Bytes): AsyncGenerator<Buffer> {
-    const { call } = this;
-    await this.flushWarnings();
-    const channel = path === '-' ? call.descriptors.get(0)?.hold() : await call.open(path, 'read');
-    try {
-      this.wereUsed ||= path === '-' || !channel?.stat()?.isFile();
-      yield* readChunks(call.task, channel);
-    } finally {
-      channel?.release();
-    }
-  }
-
-  async write(bytes: Uint8Array): Promise<void> {
-    this.wereUsed = true;
-    await this.flushWarnings();
-    await this.call.write(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
-  }
-
-  warn(message: string): void {
-    this.wereUsed = true;
-    this.warnings.push(message);
-  }
-
-  async flushWarnings(): Promise<void> {
-    for (const message of this.warnings.splice(0)) await this.call.warn(toBytePath(message));
-  }
 }

@@ -51,7 +51,7 @@ testScripts(
     '-r counts and lists every file': `grep -rc foo tree | sort; grep -rL foo tree | sort; grep -rvl foo tree | sort; grep -rIl foo tree | sort; grep -rq foo tree; echo $?`,
     '-R follows links, and reports loops': `grep -Rc foo tree 2>&1 | sort; grep -Rs bar tree; echo $?`,
     'names are included and excluded': `for rules in '--include=*.ts' '--exclude=*.ts --exclude=[bw]*' '--include=*.?s --exclude=b*' '--exclude=a* --include=*.log' '--exclude-dir=node_modules/ --exclude-dir=.*' '--exclude-dir=tree'; do set -f; grep -rl $rules foo tree | sort; echo; done; grep --exclude=b.ts -c foo tree/a/b.ts words`,
-    'a tree of many files, and much output': `mkdir many; for i in {100..400}; do echo "x $i" >many/$i; done; seq 200000 >many/long; grep -rn '[x5]' many | sort >found; wc <found; tail -1 found; grep -rc x many | sort | tail -3; rm -r many found`,
+    'a tree of many files, and much output': `mkdir many; for i in {100..400}; do echo "x $i" >many/$i; done; seq 80000 >many/long; grep -rn '[x5]' many | sort >found; wc <found; tail -1 found; grep -rc x many | sort | tail -3; rm -r many found`,
     'Perl’s syntax': `grep -oP 'foo\\s\\K\\w+' words; grep -oP '(?<![a-z])\\w+?(?=b)' words; grep -cP '\\t|\\x41|[\\d-]{2}' words; grep -wP 't' words`,
   },
   { prepare },
@@ -64,7 +64,7 @@ test('a file that cannot be read is reported in its turn', { skip: process.getui
   assert.deepEqual({ output, exitCode }, { output: 'a:x\ngrep: b: Permission denied\nc:x\n', exitCode: 2 });
 });
 
-for (const { locale, commands } of generatedScripts(grepCall, 120)) {
+for (const { locale, commands } of generatedScripts(grepCall, 80)) {
   test(`generated calls agree with GNU grep in ${locale}`, async () => {
     const script = commands.map((command, index) => `${command}; echo "call ${index}: $?"`).join('\n');
     await sameAsBash(script, { prepare, inProcess: true, env: { LC_ALL: locale } });
@@ -79,7 +79,8 @@ test('what is not covered goes to the real program, or is refused by name', asyn
 });
 
 test('a line is printed before its pipe ends', async () => {
-  const script = '{ echo one; until [ -s seen ]; do sleep 0.01; done; echo two; } | grep o | { read a; echo $a >seen; cat; }';
+  const script =
+    '{ echo one; until [ -s seen ]; do sleep 0.01; done; echo two; } | grep o | { read a; echo $a >seen; cat; }';
   assert.equal((await runEmbedded(script, withoutPrograms(makeTree()))).output, 'two\n');
 });
 

@@ -86,5 +86,8 @@ test('what the same script has just written is found, ignored or not', async (t)
 test('a closed workspace leaves the search to walk', async (t) => {
   const { root, workspace } = await project(t);
   await workspace.close();
-  assert.equal((await runEmbedded('rg needle src', { cwd: root, sessionEnv, workspace })).output, 'src/hit.ts:a needle\n');
+  assert.equal(
+    (await runEmbedded('rg needle src', { cwd: root, sessionEnv, workspace })).output,
+    'src/hit.ts:a needle\n',
+  );
 });

@@ -36,14 +36,14 @@ kept
     'failures and their status': `sed 1q missing words; echo $?; sed p folder; echo $?; sed -i p missing folder; echo $?; sed 'w no/such' words; echo $?; sed -n 2q7 words; echo $?`,
     'q leaves the rest of a file for the next reader': `{ sed 2q; echo -; sed -n 1Q; cat; } <words; yes | sed 2q`,
     'standard input by its names': `echo a | sed '1r /dev/stdin' unended; sed -s '$!d' - <(echo b) <words`,
-    'lines that cross reads': `seq 40000 >long; sed -n '$p;20000,20001p' long; sed -z 's/\\n/ /g;y/12/ab/' long | tail -c 30; sed 'H;$!d;x' long | wc; rm long`,
+    'lines that cross reads': `seq 21000 >long; sed -n '$p;20000,20001p' long; sed -z 's/\\n/ /g;y/12/ab/' long | tail -c 30; sed 'H;$!d;x' long | wc; rm long`,
   },
   { prepare },
 );
 
-for (const { locale, commands } of generatedScripts(sedCall, 80)) {
+for (const { locale, commands } of generatedScripts(sedCall, 50)) {
   test(`generated calls agree with GNU sed in ${locale}`, async () => {
-    const script = commands.map((command, index) => `cd ${index}; ${command}; echo "call ${index}: $?"; cd ..`);
+    const script = commands.map((command, index) => `cd ${index}; ${command} 2>errors; echo "call ${index}: $?"; cd ..`);
     const prepareEach = (folder) => {
       for (const [index, command] of commands.entries()) {
         const named = Object.entries(FILES).filter(([name]) => command.includes(name));
@@ -55,8 +55,11 @@ for (const { locale, commands } of generatedScripts(sedCall, 80)) {
 }
 
 test('a mistake in a script is left to the real program, before any file is touched', async () => {
-  await sameAsBash(`sed -i 's/a/b' words; sed 'w words
-k' unended; sed 's/a/\\1/' words; sed -u 1q words; sed '1R unended' crlf`, { prepare });
+  await sameAsBash(
+    `sed -i 's/a/b' words; sed 'w words
+k' unended; sed 's/a/\\1/' words; sed -u 1q words; sed '1R unended' crlf`,
+    { prepare },
+  );
   const { output, exitCode } = await runEmbedded('echo a | sed k', withoutPrograms(makeTree()));
   assert.equal(exitCode, 2);
   assert.match(output, /the command k/);

@@ -39,18 +39,12 @@ async function searchOperands(search: Search): Promise<number> {
     await searchTree(search, '.', '');
   } else {
     const inputs = new Inputs(call, settings.operands);
-    const status = isSlowOnLargeInput(search) ? await handOverIfLarge(inputs) : undefined;
+    const status = await handOverIfLarge(inputs);
     if (status !== undefined) return status;
     for (const name of inputs.names) if (!report.isDecided) await searchOperand(search, inputs, name);
   }
   await report.flush();
   return report.status;
-}
-
-function isSlowOnLargeInput({ compiled, options, settings }: Search): boolean {
-  const { refinement, program } = compiled.pattern;
-  if (settings.folders === 'recurse') return false;
-  return refinement.backtracking !== undefined || program.needsNfa || (refinement.mayBeLonger && options.maxRanges > 0);
 }
 
 async function searchOperand(search: Search, inputs: Inputs, name: Bytes): Promise<void> {

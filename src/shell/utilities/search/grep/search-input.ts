@@ -1,12 +1,13 @@
 import { type HitBatch, rowAt } from '../../../../search/hits.js';
 import { searchStream } from '../../../../search/stream-search.js';
 import type { Bytes } from '../../../bytes.js';
+import { CHUNK_BYTES } from '../../../io/counted-channel.js';
 import { type Input, InputFailure } from '../../inputs.js';
 import { LINE_TOO_LONG } from './report.js';
 import type { Search } from './search.js';
 
-/** GNU's, which decides how many lines are printed before a file proves binary. */
-const READ_BYTES = 96 << 10;
+/** GNU's first read of a file. If that has a NUL byte, none of its lines is printed. */
+const FIRST_READ_BYTES = 96 << 10;
 
 /** Searches a file or a pipe on this thread, and prints each line as soon as it is whole. */
 export async function searchInput(search: Search, input: Input, path: Bytes): Promise<void> {
@@ -14,7 +15,7 @@ export async function searchInput(search: Search, input: Input, path: Bytes): Pr
   const isStandardInput = input.name === '-';
   let bytesRead = 0;
   async function* chunks(): AsyncGenerator<Buffer> {
-    for (let chunk = await input.read(READ_BYTES); chunk.length > 0; chunk = await input.read(READ_BYTES)) {
+    for (let chunk = await readStart(input); chunk.length > 0; chunk = await input.read()) {
       bytesRead += chunk.length;
       yield chunk;
     }
@@ -35,6 +36,12 @@ export async function searchInput(search: Search, input: Input, path: Bytes): Pr
     await report.fail(path, error.message);
   }
   await report.endFile();
+}
+
+async function readStart(input: Input): Promise<Buffer> {
+  const chunk = await input.read();
+  if (chunk.length < CHUNK_BYTES || chunk.length >= FIRST_READ_BYTES || !input.channel.stat()?.isFile()) return chunk;
+  return Buffer.concat([chunk, await input.read(FIRST_READ_BYTES - chunk.length)]);
 }
 
 /** After `-m`, the next reader of a file goes on behind the last match. Otherwise it finds the end. */
