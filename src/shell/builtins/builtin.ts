@@ -4,6 +4,7 @@ import { errorText } from '../error-text.js';
 import type { ArrayEntry } from '../expand/assignments.js';
 import { ReadonlyError } from '../expand/places.js';
 import { complain, printError, printWarnings } from '../interpret/messages.js';
+import type { Step } from '../interpret/step.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { Killed } from '../task.js';
@@ -22,31 +23,32 @@ export const SPECIAL_BUILTINS = new Set(
   '. : break continue eval exec exit export readonly return set shift source times trap unset'.split(' '),
 );
 
-export async function runBuiltin(
+export function runBuiltin(
   shell: ShellState,
   builtin: Builtin,
   argv: readonly Bytes[],
   literals: ArrayLiterals,
-): Promise<number> {
-  const [name] = argv;
-  let status: number;
+): Step<number> {
   try {
-    status = await builtin(shell, argv.slice(1), literals);
+    const status = builtin(shell, argv.slice(1), literals);
+    return typeof status === 'number' ? status : status.catch((error) => recover(shell, argv[0], error));
   } catch (error) {
-    if (error instanceof Killed && !shell.task.isKilled && shell.traps.has('SIGPIPE')) {
-      shell.receive(constants.signals.SIGPIPE);
-      await complain(shell, `${name}: write error: Broken pipe`);
-      return 1;
-    }
-    if (error instanceof ShellError || !(error instanceof Error)) return report(shell, name, error);
-    await complain(
-      shell,
-      `${name}: ${name === 'read' || name === 'mapfile' ? 'read' : 'write'} error: ${errorText(error)}`,
-    );
+    return recover(shell, argv[0], error);
+  }
+}
+
+async function recover(shell: ShellState, name: Bytes, error: unknown): Promise<number> {
+  if (error instanceof Killed && !shell.task.isKilled && shell.traps.has('SIGPIPE')) {
+    shell.receive(constants.signals.SIGPIPE);
+    await complain(shell, `${name}: write error: Broken pipe`);
     return 1;
   }
-  if (shell.warnings.length > 0) await printWarnings(shell);
-  return status;
+  if (error instanceof ShellError || !(error instanceof Error)) return report(shell, name, error);
+  await complain(
+    shell,
+    `${name}: ${name === 'read' || name === 'mapfile' ? 'read' : 'write'} error: ${errorText(error)}`,
+  );
+  return 1;
 }
 
 async function report(shell: ShellState, name: Bytes, error: unknown): Promise<number> {

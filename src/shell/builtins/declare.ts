@@ -84,7 +84,9 @@ async function declare(
 
   const own = request.scope ? request.scope.variables.get(parsed.name) : shell.variables.find(parsed.name);
   const follows = own?.attributes.includes('n') && own.value !== undefined && !isAboutNameref;
-  const target = follows ? dereference(shell, parsed) : { ...parsed, scope: request.scope };
+  const target = follows
+    ? dereference(shell, parsed)
+    : { name: parsed.name, subscript: parsed.subscript, scope: request.scope };
   if (target.name === '') return;
   const { name, subscript } = target;
   if (follows && subscript !== undefined && IMPLIED[request.name]) throw invalidName(`${name}[${subscript}]`);

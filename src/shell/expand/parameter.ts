@@ -1,5 +1,4 @@
 import type { ParameterDefaultOperation } from 'unbash';
-import type { Bytes } from '../bytes.js';
 import { ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
@@ -17,16 +16,6 @@ import { isListMark, isParameterName, keysOf, type Selection, select, selectIndi
 export function fieldSeparators(shell: ShellState): Separators {
   const ifs = shell.setting('IFS') ?? DEFAULT_IFS;
   return separatorsOf(ifs, ifs !== DEFAULT_IFS && shell.isUtf8);
-}
-
-/** The value of the usual `$name`, or `undefined` if there is more to it. */
-export function plainParameter(
-  shell: ShellState,
-  { parameter, prefix, index, operation }: Parameter,
-): Bytes | undefined {
-  if (prefix || index || operation) return undefined;
-  const variable = shell.variables.find(parameter);
-  return typeof variable?.value === 'string' && !variable.attributes.includes('n') ? variable.value : undefined;
 }
 
 export function* expandParameter(

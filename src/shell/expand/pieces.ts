@@ -1,4 +1,5 @@
 // Every expansion but braces, splitting and pathnames: from a word's pieces to its segments.
+
 import type { Bytes } from '../bytes.js';
 import { escapePattern } from '../patterns/pattern.js';
 import type { ShellState } from '../state/shell-state.js';
@@ -6,9 +7,10 @@ import { documentPieces } from '../syntax/fragments.js';
 import type { Piece } from '../syntax/pieces.js';
 import { decodeAnsiC } from '../text/escapes.js';
 import { type Expanding, substitute } from './expanding.js';
-import { expandParameter, plainParameter } from './parameter.js';
+import { expandParameter } from './parameter.js';
 import { calculate } from './places.js';
 import { joinSegments, type Segment } from './segments.js';
+import { plainParameter, quickArithmetic } from './shortcuts.js';
 import { expandTilde } from './tilde.js';
 
 export function* expandPieces(
@@ -77,13 +79,10 @@ export function* expandDocument(shell: ShellState, text: Bytes): Expanding<Bytes
   return joinSegments(yield* expandPieces(shell, documentPieces(text), true));
 }
 
-export function needsExpansion(arithmetic: Bytes): boolean {
-  return /[$`"\\]/.test(arithmetic);
-}
-
 /** The text to evaluate. A subscript is expanded again later, so what is put inside one is protected from that. */
 export function* expandArithmetic(shell: ShellState, text: Bytes): Expanding<Bytes> {
-  if (!needsExpansion(text)) return text;
+  const quick = quickArithmetic(shell, text);
+  if (quick !== undefined) return quick;
   let expanded = '';
   let depth = 0;
   for (const piece of documentPieces(text)) {

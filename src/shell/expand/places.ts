@@ -111,8 +111,13 @@ export function asArray(variable: Variable): ShellArray {
 
 export function assign(shell: ShellState, place: Place, text: Bytes, append = false): void {
   const { name, key } = place;
+  const found = writable(shell, place);
+  if (found.attributes === '' && !found.isSpecial && key === undefined && !append && text.length <= MAX_VALUE_BYTES) {
+    store(shell, name, found, text);
+    return;
+  }
   if (isBadKey(key)) throw new ShellError(`${name}[${key}]: bad array subscript`);
-  const { attributes } = writable(shell, place);
+  const { attributes } = found;
   const value = converted(shell, attributes, append ? (read(shell, place) ?? '') : undefined, text);
   // Arithmetic in the value may have replaced the variable.
   const variable = attributes.includes('i') ? writable(shell, place) : (variableAt(shell, place) as Variable);
@@ -122,11 +127,15 @@ export function assign(shell: ShellState, place: Place, text: Bytes, append = fa
     array.set(key ?? array.firstKey, value);
   } else {
     if (attributes.includes('n') && !parseReference(value)) throw new ShellError(`\`${value}': not a valid identifier`);
-    variable.value = value;
-    if (shell.options.has('allexport')) changeAttributes(variable, 'x');
-    if (name === 'PATH') shell.hashed.clear();
-    else if (name === 'OPTIND') shell.flagOffset = 0;
+    store(shell, name, variable, value);
   }
+}
+
+function store(shell: ShellState, name: string, variable: Variable, value: Bytes): void {
+  variable.value = value;
+  if (shell.options.has('allexport')) changeAttributes(variable, 'x');
+  if (name === 'PATH') shell.hashed.clear();
+  else if (name === 'OPTIND') shell.flagOffset = 0;
 }
 
 /** A plain assignment, by a builtin or a loop. */

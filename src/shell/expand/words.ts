@@ -1,4 +1,5 @@
 // The whole expansion of a command's words: braces, then each piece, splitting and pathnames.
+
 import type { Word, WordPart } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import { collationOf } from '../collation.js';
@@ -14,28 +15,25 @@ import { type Expanding, waitFor } from './expanding.js';
 import { fieldSeparators } from './parameter.js';
 import { expandPieces } from './pieces.js';
 import { type Field, splitFields } from './segments.js';
+import { isInert, quickField } from './shortcuts.js';
 
-/** Text that no expansion changes. */
-const INERT = /^(\[\[?|[^\\'"$`~*?[({]+)$/;
 const FIRST_MASK = 0x100;
 const WORDS_PER_TURN = 1024;
 
-export function isInert(text: Bytes): boolean {
-  return INERT.test(text);
-}
-
 export function* expandWords(shell: ShellState, words: readonly Word[], fields: Bytes[] = []): Expanding<Bytes[]> {
   for (const word of words) {
-    if (isInert(word.text)) {
-      fields.push(word.text);
+    const quick = quickField(shell, word);
+    if (quick !== undefined) {
+      fields.push(quick);
       continue;
     }
     const variants = shell.options.has('braceexpand') ? braceVariants(word) : undefined;
     if (!variants) yield* expandToFields(shell, piecesOf(word), fields);
+    let done = 0;
     for (const text of variants ?? []) {
       if (isInert(text)) fields.push(text);
       else yield* expandToFields(shell, lowerParts(wordParts(text), 'word'), fields);
-      if (fields.length % WORDS_PER_TURN === 0) yield* waitFor(() => shell.task.pace());
+      if (++done % WORDS_PER_TURN === 0) yield* waitFor(() => shell.task.pace());
     }
     checkCount(fields.length);
   }

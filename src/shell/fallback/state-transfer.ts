@@ -13,7 +13,7 @@ import { Source } from '../syntax/source.js';
 import { inSingleQuotes } from '../text/quoting.js';
 
 /** Variables that each shell keeps for itself. */
-const OWN = /^(BASH(_\w+)?|E?UID|PPID|SHLVL|PWD|HISTCMD|__underpin_\w+)$/;
+const OWN = /^(BASH(_\w+)?|E?UID|PPID|SHLVL|PWD|UNDERPIN_FAMILY|__underpin_\w+)$/;
 
 const isShared = (name: string): boolean => isName(name) && !OWN.test(name) && !Object.hasOwn(SPECIAL_VARIABLES, name);
 

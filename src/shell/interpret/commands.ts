@@ -1,4 +1,5 @@
 // Lists, and the table that sends each kind of command to its own code. A command leaves its status in the shell.
+
 import type { AndOr, CompoundList, If, PipelineNode, Redirected, Statement, Subshell } from 'unbash';
 import type { ShellState } from '../state/shell-state.js';
 import { runArithmeticCommand, runCase, runTestCommand } from './conditions.js';
@@ -8,12 +9,13 @@ import { runArithmeticFor, runFor, runSelect, runWhile } from './loops.js';
 import { runPipeline } from './pipelines.js';
 import { withRedirections } from './redirections.js';
 import { runSimpleCommand } from './simple-command.js';
+import { after, type Step } from './step.js';
 import { forkShell, runToExit } from './subshell.js';
 import { afterFailure, runPendingTraps } from './traps.js';
 
 export type Runnable = PipelineNode | AndOr | CompoundList;
 
-type Runners = { [Node in Runnable as Node['type']]: (shell: ShellState, node: Node) => Promise<void> };
+type Runners = { [Node in Runnable as Node['type']]: (shell: ShellState, node: Node) => Step };
 
 const RUNNERS: Runners = {
   AndOr: runAndOr,
@@ -38,57 +40,91 @@ const RUNNERS: Runners = {
 /** These have a status of their own. The rest only pass on that of a command inside them. */
 const JUDGED = new Set<Runnable['type']>(['Command', 'Subshell', 'ArithmeticCommand', 'TestCommand', 'Function']);
 
-export async function runCommand(shell: ShellState, node: Runnable): Promise<void> {
-  const { substitutionDescriptors } = shell;
-  const substitutions = substitutionDescriptors.length;
+export function runCommand(shell: ShellState, node: Runnable): Step {
+  const substitutions = shell.substitutionDescriptors.length;
   const wasTrapped = shell.traps.has('ERR');
-  try {
-    await RUNNERS[node.type](shell, node as never);
-  } finally {
-    while (substitutionDescriptors.length > substitutions) {
-      shell.descriptors.set(substitutionDescriptors.pop() as number, undefined);
-    }
-  }
-  if (JUDGED.has(node.type)) {
-    shell.pipeStatus = [shell.status];
-    if (shell.status !== 0) await afterFailure(shell, wasTrapped);
-  }
-  if (shell.pendingSignals.length > 0) await runPendingTraps(shell);
+  const step = RUNNERS[node.type](shell, node as never);
+  return step ? finishCommand(shell, node, wasTrapped, step, substitutions) : judge(shell, node, wasTrapped);
 }
 
-export async function runStatements(shell: ShellState, statements: readonly Statement[]): Promise<void> {
-  for (const { command, background } of statements) {
-    if (shell.jump || shell.options.has('noexec')) return;
-    await (background ? runInBackground(shell, command) : runCommand(shell, command));
+async function finishCommand(
+  shell: ShellState,
+  node: Runnable,
+  wasTrapped: boolean,
+  step: Step,
+  kept: number,
+): Promise<void> {
+  const { substitutionDescriptors } = shell;
+  try {
+    await step;
+  } finally {
+    while (substitutionDescriptors.length > kept)
+      shell.descriptors.set(substitutionDescriptors.pop() as number, undefined);
   }
+  const judging = judge(shell, node, wasTrapped);
+  if (judging) await judging;
+}
+
+function judge(shell: ShellState, node: Runnable, wasTrapped: boolean): Step {
+  if (JUDGED.has(node.type)) {
+    shell.pipeStatus = [shell.status];
+    if (shell.status !== 0 && shell.testDepth === 0)
+      return after(afterFailure(shell, wasTrapped), () => runPendingTraps(shell));
+  }
+  return shell.pendingSignals.length > 0 ? runPendingTraps(shell) : undefined;
+}
+
+export function runStatements(shell: ShellState, statements: readonly Statement[]): Step {
+  for (let index = 0; index < statements.length; index++) {
+    const step = runStatement(shell, statements[index]);
+    if (step)
+      return index === statements.length - 1 ? step : finishStatements(shell, step, statements.slice(index + 1));
+  }
+}
+
+async function finishStatements(shell: ShellState, first: Step, rest: readonly Statement[]): Promise<void> {
+  await first;
+  for (const statement of rest) {
+    const step = runStatement(shell, statement);
+    if (step) await step;
+  }
+}
+
+function runStatement(shell: ShellState, { command, background }: Statement): Step {
+  if (shell.jump || shell.options.has('noexec')) return;
+  return background ? runInBackground(shell, command) : runCommand(shell, command);
 }
 
 /** Runs a command whose failure is an answer, and not a reason to stop. */
-export async function succeeds(shell: ShellState, node: Runnable): Promise<boolean> {
+export function runAsTest(shell: ShellState, node: Runnable): Step {
+  let step: Promise<void> | undefined;
   shell.testDepth++;
   try {
-    await runCommand(shell, node);
+    step = runCommand(shell, node) ?? undefined;
   } finally {
-    shell.testDepth--;
+    if (!step) shell.testDepth--;
   }
-  return shell.status === 0;
+  return step?.finally(() => shell.testDepth--);
 }
 
-async function runAndOr(shell: ShellState, { commands, operators }: AndOr): Promise<void> {
-  for (let index = 0; index < commands.length && !shell.jump; index++) {
+function runAndOr(shell: ShellState, node: AndOr, from = 0): Step {
+  const { commands, operators } = node;
+  for (let index = from; index < commands.length && !shell.jump; index++) {
     if (index > 0 && (shell.status === 0) !== (operators[index - 1] === '&&')) continue;
-    await (index < operators.length ? succeeds : runCommand)(shell, commands[index]);
+    const step = (index < operators.length ? runAsTest : runCommand)(shell, commands[index]);
+    if (step) return step.then(() => runAndOr(shell, node, index + 1));
   }
 }
 
-async function runIf(shell: ShellState, node: If): Promise<void> {
-  for (const { clause, then } of [node, ...node.elif]) {
-    const holds = await succeeds(shell, clause);
+function runIf(shell: ShellState, node: If, branch = -1): Step {
+  const { clause, then } = branch < 0 ? node : node.elif[branch];
+  return after(runAsTest(shell, clause), () => {
     if (shell.jump) return;
-    if (holds) return runStatements(shell, then.commands);
-  }
-  if (node.else) return runStatements(shell, node.else.commands);
-  shell.status = 0;
+    if (shell.status === 0) return runStatements(shell, then.commands);
+    if (branch + 1 < node.elif.length) return runIf(shell, node, branch + 1);
+    if (node.else) return runStatements(shell, node.else.commands);
+    shell.status = 0;
+  });
 }
 
 async function runSubshell(shell: ShellState, { body, pos }: Subshell): Promise<void> {

@@ -1,4 +1,5 @@
 // `case`, `[[ ]]` and `(( ))`.
+
 import type {
   ArithmeticCommand,
   Case,
@@ -13,8 +14,9 @@ import type { Bytes } from '../bytes.js';
 import { collationOf } from '../collation.js';
 import { compareFiles, type TestContext, testUnary } from '../conditions/operators.js';
 import { patternFor } from '../expand/operators.js';
-import { expandArithmetic, expandJoined, expandPattern, needsExpansion } from '../expand/pieces.js';
+import { expandArithmetic, expandJoined, expandPattern } from '../expand/pieces.js';
 import { calculate, isSet } from '../expand/places.js';
+import { quickArithmetic, quickText } from '../expand/shortcuts.js';
 import { compilePosixRegex } from '../patterns/posix-regex.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
@@ -25,6 +27,7 @@ import { isRecoverable } from '../unwinding.js';
 import { runStatements } from './commands.js';
 import { complain } from './messages.js';
 import { settle } from './settle.js';
+import { after, type Step } from './step.js';
 import { isTracing, trace } from './trace.js';
 import { announce } from './traps.js';
 
@@ -36,6 +39,7 @@ const COMPARISONS: Record<string, (left: bigint, right: bigint) => boolean> = {
   '-gt': (left, right) => left > right,
   '-ge': (left, right) => left >= right,
 };
+const PATTERN_OPERATORS = ['==', '=', '!='];
 const BAD_REGEX = 2;
 
 export function testContext(shell: ShellState): TestContext {
@@ -49,7 +53,8 @@ export function testContext(shell: ShellState): TestContext {
 }
 
 function textOf(shell: ShellState, word: Word): Bytes | Promise<Bytes> {
-  return settle(shell, expandJoined(shell, piecesOf(word)));
+  const pieces = piecesOf(word);
+  return quickText(shell, pieces) ?? settle(shell, expandJoined(shell, pieces));
 }
 
 export async function runCase(shell: ShellState, node: Case): Promise<void> {
@@ -77,31 +82,59 @@ async function matchesAny(shell: ShellState, subject: Bytes, patterns: readonly 
 }
 
 /** A mistake in the arithmetic itself is reported, and gives `undefined`. */
-export async function evaluateOrReport(shell: ShellState, node: SyntaxNode, text: Bytes): Promise<bigint | undefined> {
+export function evaluateOrReport(shell: ShellState, node: SyntaxNode, text: Bytes): Step<bigint | undefined> {
   shell.position = node.pos;
   const turn = announce(shell, `((${text}))`);
-  if (turn && (await turn)) return 1n;
-  const expanded = needsExpansion(text) ? await settle(shell, expandArithmetic(shell, text)) : text;
+  const quick = turn || isTracing(shell) ? undefined : quickArithmetic(shell, text);
+  return quick === undefined ? expandAndEvaluate(shell, text, turn) : evaluate(shell, quick);
+}
+
+async function expandAndEvaluate(shell: ShellState, text: Bytes, turn: Step<unknown>): Promise<bigint | undefined> {
+  if (await turn) return 1n;
+  const expanded = await settle(shell, expandArithmetic(shell, text));
   if (isTracing(shell)) await trace(shell, `(( ${expanded} ))`);
+  return evaluate(shell, expanded);
+}
+
+function evaluate(shell: ShellState, text: Bytes): Step<bigint | undefined> {
   try {
-    return calculate(shell, expanded);
+    return calculate(shell, text);
   } catch (error) {
     if (!isRecoverable(error)) throw error;
-    await complain(shell, `((: ${error.message}`);
-    return undefined;
+    return complain(shell, `((: ${error.message}`).then(() => undefined);
   }
 }
 
-export async function runArithmeticCommand(shell: ShellState, node: ArithmeticCommand): Promise<void> {
-  shell.status = (await evaluateOrReport(shell, node, node.body)) ? 0 : 1;
+export function runArithmeticCommand(shell: ShellState, node: ArithmeticCommand): Step {
+  return after(evaluateOrReport(shell, node, node.body), (value) => {
+    shell.status = value ? 0 : 1;
+  });
 }
 
-export async function runTestCommand(shell: ShellState, node: TestCommand): Promise<void> {
-  if (await announce(shell, node)) return;
-  shell.status = await statusOf(shell, node.expression);
+export function runTestCommand(shell: ShellState, node: TestCommand): Step {
+  return after(announce(shell, node), (isSkipped) => {
+    if (isSkipped) return;
+    return after(statusOf(shell, node.expression), (status) => {
+      shell.status = status;
+    });
+  });
 }
 
-async function statusOf(shell: ShellState, node: TestExpression, negation = ''): Promise<number> {
+function statusOf(shell: ShellState, node: TestExpression, negation = ''): Step<number> {
+  if (node.type !== 'TestBinary') return statusOfOther(shell, node, negation);
+  return after(textOf(shell, node.left), (left) =>
+    after(rightSide(shell, node), (right) => {
+      const line = isTracing(shell) && `[[ ${negation}${left || "''"} ${node.operator} ${right || "''"} ]]`;
+      return after(line ? trace(shell, line) : undefined, () => compare(shell, node.operator, left, right));
+    }),
+  );
+}
+
+async function statusOfOther(
+  shell: ShellState,
+  node: Exclude<TestExpression, TestBinaryExpression>,
+  negation: string,
+): Promise<number> {
   switch (node.type) {
     case 'TestGroup':
       return statusOf(shell, node.expression);
@@ -125,23 +158,19 @@ async function statusOf(shell: ShellState, node: TestExpression, negation = ''):
       if (isTracing(shell)) await trace(shell, `[[ ${negation}${node.operator} ${operand || "''"} ]]`);
       return Number(!testUnary(node.operator, operand, testContext(shell)));
     }
-    default:
-      return compare(shell, node, negation);
   }
 }
 
-async function compare(shell: ShellState, node: TestBinaryExpression, negation: string): Promise<number> {
-  const { operator } = node;
-  const isPattern = operator === '==' || operator === '=' || operator === '!=';
-  const left = await textOf(shell, node.left);
-  const pieces = piecesOf(node.right);
-  const protect =
-    operator === '=~' ? (text: Bytes): Bytes => text.replace(/./gs, (byte) => `\u0100${byte}`) : undefined;
-  const expanded = await settle(shell, isPattern ? expandPattern(shell, pieces) : expandJoined(shell, pieces, protect));
-  const right = protect ? withQuotedText(expanded) : expanded;
-  if (isTracing(shell)) await trace(shell, `[[ ${negation}${left || "''"} ${operator} ${right || "''"} ]]`);
+function rightSide(shell: ShellState, { operator, right }: TestBinaryExpression): Step<Bytes> {
+  if (PATTERN_OPERATORS.includes(operator)) return settle(shell, expandPattern(shell, piecesOf(right)));
+  if (operator !== '=~') return textOf(shell, right);
+  const mark = (text: Bytes): string => text.replace(/./gs, '\u0100$&');
+  return after(settle(shell, expandJoined(shell, piecesOf(right), mark)), withQuotedText);
+}
 
-  if (isPattern) return Number(patternFor(shell, right, { extglob: true }).test(left) === (operator === '!='));
+function compare(shell: ShellState, operator: string, left: Bytes, right: Bytes): Step<number> {
+  if (PATTERN_OPERATORS.includes(operator))
+    return Number(patternFor(shell, right, { extglob: true }).test(left) === (operator === '!='));
   if (operator === '=~') return matchRegex(shell, left, right);
   if (operator === '<' || operator === '>') {
     const [lesser, greater] = operator === '<' ? [left, right] : [right, left];
@@ -153,8 +182,7 @@ async function compare(shell: ShellState, node: TestBinaryExpression, negation: 
     return Number(!COMPARISONS[operator](calculate(shell, left), calculate(shell, right)));
   } catch (error) {
     if (!isRecoverable(error)) throw error;
-    await complain(shell, `[[: ${error.message}`);
-    return 1;
+    return complain(shell, `[[: ${error.message}`).then(() => 1);
   }
 }
 

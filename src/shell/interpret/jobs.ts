@@ -1,4 +1,5 @@
 // Commands that run beside the shell.
+
 import { setImmediate } from 'node:timers/promises';
 import type { Coproc, Statement } from 'unbash';
 import type { Bytes } from '../bytes.js';
@@ -12,6 +13,7 @@ import { isName } from '../syntax/names.js';
 import { printCommand } from '../syntax/print.js';
 import { runCommand } from './commands.js';
 import { complain } from './messages.js';
+import type { Step } from './step.js';
 import { forkShell, runToExit } from './subshell.js';
 import { freeDescriptorBelow } from './substitution.js';
 
@@ -24,7 +26,7 @@ export function startJob(
   shell: ShellState,
   child: ShellState,
   { command, isListed, isFed = false }: { command: Bytes; isListed: boolean; isFed?: boolean },
-  body: () => Promise<void>,
+  body: () => Step,
 ): Job {
   const { session, run } = shell;
   child.restartTask(run.task);

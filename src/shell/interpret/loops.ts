@@ -6,11 +6,12 @@ import type { ShellState } from '../state/shell-state.js';
 import { loopHeader } from '../syntax/fragments.js';
 import { isName } from '../syntax/names.js';
 import { characterCount } from '../text/characters.js';
-import { runStatements, succeeds } from './commands.js';
+import { runAsTest, runStatements } from './commands.js';
 import { evaluateOrReport } from './conditions.js';
 import { readLine } from './line-input.js';
 import { complain, print, printError } from './messages.js';
 import { settle } from './settle.js';
+import { after, type Step } from './step.js';
 import { isTracing, trace } from './trace.js';
 import { announce } from './traps.js';
 
@@ -27,18 +28,20 @@ function isLeft(shell: ShellState): boolean {
 async function loop(
   shell: ShellState,
   { body }: While | For | ArithmeticFor | Select,
-  advance: () => Promise<boolean | number>,
+  advance: () => Step<boolean | number>,
 ): Promise<void> {
   let status = 0;
   shell.loopDepth++;
   try {
     for (;;) {
-      const next = await advance();
+      const advancing = advance();
+      const next = advancing instanceof Promise ? await advancing : advancing;
       if (next !== true) {
         if (!isLeft(shell)) shell.status = next || status;
         return;
       }
-      await runStatements(shell, body.commands);
+      const step = runStatements(shell, body.commands);
+      if (step) await step;
       status = shell.status;
       if (isLeft(shell)) return;
     }
@@ -48,7 +51,8 @@ async function loop(
 }
 
 export function runWhile(shell: ShellState, node: While): Promise<void> {
-  return loop(shell, node, async () => (await succeeds(shell, node.clause)) === (node.kind === 'while'));
+  const goesOn = (): boolean => (shell.status === 0) === (node.kind === 'while');
+  return loop(shell, node, () => after(runAsTest(shell, node.clause), goesOn));
 }
 
 async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly Bytes[] | undefined> {
@@ -61,15 +65,14 @@ async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly 
 }
 
 /** True, or the status of a failure. `for` points a nameref at the word, and does not assign through it. */
-async function bind(shell: ShellState, name: string, word: Bytes, repoints = false): Promise<true | number> {
+function bind(shell: ShellState, name: string, word: Bytes, repoints = false): Step<true | number> {
   try {
     if (repoints && shell.variables.find(name)?.attributes === 'n') shell.variables.own(name).value = word;
     else setVariable(shell, name, word);
     return true;
   } catch (error) {
     if (!(error instanceof ReadonlyError)) throw error;
-    await complain(shell, error.message);
-    return 1;
+    return complain(shell, error.message).then(() => 1);
   }
 }
 
@@ -82,25 +85,25 @@ export async function runFor(shell: ShellState, node: For): Promise<void> {
   if (!words) return;
   const header = headerOf(node);
   let index = 0;
-  await loop(shell, node, async () => {
-    for (; index < words.length && !shell.jump; index++) {
-      shell.position = node.pos;
-      if (isTracing(shell)) await trace(shell, header);
-      if (!(await announce(shell, header))) return bind(shell, node.name.text, words[index++], true);
-    }
-    return false;
-  });
+  const advance = (): Step<boolean | number> => {
+    if (index === words.length || shell.jump) return false;
+    const word = words[index++];
+    shell.position = node.pos;
+    const turn = isTracing(shell) ? trace(shell, header).then(() => announce(shell, header)) : announce(shell, header);
+    return after(turn, (isSkipped) => (isSkipped ? advance() : bind(shell, node.name.text, word, true)));
+  };
+  await loop(shell, node, advance);
 }
 
 export function runArithmeticFor(shell: ShellState, node: ArithmeticFor): Promise<void> {
   const [first, test, step] = loopHeader(shell.source.text, node.pos).map((text) => text || '1');
   let before = first;
-  return loop(shell, node, async () => {
-    if ((await evaluateOrReport(shell, node, before)) === undefined) return 1;
+  const verdict = (value: bigint | undefined): boolean | number => (value === undefined ? 1 : value !== 0n);
+  const runTest = (stepped: bigint | undefined): Step<boolean | number> => {
     before = step;
-    const value = await evaluateOrReport(shell, node, test);
-    return value === undefined ? 1 : value !== 0n;
-  });
+    return stepped === undefined ? 1 : after(evaluateOrReport(shell, node, test), verdict);
+  };
+  return loop(shell, node, () => after(evaluateOrReport(shell, node, before), runTest));
 }
 
 export async function runSelect(shell: ShellState, node: Select): Promise<void> {

@@ -13,6 +13,7 @@ import { piecesOf } from '../syntax/pieces.js';
 import { isRecoverable } from '../unwinding.js';
 import { complain } from './messages.js';
 import { settle } from './settle.js';
+import type { Step } from './step.js';
 
 const MODES: Record<string, OpenMode> = {
   '<': 'read',
@@ -33,7 +34,7 @@ type Saved = Map<number, Channel | undefined>;
 export async function withRedirections(
   shell: ShellState,
   redirections: readonly Redirection[],
-  body: () => Promise<void>,
+  body: () => Step,
   lasting = false,
 ): Promise<boolean> {
   const saved: Saved = new Map();

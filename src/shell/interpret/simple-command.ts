@@ -1,27 +1,63 @@
 // Words, assignments and redirections, in bash's order, and then the function, builtin, utility or program.
-import type { Assignment as AssignmentNode, Command } from 'unbash';
+
+import type { Assignment as AssignmentNode, Command, Word } from 'unbash';
 import { type ArrayLiterals, runBuiltin, SPECIAL_BUILTINS } from '../builtins/builtin.js';
 import { findBuiltin } from '../builtins/table.js';
 import type { Bytes } from '../bytes.js';
 import { type ArrayEntry, expandAssignment, performAssignment } from '../expand/assignments.js';
 import type { Expanding } from '../expand/expanding.js';
-import { assign, dereference, ReadonlyError, read } from '../expand/places.js';
-import { expandWords, isInert } from '../expand/words.js';
+import { assign, dereference, placeOf, ReadonlyError, read } from '../expand/places.js';
+import { quickField, quickText } from '../expand/shortcuts.js';
+import { expandWords } from '../expand/words.js';
 import type { ShellState } from '../state/shell-state.js';
 import type { Scope } from '../state/variables.js';
+import { piecesOf } from '../syntax/pieces.js';
 import { Exit } from '../unwinding.js';
 import { runExternal } from './external.js';
 import { callFunction } from './functions.js';
-import { complain } from './messages.js';
+import { complain, printWarnings } from './messages.js';
 import { withRedirections } from './redirections.js';
 import { settle } from './settle.js';
+import { after, type Step } from './step.js';
 import { isTracing, trace, tracedWord } from './trace.js';
 import { announce } from './traps.js';
 
 const DECLARING = new Set(['declare', 'typeset', 'local', 'export', 'readonly']);
 
-export async function runSimpleCommand(shell: ShellState, node: Command): Promise<void> {
+export function runSimpleCommand(shell: ShellState, node: Command): Step {
   const turn = announce(shell, node);
+  if (turn || node.redirects.length > 0 || isTracing(shell)) return runInFull(shell, node, turn);
+  const { name, prefix } = node;
+  const argv = name && prefix.length === 0 ? quickArguments(shell, name, node.args) : undefined;
+  if (argv) return after(runArgv(shell, argv, []), (status) => conclude(shell, status, argv[argv.length - 1]));
+
+  const [only] = prefix;
+  const isPlain = !name && prefix.length === 1 && only.type === 'Assignment' && !only.index;
+  const value =
+    isPlain && only.value.type === 'Word' ? quickText(shell, piecesOf(only.value, 'assignment')) : undefined;
+  if (!isPlain || value === undefined) return runInFull(shell, node, turn);
+  assign(shell, placeOf(shell, only.name), value, only.append);
+  return conclude(shell, 0, '');
+}
+
+function conclude(shell: ShellState, status: number, lastArgument: Bytes): Step {
+  shell.status = status;
+  shell.lastArgument = lastArgument;
+  return shell.warnings.length > 0 ? printWarnings(shell) : undefined;
+}
+
+function quickArguments(shell: ShellState, name: Word, args: Command['args']): Bytes[] | undefined {
+  const argv: Bytes[] = [];
+  for (let index = -1; index < args.length; index++) {
+    const arg = index < 0 ? name : args[index];
+    const field = arg.type === 'Word' ? quickField(shell, arg) : undefined;
+    if (field === undefined) return undefined;
+    argv.push(field);
+  }
+  return argv;
+}
+
+async function runInFull(shell: ShellState, node: Command, turn: Promise<unknown> | undefined): Promise<void> {
   if (turn && (await turn)) return;
   shell.substitutionStatus = undefined;
   const literals: ArrayEntry[][] = [];
@@ -42,6 +78,7 @@ export async function runSimpleCommand(shell: ShellState, node: Command): Promis
     if (scope) shell.variables.scopes.push(scope);
     try {
       shell.status = await runArgv(shell, argv, literals);
+      if (shell.warnings.length > 0) await printWarnings(shell);
     } finally {
       if (scope) shell.variables.pop();
     }
@@ -64,10 +101,8 @@ function* expandArguments(shell: ShellState, { name, args }: Command, literals: 
   const argv: Bytes[] = [];
   const isDeclaring = DECLARING.has(name?.text ?? '');
   for (const arg of name ? [name, ...args] : []) {
-    if (arg.type === 'Word') {
-      if (isInert(arg.text)) argv.push(arg.text);
-      else yield* expandWords(shell, [arg], argv);
-    } else if (arg.value.type === 'ArrayValue' && !isDeclaring) argv.push(arg.text);
+    if (arg.type === 'Word') yield* expandWords(shell, [arg], argv);
+    else if (arg.value.type === 'ArrayValue' && !isDeclaring) argv.push(arg.text);
     else if (arg.value.type === 'Word' && arg.value.parts?.some((part) => part.type === 'BraceExpansion')) {
       for (const value of yield* expandWords(shell, [arg.value])) argv.push(headOf(arg) + value);
     } else {
@@ -123,7 +158,7 @@ async function temporaryScope(shell: ShellState, assignments: readonly Assignmen
   return scope;
 }
 
-function runArgv(shell: ShellState, argv: readonly Bytes[], literals: ArrayLiterals): Promise<number> {
+function runArgv(shell: ShellState, argv: readonly Bytes[], literals: ArrayLiterals): Step<number> {
   const isHidden = shell.options.has('posix') && SPECIAL_BUILTINS.has(argv[0]);
   const definition = isHidden ? undefined : shell.functions.get(argv[0]);
   if (!definition) return runUnlessFunction(shell, argv, literals);
@@ -135,7 +170,7 @@ export function runUnlessFunction(
   shell: ShellState,
   argv: readonly Bytes[],
   literals: ArrayLiterals = [],
-): Promise<number> {
+): Step<number> {
   const builtin = findBuiltin(shell, argv[0]);
   if (!builtin) return runExternal(shell, argv);
   if (argv[0] !== 'exec' && argv[0] !== 'command') shell.onLaunch?.();

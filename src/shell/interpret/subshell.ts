@@ -1,4 +1,5 @@
 // The birth and death of a shell.
+
 import { constants } from 'node:os';
 import { MAX_LIVE_SUBSHELLS, MAX_SUBSHELL_DEPTH, MAX_VALUE_BYTES } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
@@ -6,6 +7,7 @@ import type { ShellState } from '../state/shell-state.js';
 import { Killed } from '../task.js';
 import { Exit } from '../unwinding.js';
 import { complain, printWarnings } from './messages.js';
+import type { Step } from './step.js';
 import { runPendingTraps, runTrap } from './traps.js';
 
 /** Ends the whole run, because the other subshells would only take this one's place. */
@@ -21,7 +23,7 @@ export function forkShell(shell: ShellState): ShellState {
 }
 
 /** Runs `body` as the whole life of a subshell, and gives its exit status. */
-export async function runToExit(shell: ShellState, body: () => Promise<void>): Promise<number> {
+export async function runToExit(shell: ShellState, body: () => Step): Promise<number> {
   try {
     // Leaves the caller's stack, so that depth costs none.
     await undefined;
@@ -36,9 +38,9 @@ export async function runToExit(shell: ShellState, body: () => Promise<void>): P
   }
 }
 
-export async function runWithExitTrap(shell: ShellState, body: () => Promise<void>): Promise<number> {
+export async function runWithExitTrap(shell: ShellState, body: () => Step): Promise<number> {
   let mayTrap = true;
-  const outcome = async (work: () => Promise<unknown>): Promise<number> => {
+  const outcome = async (work: () => Step<unknown>): Promise<number> => {
     try {
       await work();
       if (shell.pendingSignals.length > 0) await runPendingTraps(shell);

@@ -5,6 +5,7 @@ import { SIGNAL_NAMES } from '../state/signals.js';
 import { Source } from '../syntax/source.js';
 import { Exit } from '../unwinding.js';
 import { runText } from './script.js';
+import { after, type Step } from './step.js';
 
 /** Gives the action's status. It leaves `$?` as it found it, unless the action returns from a function. */
 export async function runTrap(shell: ShellState, name: string): Promise<number> {
@@ -25,8 +26,9 @@ export async function runTrap(shell: ShellState, name: string): Promise<number> 
   }
 }
 
-export async function runPendingTraps(shell: ShellState): Promise<void> {
-  for (const signal of shell.pendingSignals.splice(0)) await runTrap(shell, SIGNAL_NAMES.get(signal) ?? '');
+export function runPendingTraps(shell: ShellState): Step {
+  const signal = shell.pendingSignals.shift();
+  if (signal !== undefined) return runTrap(shell, SIGNAL_NAMES.get(signal) ?? '').then(() => runPendingTraps(shell));
 }
 
 /**
@@ -51,8 +53,9 @@ async function debug(shell: ShellState): Promise<boolean> {
 }
 
 /** What follows a failure outside any test: the ERR trap, then `set -e`. */
-export async function afterFailure(shell: ShellState, wasTrapped = true): Promise<void> {
+export function afterFailure(shell: ShellState, wasTrapped = shell.traps.has('ERR')): Step {
   if (shell.testDepth > 0 || shell.jump) return;
-  if (wasTrapped) await runTrap(shell, 'ERR');
-  if (shell.options.has('errexit') && !shell.jump) throw new Exit(shell.status);
+  return after(wasTrapped ? runTrap(shell, 'ERR') : 0, () => {
+    if (shell.options.has('errexit') && !shell.jump) throw new Exit(shell.status);
+  });
 }

@@ -64,7 +64,11 @@ export class Variables {
 
   /** Only to read. It follows no nameref. */
   find(name: string): Variable | undefined {
-    return this.scopeOf(name)?.variables.get(name);
+    for (let index = this.scopes.length - 1; index >= 0; index--) {
+      const variable = this.scopes[index].variables.get(name);
+      if (variable) return variable;
+    }
+    return undefined;
   }
 
   /** The variable to change, made in `scope` if it is not there. */
@@ -111,7 +115,9 @@ export function scalarOf(value: Value): Bytes | undefined {
 }
 
 export function changeAttributes(variable: Variable, add: string, remove = ''): void {
-  const letters = new Set(variable.attributes + add);
-  for (const letter of remove) letters.delete(letter);
-  variable.attributes = [...'aAinrtxclu'].filter((letter) => letters.has(letter)).join('');
+  if (add === '' && remove === '') return;
+  const letters = variable.attributes + add;
+  variable.attributes = [...'aAinrtxclu']
+    .filter((letter) => letters.includes(letter) && !remove.includes(letter))
+    .join('');
 }

@@ -43,9 +43,8 @@ export function parseReference(text: Bytes): Reference | undefined {
 export function parseDeclaration(text: Bytes): (Reference & { append: boolean; value?: Bytes }) | undefined {
   const reference = leadingReference(text);
   if (!reference) return undefined;
-  if (reference.end === text.length) return { ...reference, append: false };
-  const operator = ['=', '+='].find((one) => text.startsWith(one, reference.end));
-  return operator === undefined
-    ? undefined
-    : { ...reference, append: operator === '+=', value: text.slice(reference.end + operator.length) };
+  const { name, subscript, end } = reference;
+  const append = text.startsWith('+=', end);
+  if (end < text.length && !append && text[end] !== '=') return undefined;
+  return { name, subscript, append, value: end < text.length ? text.slice(end + (append ? 2 : 1)) : undefined };
 }
