@@ -6,10 +6,9 @@ import { test } from 'node:test';
 import { IsoBackendKind, isolate } from '../../dist/index.js';
 import { runScript } from '../support/child.js';
 import { makeTree } from '../support/tree.js';
+import { applyWithInterlude } from './interlude.js';
 import { assertSameFiles, describeTree, read, sh, summary } from './trees.js';
 import { WITHOUT_PRIVILEGES } from './volumes.js';
-
-const calls = JSON.stringify(new URL('../../dist/isolation/calls.js', import.meta.url).href);
 
 async function changedView(t) {
   const lower = makeTree({ a: '1', 'folder/old': '1', file: '1', 'z/last': '1' });
@@ -19,23 +18,11 @@ async function changedView(t) {
   return { lower, view };
 }
 
-/** A script that applies a view, and runs `action` just before the rename whose target ends with `ending`. */
-const applyWithInterlude = (view, ending, action) => `
-  const fs = (await import('node:fs')).default;
-  const { renameSync } = fs;
-  fs.renameSync = (from, to) => {
-    if (String(to).endsWith('${ending}')) { fs.renameSync = renameSync; ${action}; }
-    renameSync(from, to);
-  };
-  (await import('node:module')).syncBuiltinESMExports();
-  const error = await (await import(${calls})).apply('${view.path}').catch((error) => error);
-  console.log(JSON.stringify([error.code, error.message]));`;
-
 test('an apply that cannot write its last file puts the others back', async (t) => {
   const { lower, view } = await changedView(t);
   chmodSync(join(lower, 'z'), 0o555);
   const before = describeTree(lower);
-  const [code, message] = runScript(applyWithInterlude(view, 'never', ''), { wrapper: WITHOUT_PRIVILEGES });
+  const [code, message] = runScript(applyWithInterlude(view.path, 'never', ''), { wrapper: WITHOUT_PRIVILEGES });
   assert.deepEqual([code, describeTree(lower)], ['UNWRITABLE', before]);
   assert.match(message, /permission denied.*z\/last/);
   chmodSync(join(lower, 'z'), 0o755);
@@ -44,14 +31,14 @@ test('an apply that cannot write its last file puts the others back', async (t) 
 test('an edit that comes in the middle of an apply wins', async (t) => {
   const { lower, view } = await changedView(t);
   const before = describeTree(lower);
-  const [code] = runScript(applyWithInterlude(view, 'old-0', `fs.appendFileSync('${lower}/z/last', 'user')`));
+  const [code] = runScript(applyWithInterlude(view.path, 'old-0', `fs.appendFileSync('${lower}/z/last', 'user')`));
   assert.deepEqual([code, describeTree(lower)], ['CONFLICT', { ...before, 'z/last': `${before['z/last']}user` }]);
 });
 
 test('an apply that is killed is undone by the next call, which also breaks its locks', async (t) => {
   const { lower, view } = await changedView(t);
   const [before, patch] = [describeTree(lower), await view.diff()];
-  const script = applyWithInterlude(view, 'z/last', `process.kill(process.pid, 'SIGKILL')`);
+  const script = applyWithInterlude(view.path, 'z/last', `process.kill(process.pid, 'SIGKILL')`);
   assert.equal(spawnSync(process.execPath, ['--input-type=module', '-e', script]).signal, 'SIGKILL');
   assert.equal(read(lower, 'a'), '2\n');
   assert.equal(await view.diff(), patch);

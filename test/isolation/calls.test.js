@@ -46,9 +46,9 @@ test('the preferred kind comes first, and Rcopy last', () => {
   if (isoProbe(Kind.Overlayfs).available) assert.equal(isoResolve(Kind.Overlayfs).kind, Kind.Overlayfs);
 });
 
-test('a user who cannot mount gets a copy, with read-only folders, and hears of a file that cannot be read', () => {
-  const lower = makeTree({ 'locked/a': 'a' });
-  sh(lower, 'chmod 555 locked');
+test('a user who cannot mount gets a copy, with read-only folders, and hears of an unreadable file unless it is ignored', () => {
+  const lower = makeTree({ 'locked/a': 'a', '.gitignore': 'data*', 'data/b': 'b', 'data.db': 'c' });
+  sh(lower, 'chmod 555 locked; chmod 0 data data.db');
   const script = `
     const { chmodSync } = await import('node:fs');
     const lower = ${JSON.stringify(lower)};
@@ -58,7 +58,7 @@ test('a user who cannot mount gets a copy, with read-only folders, and hears of 
     report([view.backend, await underpin.isolate(lower).catch((error) => error.message)]);`;
   const env = { UNDERPIN_OVERLAY: 'kernel' };
   const [backend, message] = runScript(script, { wrapper: WITHOUT_PRIVILEGES, env });
-  sh(lower, 'chmod 755 locked');
+  sh(lower, 'chmod 755 locked data');
   assert.ok([Kind.Rcopy, Kind.LinuxReflink].includes(backend));
   assert.match(message, /permission denied.*locked\/a/);
   assert.deepEqual(recordsLeft(), []);

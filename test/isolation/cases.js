@@ -105,16 +105,21 @@ export const cases = {
     const lower = original(`echo a > a.txt; ${COMMIT_ALL}
       git -c protocol.file.allow=always submodule -q add '${folder}/library' sub; git commit -qm sub
       git worktree add -q trees/inner; git clone -q ../library tool; mv tool/.git tool-git; ln -s "$PWD/tool-git" tool/.git
-      echo /tool-git > .gitignore`);
+      git clone -q --separate-git-dir apart-git ../library apart; echo "gitdir: ../apart-git" > apart/.git`);
     const before = describeTree(lower, { withGit: true });
     const view = await start(lower);
     sh(
       view,
-      'for each in sub trees/inner tool; do (cd $each; echo b >> a.txt; git commit -qam b; git config a.b c); done',
+      'for each in apart sub trees/inner tool; do (cd $each; echo b >> a.txt; git commit -qam b; git config a.b c); done',
     );
     assert.deepEqual(describeTree(lower, { withGit: true }), before);
     assert.match(sh(view, 'git submodule status'), /^\+/);
-    assert.deepEqual(summary(await isoDiff(lower, view)), ['M sub/a.txt', 'M tool/a.txt', 'M trees/inner/a.txt']);
+    assert.deepEqual(summary(await isoDiff(lower, view)), [
+      'M apart/a.txt',
+      'M sub/a.txt',
+      'M tool/a.txt',
+      'M trees/inner/a.txt',
+    ]);
   },
 
   'the patch and apply reproduce the view, in a repository': (context) => reproduces(context, COMMIT_ALL),

@@ -2,6 +2,9 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { isoDiff, isoStart, isoStop } from '../../dist/index.js';
+import { apply } from '../../dist/isolation/calls.js';
+import { runScript } from '../support/child.js';
+import { applyWithInterlude } from './interlude.js';
 import { read, sh, summary } from './trees.js';
 import { failureOf } from './volumes.js';
 
@@ -15,6 +18,15 @@ export function overlayCases(mountType) {
       assert.equal(failureOf('umount', view) && failureOf('fusermount3', '-u', view), undefined);
       assert.deepEqual(summary(await isoDiff(lower, view)), ['M a']);
       assert.equal(read(view, 'b'), 'b\n');
+    },
+
+    async 'an apply that failed half-way can be tried again'({ original, start }) {
+      const lower = original('mkdir z; echo 1 | tee a > z/last');
+      const view = await start(lower);
+      sh(view, 'echo 2 | tee a > z/last');
+      const [code] = runScript(applyWithInterlude(view, 'old-1', `fs.readFileSync('/nowhere')`));
+      assert.deepEqual([code, read(lower, 'a')], ['UNWRITABLE', '1\n']);
+      assert.deepEqual(summary(await apply(view)), ['M a', 'M z/last']);
     },
 
     async "a folder that the user moved into another's place is a conflict"({ original, start }) {

@@ -4,7 +4,7 @@ import type { BytePath } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { BACKENDS } from '../backends/table.js';
 import type { Change } from '../changes/find-changes.js';
-import { areEqual } from '../changes/versions.js';
+import { areEqual, isStill } from '../changes/versions.js';
 import { removeIfEmpty } from '../copying.js';
 import { conflict } from '../errors.js';
 import { pace } from '../operation.js';
@@ -34,14 +34,27 @@ async function apply(record: ViewRecord, cancellation: Cancellation): Promise<Is
     if (step) step.after = copy;
     await pace(cancellation);
   }
+  const backend = BACKENDS[record.kind];
   const write = async (): Promise<void> => {
+    if (backend.baseline === 'live') await keepStartingVersions(record, [...steps.values()], cancellation);
     await writeAll(record, [...steps.values()], cancellation).finally(() => invalidateFsScanCache(record.original));
     applied.save();
     removeEmptiedFolders(record, changes);
   };
   const files = changes.flatMap(({ path, after }) => (after ? [path] : []));
-  await (BACKENDS[record.kind].shield?.(record, files, write) ?? write());
+  await (backend.shield?.(record, files, write) ?? write());
   return { files: changes.map(describeChange) };
+}
+
+/** A file that a failed apply puts back has a new ctime, which an overlay would take for an edit of the user's. */
+async function keepStartingVersions(record: ViewRecord, steps: Step[], cancellation: Cancellation): Promise<void> {
+  const kept = new AppliedVersions(record);
+  for (const { path, present } of steps) {
+    await kept.add(path, present);
+    if (present && !isStill(present)) throw conflict([path], NOTHING_APPLIED);
+    await pace(cancellation);
+  }
+  kept.save();
 }
 
 async function plan(changes: Change[], original: Tree, cancellation: Cancellation) {

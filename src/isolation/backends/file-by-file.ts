@@ -3,11 +3,11 @@ import { chmodSync, type Stats } from 'node:fs';
 import { type BytePath, toFsPath } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { copyVersion, type FileCopier, makeFolders, takeOwner, takeTimes } from '../copying.js';
-import { failedWith } from '../errors.js';
+import { failedWith, tolerating } from '../errors.js';
 import { IgnoredFiles } from '../git/ignored-files.js';
 import { findRepository } from '../git/repository.js';
 import { pace } from '../operation.js';
-import { entriesAt, isFolderPath, statsAt, Tree, type Version, versionAt } from '../tree.js';
+import { entriesAt, isFolderPath, statsAt, Tree, versionAt } from '../tree.js';
 import { baseOf, draftOf, type ViewPlace } from './backend.js';
 
 /** Enough to keep libuv's threads busy. */
@@ -31,7 +31,7 @@ export async function copyFileByFile(view: ViewPlace, plan: CopyPlan, cancellati
   const folders: [BytePath, Stats][] = [];
 
   async function* filesIn({ path: folder, isKept }: Entry): AsyncGenerator<Entry> {
-    const stats = statsAt(original.root + folder);
+    const stats = tolerating(passedOver(folder, isKept), () => statsAt(original.root + folder));
     if (!stats) return;
     folders.push([folder, stats]);
     makeFolders(draft.root + folder);
@@ -39,7 +39,7 @@ export async function copyFileByFile(view: ViewPlace, plan: CopyPlan, cancellati
     if (plan.borrowsObjects && /(^|\/)\.git\/$/.test(folder) && findRepository(original.root + folder.slice(0, -5))) {
       return;
     }
-    for (const name of entriesAt(original.root + folder)) {
+    for (const name of tolerating(passedOver(folder, isKept), () => entriesAt(original.root + folder)) ?? []) {
       await pace(cancellation);
       const path = folder + name;
       const matters = isKept && name !== '.git/' && (name === '.gitignore' || !(await ignored.has(path)));
@@ -49,8 +49,14 @@ export async function copyFileByFile(view: ViewPlace, plan: CopyPlan, cancellati
   }
 
   async function copy({ path, isKept }: Entry): Promise<void> {
-    const source = versionAt(original.root + path);
-    if (!source || !(await copyUnlessGone(source, draft.root + path, plan.copier))) return;
+    const source = tolerating(passedOver(path, isKept), () => versionAt(original.root + path));
+    if (!source) return;
+    try {
+      await copyVersion(source, draft.root + path, plan.copier);
+    } catch (error) {
+      if (failedWith(error, ...passedOver(path, isKept)) || !statsAt(source.location)) return;
+      throw error;
+    }
     takeOwner(draft.root + path, source.stats);
     takeTimes(draft.root + path, source.stats);
     // The original may have changed again by now.
@@ -73,12 +79,7 @@ export async function copyFileByFile(view: ViewPlace, plan: CopyPlan, cancellati
   }
 }
 
-async function copyUnlessGone(source: Version, target: BytePath, copier: FileCopier): Promise<boolean> {
-  try {
-    await copyVersion(source, target, copier);
-    return true;
-  } catch (error) {
-    if (failedWith(error, 'ENOENT') && !statsAt(source.location)) return false;
-    throw error;
-  }
+/** An ignored file that the user may not read, such as a container's data, is no reason to have no view. */
+function passedOver(path: BytePath, isKept: boolean): string[] {
+  return isKept || /(^|\/)\.git\//.test(path) ? [] : ['EACCES'];
 }

@@ -1,5 +1,15 @@
 // The kernel's overlay, or fuse-overlayfs where the kernel refuses.
-import { accessSync, chmodSync, constants, mkdirSync, readFileSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { type BytePath, toBytePath } from '../../os/byte-path.js';
 import { type LinuxVolumes, linuxVolumes, withOpenFolder } from '../../os/linux-volumes.js';
@@ -57,12 +67,11 @@ export const overlayfs: Backend = {
     takeOwner(toBytePath(upperOf(view)), stats);
     await mount(view);
   },
-  async stop({ path }) {
-    const type = overlayAt(path);
-    if (type === FUSE_TYPE && !mayMount()) await runProgram(fusermount() ?? 'fusermount3', ['-u', '-z', path]);
-    else if (type) await volumes().detach(path);
-  },
+  stop: unmount,
   async remount(view) {
+    const hasLostDaemon =
+      overlayAt(view.path) && !tolerating(['ENOTCONN', 'ECONNABORTED'], () => statfsSync(view.path));
+    if (hasLostDaemon) await unmount(view);
     if (!overlayAt(view.path)) await mount(view);
   },
   async shield(view, files, write) {
@@ -99,6 +108,12 @@ async function mount(view: ViewPlace): Promise<void> {
     reasons.push(reason);
   }
   throw unavailable(`overlayfs: ${reasons.join(', and ')}`);
+}
+
+async function unmount({ path }: ViewPlace): Promise<void> {
+  const type = overlayAt(path);
+  if (type === FUSE_TYPE && !mayMount()) await runProgram(fusermount() ?? 'fusermount3', ['-u', '-z', path]);
+  else if (type) await volumes().detach(path);
 }
 
 function reasonOf(error: NodeJS.ErrnoException): string {

@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { toFsPath } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { throwIfStopped } from '../operation.js';
-import type { Version } from '../tree.js';
+import { statsAt, type Version } from '../tree.js';
 
 const CHUNK_BYTES = 1 << 20;
 
@@ -20,6 +20,10 @@ export function contentOf({ location, stats }: Version): Buffer {
 /** Whether nothing has touched a file between two looks at it. */
 export function isUntouched(earlier: Stats | undefined, later: Stats | undefined): boolean {
   return (['ino', 'size', 'mtimeMs', 'ctimeMs'] as const).every((field) => earlier?.[field] === later?.[field]);
+}
+
+export function isStill({ location, stats }: Version): boolean {
+  return isUntouched(stats, statsAt(location));
 }
 
 export async function areEqual(a: Version | undefined, b: Version | undefined, turns: Cancellation): Promise<boolean> {

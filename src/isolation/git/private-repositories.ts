@@ -48,9 +48,13 @@ function listedWorktrees({ worktree, commonFolder }: Repository): BytePath[] {
   ].map(asFolder);
 }
 
+/** A git folder under another name is part of the tree, so whatever git did in it would be in the diff. */
 function isSelfContained({ gitFolder, commonFolder }: Repository, root: BytePath): boolean {
-  if (gitFolder !== commonFolder || !gitFolder.startsWith(root)) return false;
-  return namesAt(gitFolder).every((name) => !statsAt(`${gitFolder}/${name}`)?.isSymbolicLink());
+  const isInside = (location: BytePath): boolean => ifPresent(() => realLocation(location))?.startsWith(root) === true;
+  if (gitFolder !== commonFolder || !isInside(gitFolder)) return false;
+  if (!gitFolder.slice(root.length).split('/').includes('.git')) return false;
+  const entries = namesAt(gitFolder).map((name) => `${gitFolder}/${name}`);
+  return entries.every((entry) => !statsAt(entry)?.isSymbolicLink() || isInside(entry));
 }
 
 /** For a git folder that came along with the tree. */

@@ -2,11 +2,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { locateRepository, type Repository } from '../../files/git-config.js';
 import { enclosingWorktree } from '../../files/ignore-scope.js';
+import { withSlashes } from '../../files/search-root.js';
 import { type BytePath, toFsPath } from '../../os/byte-path.js';
 import { type RunOptions, runProgram } from '../programs.js';
 
 export function realLocation(location: BytePath): BytePath {
-  return realpathSync.native(toFsPath(location), 'latin1');
+  return withSlashes(realpathSync.native(toFsPath(location), 'latin1'));
 }
 
 /** The repository whose worktree starts at this folder. A `.git` that leads to none is a file like any other. */

@@ -11,6 +11,7 @@ import { wholeTreeBaseline } from '../changes/baseline.js';
 import { type Change, type Changes, findChanges } from '../changes/find-changes.js';
 import { keptBaseline } from '../changes/kept-baseline.js';
 import { overlayBaseline } from '../changes/overlay-baseline.js';
+import { isStill } from '../changes/versions.js';
 import { conflict } from '../errors.js';
 import { patchesOf } from '../git/patch.js';
 import { enclosingRepository } from '../git/repository.js';
@@ -19,6 +20,8 @@ import { Tree } from '../tree.js';
 import { withLock } from './lock.js';
 import { identityOf, resolveOriginal } from './places.js';
 import { keyOf, readRecord, type ViewRecord } from './records.js';
+
+const NO_BASE = 'This view keeps no earlier version to compare with.';
 
 /** No other process starts, applies or stops the view during `work`. */
 export function withView<T>(
@@ -50,8 +53,12 @@ export async function changesIn(record: ViewRecord, cancellation: Cancellation):
 export function diffView(path: string, cancellation: Cancellation): Promise<IsoDiff> {
   return withView(path, cancellation, async (record) => {
     const { changes, lost } = await changesIn(record, cancellation);
-    if (lost.length > 0) throw conflict(lost, 'This view keeps no earlier version of them to compare with.');
-    return withPatches(changes, new Tree(record.original), record.store, cancellation);
+    if (lost.length > 0) throw conflict(lost, NO_BASE);
+    const diff = await withPatches(changes, new Tree(record.original), record.store, cancellation);
+    // The original may have been edited while it was being read.
+    const overtaken = changes.filter(({ before }) => before && !isStill(before)).map((change) => change.path);
+    if (overtaken.length > 0) throw conflict(overtaken, NO_BASE);
+    return diff;
   });
 }
 
