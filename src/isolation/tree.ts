@@ -19,6 +19,10 @@ export function parentOf(path: BytePath): BytePath {
   return path.slice(0, path.lastIndexOf('/', path.length - 2) + 1);
 }
 
+export function nameOf(path: BytePath): BytePath {
+  return path.slice(parentOf(path).length);
+}
+
 /** From the root down to the parent. */
 export function foldersAbove(path: BytePath): BytePath[] {
   return path === '' ? [] : [...foldersAbove(parentOf(path)), parentOf(path)];

@@ -7,6 +7,7 @@ import { type Libc, withLibc } from './libc.js';
 const MS_REMOUNT = 32;
 const MNT_DETACH = 2;
 const UMOUNT_NOFOLLOW = 8;
+const MAX_ATTRIBUTE_BYTES = 4096;
 
 const BTRFS_IOC_SNAP_CREATE = 0x50009401;
 const BTRFS_IOC_SNAP_DESTROY = 0x5000940f;
@@ -22,7 +23,7 @@ export interface LinuxVolumes {
   remount(point: string): Promise<void>;
   /** Succeeds even while a process works in the mount. */
   detach(point: string): Promise<void>;
-  hasAttribute(path: BytePath, name: string): boolean;
+  readAttribute(path: BytePath, name: string): BytePath | undefined;
   snapshotSubvolume(source: string, target: string): Promise<void>;
   deleteSubvolume(path: string): Promise<void>;
   holdsSubvolumes(subvolume: string): Promise<boolean>;
@@ -40,6 +41,7 @@ function bind(libc: Libc): LinuxVolumes {
   const umount = bindAsync(libc, 'int umount2(const char *, int)');
   const ioctl = bindAsync(libc, 'int ioctl(int, unsigned long, void *)');
   const lgetxattr = libc.bind('long lgetxattr(const void *, const char *, void *, size_t)');
+  const value = Buffer.alloc(MAX_ATTRIBUTE_BYTES);
   const nameInParent = (request: number, path: string, source = 0): Promise<void> => {
     const argument = Buffer.alloc(BTRFS_ARGUMENT_BYTES);
     argument.writeBigInt64LE(BigInt(source));
@@ -50,7 +52,10 @@ function bind(libc: Libc): LinuxVolumes {
     mount: (source, point, type, options) => mount(source, point, type, 0, options),
     remount: (point) => mount(null, point, null, MS_REMOUNT, null),
     detach: (point) => umount(point, MNT_DETACH | UMOUNT_NOFOLLOW),
-    hasAttribute: (path, name) => lgetxattr(Buffer.from(`${path}\0`, 'latin1'), name, null, 0) >= 0,
+    readAttribute(path, name) {
+      const length = lgetxattr(Buffer.from(`${path}\0`, 'latin1'), name, value, value.length);
+      return length < 0 ? undefined : value.toString('latin1', 0, length);
+    },
     snapshotSubvolume: (source, target) =>
       withOpenFolder(source, (opened) => nameInParent(BTRFS_IOC_SNAP_CREATE, target, opened)),
     deleteSubvolume: (path) => nameInParent(BTRFS_IOC_SNAP_DESTROY, path),

@@ -193,11 +193,12 @@ export const cases = {
   async 'a view goes on after an apply, and never undoes what the user did since'({ original, start }) {
     const lower = original('mkdir old; echo 0 | tee a b old/c > old/d');
     const view = await start(lower);
-    sh(view, 'echo 1 | tee a b > added; mv old new');
+    sh(view, 'echo 1 | tee a b > added; mv old new; mkdir old; echo 1 > old/e');
     await apply(view);
     sh(lower, 'echo user > b');
-    sh(view, 'echo 0 > a; rm added; echo 1 > new/c');
-    assert.deepEqual(summary(await apply(view)), ['M a', 'D added', 'M new/c']);
+    sh(view, 'echo 0 > a; rm -r added old; echo 1 > new/c');
+    assert.ok(!existsSync(join(view, 'added')));
+    assert.deepEqual(summary(await apply(view)), ['M a', 'D added', 'M new/c', 'D old/e']);
     assert.equal(sh(lower, 'ls . new; cat a b new/*'), '.:\na\nb\nnew\n\nnew:\nc\nd\n0\nuser\n1\n0\n');
     assert.deepEqual(await apply(view), { files: [] });
   },

@@ -37,6 +37,8 @@ export interface Backend {
   stop?(view: ViewPlace): Promise<void>;
   /** Mounts the view again unless it is mounted, as after a restart of the machine. */
   remount?(view: ViewPlace): Promise<void>;
+  /** Drops what the mount remembers of the original. */
+  refresh?(view: ViewPlace): Promise<void>;
   /** Keeps the view as it is while `write` puts these files of it into the original. */
   shield?(view: ViewPlace, files: BytePath[], write: () => Promise<void>): Promise<void>;
 }

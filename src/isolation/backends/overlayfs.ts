@@ -9,10 +9,11 @@ import {
   statfsSync,
   statSync,
   symlinkSync,
+  unlinkSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { type BytePath, toBytePath } from '../../os/byte-path.js';
-import { type LinuxVolumes, linuxVolumes, withOpenFolder } from '../../os/linux-volumes.js';
+import { type BytePath, toBytePath, toFsPath } from '../../os/byte-path.js';
+import { linuxVolumes, withOpenFolder } from '../../os/linux-volumes.js';
 import { mountOf } from '../../os/mount-table.js';
 import { checkArgument, oneOf } from '../../runtime/arguments.js';
 import { systemErrorCode } from '../../runtime/errors.js';
@@ -20,7 +21,7 @@ import { describeSystemError } from '../../runtime/system-error.js';
 import { takeOwner, takeTimes } from '../copying.js';
 import { tolerating, unavailable } from '../errors.js';
 import { findProgram, runProgram } from '../programs.js';
-import { Tree } from '../tree.js';
+import { foldersAbove, parentOf, Tree } from '../tree.js';
 import {
   type Backend,
   NO_SYSTEM_CALLS,
@@ -29,6 +30,7 @@ import {
   upperOf,
   type ViewPlace,
 } from './backend.js';
+import { UpperLayer, volumes } from './upper-layer.js';
 
 const KERNEL_TYPE = 'overlay';
 const FUSE_TYPE = 'fuse.fuse-overlayfs';
@@ -77,17 +79,13 @@ export const overlayfs: Backend = {
   async shield(view, files, write) {
     copyUp(view, files);
     await write();
-    if (overlayAt(view.path) === KERNEL_TYPE) await volumes().remount(view.path);
+    await refresh(view);
+    hideEchoes(view, files);
   },
+  refresh,
 };
 
 const workOf = ({ store }: ViewPlace): string => join(store, 'work');
-
-function volumes(): LinuxVolumes {
-  const bound = linuxVolumes();
-  if (!bound) throw unavailable(`overlayfs: ${NO_SYSTEM_CALLS}`);
-  return bound;
-}
 
 function overlayAt(path: string): string | undefined {
   const found = mountOf(path);
@@ -114,6 +112,13 @@ async function unmount({ path }: ViewPlace): Promise<void> {
   const type = overlayAt(path);
   if (type === FUSE_TYPE && !mayMount()) await runProgram(fusermount() ?? 'fusermount3', ['-u', '-z', path]);
   else if (type) await volumes().detach(path);
+}
+
+/** fuse-overlayfs forgets only by a restart, which it gets if no process is using the view. */
+async function refresh(view: ViewPlace): Promise<void> {
+  if (overlayAt(view.path) === KERNEL_TYPE) return volumes().remount(view.path);
+  await runProgram(fusermount() ?? 'fusermount3', ['-u', view.path]).catch(() => {});
+  if (!overlayAt(view.path)) await mountWithFuse(view);
 }
 
 function reasonOf(error: NodeJS.ErrnoException): string {
@@ -161,9 +166,22 @@ async function mountWithFuse({ original, path, store }: ViewPlace): Promise<void
 
 /** A moved file is still read from its old place in the original, which is about to go. Touching it copies it up. */
 function copyUp(view: ViewPlace, files: BytePath[]): void {
-  const [merged, upper] = [new Tree(view.path), new Tree(upperOf(view))];
+  const [merged, upper] = [new Tree(view.path), new UpperLayer(view)];
   for (const path of files) {
     const version = upper.version(path) ? undefined : merged.version(path);
     if (version) tolerating(['ENOENT'], () => takeTimes(version.location, version.stats));
+  }
+}
+
+/** A file that was applied to a moved folder's old place would show in its new place too. */
+function hideEchoes(view: ViewPlace, files: BytePath[]): void {
+  const [merged, upper] = [new Tree(view.path), new UpperLayer(view)];
+  const shownAt = new Map([...upper.movedFolders()].map(([folder, source]) => [source, folder]));
+  for (const path of files) {
+    for (const source of foldersAbove(path).filter((folder) => shownAt.has(folder))) {
+      const echo = shownAt.get(source) + path.slice(source.length);
+      const isEcho = upper.sourceOf(parentOf(echo)) === parentOf(path) && !upper.stats(echo) && merged.version(echo);
+      if (isEcho) unlinkSync(toFsPath(merged.root + echo));
+    }
   }
 }

@@ -11,10 +11,10 @@ export interface Baseline {
   /** Holds the ignore rules of the start. */
   tree: Tree;
   /** The names in a folder, of the view or of the start, that may have changed or may hold changes. */
-  suspects(folder: BytePath): BytePath[];
+  suspects(folder: BytePath): Promise<BytePath[]> | BytePath[];
   versionOf(path: BytePath): Promise<StartingVersion> | StartingVersion;
   /** The view's file, where looking it up is not enough. */
-  presentVersionOf?(path: BytePath, wasApplied: boolean): Version | undefined;
+  presentVersionOf?(path: BytePath): Version | undefined;
 }
 
 /** For two folders of which nothing is known. */

@@ -40,17 +40,19 @@ export async function findChanges(comparison: Comparison, cancellation: Cancella
   }
 
   async function compare(path: BytePath): Promise<void> {
-    const after = baseline.presentVersionOf ? baseline.presentVersionOf(path, applied.has(path)) : view.version(path);
+    const after = baseline.presentVersionOf ? baseline.presentVersionOf(path) : view.version(path);
     const before = applied.has(path) ? applied.get(path) : await baseline.versionOf(path);
     if (!before && !after) return;
     if (await isIgnored(path, after !== undefined, before !== undefined)) return;
-    if (await areEqual(before === LOST ? original.version(path) : before, after, cancellation)) return;
-    if (before === LOST) found.lost.push(path);
-    else found.changes.push({ path, before, after });
+    if (before === LOST) {
+      if (!after || !(await areEqual(original.version(path), after, cancellation))) found.lost.push(path);
+    } else if (!(await areEqual(before, after, cancellation))) {
+      found.changes.push({ path, before, after });
+    }
   }
 
   async function visit(folder: BytePath): Promise<void> {
-    for (const name of baseline.suspects(folder)) {
+    for (const name of await baseline.suspects(folder)) {
       const path = folder + name;
       await pace(cancellation);
       if (isFolderPath(path)) {

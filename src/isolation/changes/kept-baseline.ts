@@ -5,7 +5,7 @@ import { quoted, UnderpinError } from '../../runtime/errors.js';
 import { baseOf } from '../backends/backend.js';
 import { BACKENDS } from '../backends/table.js';
 import { changedSince } from '../clock.js';
-import { isFolderPath, parentOf, Tree } from '../tree.js';
+import { isFolderPath, nameOf, parentOf, Tree } from '../tree.js';
 import type { ViewRecord } from '../views/records.js';
 import { type Baseline, LOST } from './baseline.js';
 import { Census, CensusTaker } from './census.js';
@@ -26,13 +26,13 @@ export async function keptBaseline(record: ViewRecord, view: Tree, cancellation:
       });
     },
     versionOf(path) {
-      const folder = parentOf(path);
-      if (!census.names(folder).has(path.slice(folder.length))) return undefined;
+      if (!census.names(parentOf(path)).has(nameOf(path))) return undefined;
       const kept = base.version(path);
       if (kept || base.stats(path)) return kept;
       // It was ignored at the start, and is no longer.
       const live = original.version(path);
-      return live && !changedSince(live.stats, record.createdAt) ? live : LOST;
+      if (!live) return view.version(path) && LOST;
+      return changedSince(live.stats, record.createdAt) ? LOST : live;
     },
   };
 }

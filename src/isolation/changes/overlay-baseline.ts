@@ -1,107 +1,102 @@
 // The baseline of an overlay. Its upper folder says what changed, and the original stands for the start where it can.
 import type { BytePath } from '../../os/byte-path.js';
-import { linuxVolumes } from '../../os/linux-volumes.js';
-import { NO_SYSTEM_CALLS, upperOf } from '../backends/backend.js';
+import { UpperLayer } from '../backends/upper-layer.js';
 import { changedSince } from '../clock.js';
-import { tolerating, unavailable } from '../errors.js';
-import { foldersAbove, isFolderPath, isGitName, parentOf, Tree, type Version } from '../tree.js';
+import { foldersAbove, isGitName, nameOf, parentOf, Tree, type Version } from '../tree.js';
 import type { ViewRecord } from '../views/records.js';
-import { type Baseline, LOST, type StartingVersion, wholeTreeBaseline } from './baseline.js';
+import { type Baseline, LOST, type StartingVersion } from './baseline.js';
 import { Census } from './census.js';
 import { censusFinished } from './late-census.js';
 
-/** A folder with one of these shows nothing of the original. */
-const HIDING_ATTRIBUTES = ['trusted.overlay.opaque', 'user.overlay.opaque', 'user.fuseoverlayfs.opaque'];
-/** A folder with this shows another of the original's folders. */
-const MOVED_ATTRIBUTE = 'trusted.overlay.redirect';
-/** How fuse-overlayfs marks a deleted name and a hiding folder, where it may not use a device or an attribute. */
-const WHITEOUT_PREFIX = '.wh.';
-const HIDING_FILE = '.wh..wh..opq';
+export class OverlayBaseline implements Baseline {
+  /** The original. */
+  readonly tree: Tree;
+  private readonly record: ViewRecord;
+  private readonly view: Tree;
+  private readonly upper: UpperLayer;
+  private readonly applied: ReadonlyMap<BytePath, unknown>;
+  private loading: Promise<Census | undefined> | undefined;
 
-type FolderState = 'merged' | 'moved' | 'hiding';
-
-export function overlayBaseline(record: ViewRecord, view: Tree): Baseline {
-  const [original, upper] = [new Tree(record.original), new Tree(upperOf(record))];
-  const everything = wholeTreeBaseline(original, view);
-  const volumes = linuxVolumes();
-  if (!volumes) throw unavailable(`overlayfs: ${NO_SYSTEM_CALLS}`);
-  const states = new Map<BytePath, FolderState>([['', 'merged']]);
-  let census: Promise<Census | undefined> | undefined;
-
-  const readState = (folder: BytePath): FolderState => {
-    const has = (attribute: string): boolean => volumes.hasAttribute(upper.root + folder, attribute);
-    // A file or a whiteout in the folder's place.
-    if (!upper.folder(folder))
-      return isWhiteout(folder.slice(0, -1)) || upper.version(folder.slice(0, -1))
-        ? 'hiding'
-        : stateOf(parentOf(folder));
-    if (upper.stats(folder + HIDING_FILE) || HIDING_ATTRIBUTES.some(has)) return 'hiding';
-    return has(MOVED_ATTRIBUTE) ? 'moved' : stateOf(parentOf(folder));
-  };
-
-  function stateOf(folder: BytePath): FolderState {
-    const state = states.get(folder) ?? readState(folder);
-    states.set(folder, state);
-    return state;
+  constructor(record: ViewRecord, view: Tree, applied: ReadonlyMap<BytePath, unknown>) {
+    this.tree = new Tree(record.original);
+    this.record = record;
+    this.view = view;
+    this.upper = new UpperLayer(record);
+    this.applied = applied;
   }
 
-  function isWhiteout(path: BytePath): boolean {
-    const marker = parentOf(path) + WHITEOUT_PREFIX + path.slice(parentOf(path).length);
-    return (
-      upper.stats(path)?.isCharacterDevice() || tolerating(['ENAMETOOLONG'], () => upper.stats(marker)) !== undefined
-    );
+  async suspects(folder: BytePath): Promise<BytePath[]> {
+    const { tree, upper, view } = this;
+    const source = upper.sourceOf(folder);
+    if (source === folder) {
+      const names = [...upper.touchedNames(folder)].filter((name) => !isGitName(name));
+      // A name may have been a file and be a folder, or the reverse.
+      const isFolder = (name: BytePath) => [tree, upper].some((each) => each.folder(`${folder}${name}/`));
+      return names.flatMap((name) => (isFolder(name) ? [name, `${name}/`] : [name]));
+    }
+    // What the user has deleted from a moved folder's source has gone from the view as well.
+    const moved = source !== undefined && this.mayHaveOtherNames(source) ? (await this.census())?.names(source) : [];
+    return [...new Set([...tree.names(folder), ...view.names(folder), ...(moved ?? [])])];
   }
 
-  function suspects(folder: BytePath): BytePath[] {
-    if (stateOf(folder) !== 'merged') return everything.suspects(folder);
-    const names = upper.names(folder).flatMap((listed) => {
-      const name = isFolderPath(listed) ? listed.slice(0, -1) : listed;
-      return name.startsWith(WHITEOUT_PREFIX) ? [name, name.slice(WHITEOUT_PREFIX.length)] : [name];
-    });
-    // A name may have been a file and be a folder, or the reverse.
-    return [...new Set(names)]
-      .filter((name) => name && !isGitName(name))
-      .flatMap((name) => {
-        const inner = `${folder}${name}/`;
-        return original.folder(inner) || upper.folder(inner) ? [name, `${name}/`] : [name];
-      });
-  }
-
-  const hasChanged = (folder: BytePath): boolean => {
-    const stats = original.folder(folder);
-    return stats !== undefined && changedSince(stats, record.startedAt);
-  };
-
-  async function versionOf(path: BytePath): Promise<StartingVersion> {
-    const live = original.version(path);
-    const isEdited = live !== undefined && changedSince(live.stats, record.startedAt);
-    // No name comes, goes or moves without changing a folder above it.
-    if (!foldersAbove(path).some(hasChanged)) return isEdited ? LOST : live;
-    census ??= censusFinished(record.id).then(() => Census.load(record));
-    const known = await census;
-    if (!known) return LOST;
-    const existed = mayHaveExisted(known, path, view.stats(path)?.birthtimeMs ?? 0);
-    if (!live) return existed ? LOST : undefined;
-    // Made in the original since, below a folder that the view hides: the view has done nothing to it.
-    if (!existed && !presentVersionOf(path, false) && !isWhiteout(path)) return undefined;
-    const folder = parentOf(path);
-    return isEdited || known.listing(folder)?.inode !== original.folder(folder)?.ino ? LOST : live;
+  async versionOf(path: BytePath): Promise<StartingVersion> {
+    if (await this.showsOvertakenFile(path)) return LOST;
+    const { version, existed } = await this.lookBack(path);
+    if (version !== LOST || this.presentVersionOf(path)) return version;
+    // Both have deleted it, or the user has added it below a folder that the view hides.
+    const isSettled = !this.tree.version(path) || !(existed || this.upper.isWhiteout(path));
+    return isSettled ? undefined : LOST;
   }
 
   /** fuse-overlayfs can still find a deleted file by name: in a folder that was made anew, or after it was applied. */
-  function presentVersionOf(path: BytePath, wasApplied: boolean): Version | undefined {
-    const isGone = (wasApplied || stateOf(parentOf(path)) === 'hiding') && !upper.version(path);
-    return isGone ? undefined : view.version(path);
+  presentVersionOf(path: BytePath): Version | undefined {
+    const mustBeInUpper = this.applied.has(path) || this.upper.sourceOf(parentOf(path)) === undefined;
+    return mustBeInUpper && !this.upper.version(path) ? undefined : this.view.version(path);
   }
 
-  return { tree: original, suspects, versionOf, presentVersionOf };
+  /** Whether the path is read from elsewhere in the original, where the user has since added, changed or deleted it. */
+  private async showsOvertakenFile(path: BytePath): Promise<boolean> {
+    const source = this.upper.sourceOf(parentOf(path));
+    if (source === undefined || source === parentOf(path) || this.upper.stats(path)) return false;
+    const shown = source + nameOf(path);
+    // The view's own apply took it away.
+    if (this.applied.has(shown) && !this.view.version(path)) return false;
+    return (await this.lookBack(shown)).version === LOST;
+  }
+
+  /** What the original had at a path at the start. */
+  private async lookBack(path: BytePath): Promise<{ version: StartingVersion; existed: boolean }> {
+    const { tree, record } = this;
+    const folder = parentOf(path);
+    const live = tree.version(path);
+    const isEdited = live !== undefined && changedSince(live.stats, record.startedAt);
+    if (!this.mayHaveOtherNames(folder)) return { version: isEdited ? LOST : live, existed: live !== undefined };
+    const census = await this.census();
+    if (!census) return { version: LOST, existed: true };
+    const existed = mayHaveExisted(census, path, this.upper.version(path)?.stats.birthtimeMs ?? Infinity);
+    if (!live) return { version: existed ? LOST : undefined, existed };
+    const isMoved = census.listing(folder)?.inode !== tree.folder(folder)?.ino;
+    return { version: isEdited || isMoved ? LOST : live, existed };
+  }
+
+  /** No name comes, goes or moves without changing a folder above it. */
+  private mayHaveOtherNames(folder: BytePath): boolean {
+    return [...foldersAbove(folder), folder].some((each) => {
+      const stats = this.tree.folder(each);
+      return stats !== undefined && changedSince(stats, this.record.startedAt);
+    });
+  }
+
+  private census(): Promise<Census | undefined> {
+    this.loading ??= censusFinished(this.record.id).then(() => Census.load(this.record));
+    return this.loading;
+  }
 }
 
 /** `madeAt` is when the view made its file. One that was made after a late listing replaced nothing that it missed. */
 function mayHaveExisted(census: Census, path: BytePath, madeAt: number): boolean {
-  for (const step of [...foldersAbove(path).slice(1), path]) {
-    const folder = parentOf(step);
-    if (!census.names(folder).has(step.slice(folder.length))) return madeAt < (census.listing(folder)?.lateAt ?? 0);
-  }
-  return true;
+  const missing = [...foldersAbove(path).slice(1), path].find(
+    (step) => !census.names(parentOf(step)).has(nameOf(step)),
+  );
+  return missing === undefined || madeAt < (census.listing(parentOf(missing))?.lateAt ?? 0);
 }

@@ -1,6 +1,6 @@
 // Opens a view for a diff or an apply.
 import { existsSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { toText } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { quoted, UnderpinError } from '../../runtime/errors.js';
@@ -10,7 +10,7 @@ import { BACKENDS } from '../backends/table.js';
 import { wholeTreeBaseline } from '../changes/baseline.js';
 import { type Change, type Changes, findChanges } from '../changes/find-changes.js';
 import { keptBaseline } from '../changes/kept-baseline.js';
-import { overlayBaseline } from '../changes/overlay-baseline.js';
+import { OverlayBaseline } from '../changes/overlay-baseline.js';
 import { isStill } from '../changes/versions.js';
 import { conflict } from '../errors.js';
 import { patchesOf } from '../git/patch.js';
@@ -44,10 +44,22 @@ export function withView<T>(
 }
 
 export async function changesIn(record: ViewRecord, cancellation: Cancellation): Promise<Changes> {
+  try {
+    return await compare(record, cancellation);
+  } catch (error) {
+    // The original has changed under a name that an overlay remembers. Node has no name for ESTALE.
+    if ((error as NodeJS.ErrnoException | undefined)?.errno !== -constants.errno.ESTALE) throw error;
+    await BACKENDS[record.kind].refresh?.(record);
+    return compare(record, cancellation);
+  }
+}
+
+async function compare(record: ViewRecord, cancellation: Cancellation): Promise<Changes> {
   const [view, original] = [new Tree(record.path), new Tree(record.original)];
   const isLive = BACKENDS[record.kind].baseline === 'live';
-  const baseline = isLive ? overlayBaseline(record, view) : await keptBaseline(record, view, cancellation);
-  return findChanges({ baseline, applied: new AppliedVersions(record).all(), view, original }, cancellation);
+  const applied = new AppliedVersions(record).all();
+  const baseline = isLive ? new OverlayBaseline(record, view, applied) : await keptBaseline(record, view, cancellation);
+  return findChanges({ baseline, applied, view, original }, cancellation);
 }
 
 export function diffView(path: string, cancellation: Cancellation): Promise<IsoDiff> {
