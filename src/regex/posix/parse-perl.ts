@@ -59,7 +59,7 @@ class Parser {
   }
 
   refuse(): never {
-    return this.reader.fail('this pattern with -P');
+    return this.reader.fail(`Perl's syntax at byte ${this.reader.position}`);
   }
 
   parseAlternation(): Node {

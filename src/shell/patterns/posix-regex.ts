@@ -4,14 +4,14 @@ import { GnuMatcher } from '../../regex/posix/gnu-matcher.js';
 import { parsePosix } from '../../regex/posix/parse.js';
 import type { PosixSyntax } from '../../regex/posix/reader.js';
 import { matchInTime } from '../../regex/time-limit.js';
-import { type Kernel, KernelBuffer, kernel } from '../../runtime/kernel.js';
+import { type Kernel, KernelBuffer, kernel, trimKernel } from '../../runtime/kernel.js';
 import { boundedCache } from '../bounded-cache.js';
 import type { Bytes } from '../bytes.js';
 
 /** Up to here, a loop copies a text faster than a call into Buffer's native code. */
 const SHORT_TEXT = 32;
-/** Bytes of text times bytes of program, below which a search needs no clock. */
-const QUICK_WORK = 1 << 26;
+/** Below this, a search needs no clock. */
+const QUICK_WORK = 1 << 17;
 
 const compilers = new Map<string, (pattern: Bytes) => PosixRegex>();
 const buffer = new KernelBuffer();
@@ -32,7 +32,7 @@ export class PosixRegex {
   /** Not counting the whole match. */
   readonly groupCount: number;
   private readonly matcher: GnuMatcher;
-  private readonly size: number;
+  private readonly workPerByte: number;
 
   constructor(pattern: Bytes, syntax: PosixSyntax) {
     const parsed = parsePosix(pattern, syntax);
@@ -40,7 +40,7 @@ export class PosixRegex {
     const rules = { ...parsed, utf8: syntax.utf8, longest: true };
     const { pattern: compiled } = compileGnuPattern(rules, false);
     this.matcher = new GnuMatcher(compiled);
-    this.size = compiled.program.image.length;
+    this.workPerByte = compiled.refinement.backtracking ? Infinity : compiled.program.image.length / 512;
   }
 
   test(text: Bytes): boolean {
@@ -70,9 +70,20 @@ export class PosixRegex {
     return slots;
   }
 
-  private isQuickOn(text: Bytes): boolean {
-    return text.length * this.size < QUICK_WORK;
+  /** What a search could take at worst, where a small pattern takes 1 for each byte. */
+  workOn(text: Bytes): number {
+    return (text.length + 1) * this.workPerByte;
   }
+
+  isQuickOn(text: Bytes): boolean {
+    return this.workOn(text) < QUICK_WORK;
+  }
+}
+
+/** Frees the memory that a long text took. */
+export function forgetMatchedText(): void {
+  loaded.text = '';
+  trimKernel();
 }
 
 /** Calls in a row on one text copy it once. */

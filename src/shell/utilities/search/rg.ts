@@ -65,10 +65,11 @@ export async function rg(call: Call): Promise<number> {
       runRipgrep(settings, operands.map(toText), surroundings, cancellation),
     );
   } catch (error) {
-    if (!(error instanceof UnderpinError)) throw error;
+    const isForeseen = error instanceof UnderpinError;
+    const message = isForeseen ? error.message : errorText(error);
     // ripgrep may know a type that this does not, and has its own words for a bad pattern.
-    if (!streams.wereUsed && call.hasRealProgram()) throw new Unsupported(error.message);
-    streams.warn(error.message);
+    if (isForeseen && !streams.wereUsed && call.hasRealProgram()) throw new Unsupported(message);
+    streams.warn(message);
     return 2;
   } finally {
     await streams.flushWarnings();

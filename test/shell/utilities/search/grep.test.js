@@ -42,7 +42,7 @@ testScripts(
     'a file that proves binary late': `{ echo a; yes b | head -c 200000; printf '\\0a\\n'; } >late; grep a late; grep -c a late; grep -I a late; echo $?; rm late`,
     'lines that end with NUL': `printf 'a\\nb\\0c\\0' | grep -z '^a.b$'; grep -Pzo '(?s)bar.*?foo' words; grep -rzc 'one.foo' tree/a.ts tree/a | sort`,
     'patterns from files': `printf 'ab\\nlast\\n' >list; grep -f list words; grep -vxFf <(echo foo) unended; echo ab | grep -f - unended; grep -cf empty words; grep -vf empty unended`,
-    'failures and their status': `grep foo missing words; echo $?; grep -s foo missing; echo $?; grep -q foo missing words; echo $?; grep -c foo tree; grep -d skip foo tree; grep '\\(' words; grep -E 'a{2,1}' words; grep '[:space:]' words; echo $?`,
+    'failures and their status': `grep foo missing words; echo $?; grep -s foo missing; echo $?; grep -q foo missing words; echo $?; grep foo words >/dev/full; echo $?; grep -f missing words; echo $?; grep -c foo tree; grep -d skip foo tree; grep '\\(' words; grep -E 'a{2,1}' words; grep '[:space:]' words; echo $?`,
     'standard input by its names': `grep -H last <words; grep -c foo - /dev/stdin <words; echo a | grep --label=x -H a; grep -h a <(echo a) <(echo ba)`,
     '-m leaves the rest of a file for the next reader': `{ grep -m2 foo; echo -; grep -cm1 ab; cat; } <words; grep -m1 -A2 -n o words; grep -m0 o words`,
     'an endless pipe ends at the first match': `yes | grep -m1 y; yes | grep -Iq y; yes | grep -l y; yes | grep y | head -2`,

@@ -33,7 +33,7 @@ kept
     'l, F and w': `sed -n 'F;l;l 8' crlf latin; sed -l 6 -n 6l words; sed -n -e '/foo/w a' -e 's/bar/X/w b' -e '1w /dev/stderr' -e '99w c' words`,
     '-z': `sed -z 's/\\n/,/g;$!s/$/./' words nul`,
     '-i keeps the mode, and replaces a link': `sed -i s/foo/bar/ folder/tool link crlf unended; sed -n -i.bak 1p words; sed -Ei'folder/old-*' 's/a+/b/' nul; sed --in-place=~ 2q latin; echo $?`,
-    'failures and their status': `sed 1q missing words; echo $?; sed p folder; echo $?; sed -i p missing folder; echo $?; sed 'w no/such' words; echo $?; sed -n 2q7 words; echo $?`,
+    'failures and their status': `sed 1q missing words; echo $?; sed p folder; echo $?; sed 1q words 2>/dev/null >/dev/full; echo $?; sed -f missing words; echo $?; sed -i p missing folder; echo $?; sed 'w no/such' words; echo $?; sed -n 2q7 words; echo $?`,
     'q leaves the rest of a file for the next reader': `{ sed 2q; echo -; sed -n 1Q; cat; } <words; yes | sed 2q`,
     'standard input by its names': `echo a | sed '1r /dev/stdin' unended; sed -s '$!d' - <(echo b) <words`,
     'lines that cross reads': `seq 21000 >long; sed -n '$p;20000,20001p' long; sed -z 's/\\n/ /g;y/12/ab/' long | tail -c 30; sed 'H;$!d;x' long | wc; rm long`,
@@ -43,7 +43,9 @@ kept
 
 for (const { locale, commands } of generatedScripts(sedCall, 50)) {
   test(`generated calls agree with GNU sed in ${locale}`, async () => {
-    const script = commands.map((command, index) => `cd ${index}; ${command} 2>errors; echo "call ${index}: $?"; cd ..`);
+    const script = commands.map(
+      (command, index) => `cd ${index}; ${command} 2>errors; echo "call ${index}: $?"; cd ..`,
+    );
     const prepareEach = (folder) => {
       for (const [index, command] of commands.entries()) {
         const named = Object.entries(FILES).filter(([name]) => command.includes(name));

@@ -1,8 +1,10 @@
 import { UnderpinError } from '../../../../runtime/errors.js';
 import type { Bytes } from '../../../bytes.js';
+import { errorText } from '../../../error-text.js';
 import { handOverIfLarge } from '../../hand-over.js';
-import { type Input, InputFailure, Inputs } from '../../inputs.js';
-import { type Call, Unsupported } from '../../utility.js';
+import { descriptorOf, type Input, InputFailure, Inputs } from '../../inputs.js';
+import type { Call } from '../../utility.js';
+import { UnreadableScript } from '../script-file.js';
 import { formsOfOperand } from './name-filter.js';
 import { compileGrepPattern, readPatterns } from './pattern.js';
 import { prepareSearch, type Search } from './search.js';
@@ -11,25 +13,29 @@ import { searchTree } from './search-tree.js';
 import { type GrepSettings, readSettings } from './settings.js';
 
 export async function grep(call: Call, syntax?: GrepSettings['syntax']): Promise<number> {
-  const settings = readSettings(call, syntax);
-  let patterns = await readPatterns(call, settings).catch((error) => {
-    throw error instanceof InputFailure ? new Unsupported(`-f: ${error.message}`) : error;
-  });
+  try {
+    return await run(call, readSettings(call, syntax));
+  } catch (error) {
+    const isForeseen = error instanceof UnderpinError || error instanceof UnreadableScript;
+    await call.warn(isForeseen ? error.message : `write error: ${errorText(error)}`);
+    return 2;
+  }
+}
+
+async function run(call: Call, settings: GrepSettings): Promise<number> {
+  let patterns = await readPatterns(call, settings);
   if (patterns === undefined) {
     patterns = '';
     Object.assign(settings, { invert: !settings.invert, wholeWords: false, wholeLines: false });
   }
   const selectsNothing = patterns === '' && settings.invert && !settings.wholeWords && !settings.wholeLines;
   if ((selectsNothing || settings.maxCount === 0) && (settings.quiet || settings.lists !== 'others')) return 1;
-  let search: Search | undefined;
+  const search = prepareSearch(call, settings, compileGrepPattern(call, patterns, settings));
   try {
-    search = prepareSearch(call, settings, compileGrepPattern(call, patterns, settings));
     return await searchOperands(search);
   } catch (error) {
-    if (!(error instanceof UnderpinError)) throw error;
-    await search?.report.flush();
-    await call.warn(error.message);
-    return 2;
+    if (error instanceof UnderpinError) await search.report.flush();
+    throw error;
   }
 }
 
@@ -59,7 +65,10 @@ async function searchOperand(search: Search, inputs: Inputs, name: Bytes): Promi
   }
   try {
     const hasRules = settings.fileRules.length + settings.folderRules.length > 0;
-    const isFolder = name !== '-' && (hasRules || settings.folders !== 'read') && input.channel.stat()?.isDirectory();
+    const isFolder =
+      descriptorOf(name) === undefined &&
+      (hasRules || settings.folders !== 'read') &&
+      input.channel.stat()?.isDirectory();
     if (hasRules && name !== '-' && !(isFolder ? search.takesFolder : search.takesFile)(...formsOfOperand(name)))
       return;
     if (isFolder && settings.folders === 'recurse') await searchTree(search, name, name.replace(/\/*$/, '/'));

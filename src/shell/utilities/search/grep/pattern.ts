@@ -51,7 +51,7 @@ export function compileGrepPattern(call: Call, patterns: Bytes, settings: GrepSe
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
     const isAlone = syntax !== 'perl' && settings.patternFiles.length === 0 && !patterns.includes('\n');
-    throw isAlone && error.code === 'INVALID_PATTERN' ? error : new Unsupported(error.message);
+    throw isAlone && error.code === 'INVALID_PATTERN' ? error : new Unsupported(`this pattern (${error.message})`);
   }
 }
 

@@ -23,7 +23,12 @@ const MAX_BATCH_FILES = 32_768;
 export function searchTree(search: Search, folder: Bytes, prefix: Bytes): Promise<void> {
   const { call, settings, report, compiled } = search;
   return withCancellation({ signal: call.task.signal }, async (cancellation) => {
-    const root = realFolder(call.resolve(folder));
+    let root: Bytes;
+    try {
+      root = realFolder(call.resolve(folder));
+    } catch (error) {
+      return report.fail(folder, errorText(error));
+    }
     const { followLinks, invert, nulEndsLines, counts, lists, binary } = settings;
     const onlyMatchesMatter = !invert && !nulEndsLines && !counts && lists !== 'others';
     const source = onlyMatchesMatter && call.workspace ? sieveSources.get(call.workspace) : undefined;

@@ -11,7 +11,7 @@ import type { SideFiles } from './side-files.js';
 import type { Sink } from './sink.js';
 import { Space } from './space.js';
 
-/** A command counts as 64, plus the length of the pattern space. */
+/** A command counts as 64, plus the length of the pattern space, plus the work of its patterns. */
 const WORK_PER_PAUSE = 1 << 16;
 const COMMAND_WORK = 64;
 const MAX_APPENDED = 1_000_000;
@@ -101,6 +101,7 @@ export class Editor implements Position {
     const regex = written ?? this.setup.lastRegex;
     if (!regex) throw new SedFailure('-e expression #1, char 0: no previous regular expression', 1);
     this.setup.lastRegex = regex;
+    this.work += regex.workOn(this.pattern.text);
     return regex;
   }
 

@@ -1,9 +1,13 @@
 import { UnderpinError } from '../../../../runtime/errors.js';
 import type { Bytes } from '../../../bytes.js';
+import { errorText } from '../../../error-text.js';
 import { descriptorNamedBy } from '../../../io/descriptor-paths.js';
+import { forgetMatchedText } from '../../../patterns/posix-regex.js';
+import { Killed } from '../../../task.js';
 import { handOverIfLarge } from '../../hand-over.js';
-import { InputFailure, Inputs } from '../../inputs.js';
-import { type Call, Unsupported } from '../../utility.js';
+import { Inputs } from '../../inputs.js';
+import type { Call } from '../../utility.js';
+import { UnreadableScript } from '../script-file.js';
 import { Editor, type EditorSetup } from './editor.js';
 import { replaceFile } from './in-place.js';
 import { LineSource } from './line-source.js';
@@ -17,9 +21,17 @@ import { Sink } from './sink.js';
 const FEW_LINES = 10_000;
 
 export async function sed(call: Call): Promise<number> {
-  const settings = await readSettings(call).catch((error) => {
-    throw error instanceof InputFailure ? new Unsupported(`-f: ${error.message}`) : error;
-  });
+  try {
+    return await run(call, await readSettings(call));
+  } catch (error) {
+    const isForeseen = error instanceof SedFailure || error instanceof UnderpinError;
+    if (error instanceof UnreadableScript) await call.warn(`couldn't open file ${error.message}`);
+    else await call.warn(isForeseen ? error.message : `couldn't flush stdout: ${errorText(error)}`);
+    return error instanceof SedFailure ? error.status : 4;
+  }
+}
+
+async function run(call: Call, settings: SedSettings): Promise<number> {
   const { script, isQuiet, operands, lineEnd } = settings;
   const inputs = new Inputs(call, operands);
   const isBrief =
@@ -33,12 +45,11 @@ export async function sed(call: Call): Promise<number> {
     const setup = { ...settings, task: call.task, commands: script.commands, files, lastRegex: undefined };
     return await editAll(inputs, settings, setup, output);
   } catch (error) {
-    if (!(error instanceof SedFailure || error instanceof UnderpinError)) throw error;
-    await output.flush();
-    await call.warn(error.message);
-    return error instanceof SedFailure ? error.status : 4;
+    if (!(error instanceof Killed)) await output.flush();
+    throw error;
   } finally {
     files.close();
+    forgetMatchedText();
   }
 }
 

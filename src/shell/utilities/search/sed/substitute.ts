@@ -5,6 +5,7 @@ import type { Substitution } from './script.js';
 import { checkSize, flattened } from './space.js';
 
 const MATCHES_PER_STEP = 1024;
+const MS_PER_STEP = 5;
 
 /** One `s` on one text, a step at a time, since a long text can have millions of matches. */
 export class Substituting {
@@ -32,7 +33,8 @@ export class Substituting {
     const { text } = this;
     const { occurrence, global, highestGroup } = this.substitution;
     let made = '';
-    for (let left = MATCHES_PER_STEP; left > 0; left--) {
+    const deadline = this.regex.isQuickOn(text) ? undefined : performance.now() + MS_PER_STEP;
+    for (let left = MATCHES_PER_STEP; left > 0 && !(deadline && performance.now() > deadline); left--) {
       const slots = global || this.count < occurrence ? this.regex.find(text, this.from, highestGroup > 0) : undefined;
       if (!slots) {
         if (this.count >= occurrence) this.result = checkSize(this.done + made + text.slice(this.copiedTo));
