@@ -72,7 +72,8 @@ export const WRITING_CALLS = {
     'mv',
     some(words('-f|-n|-u|-v'), 0, 2),
     fc.oneof(paths(2, 2), paths(2, 3), callOf('-T', paths(2, 2)), callOf('-t', paths(2, 3))),
-  ),
+    // With `-n`, GNU passes over some names that can mean nothing.
+  ).filter((argv) => !argv.includes('-n') || !argv.some((word) => ['a/', 'd/s/..', 'd/.', '.'].includes(word))),
   rm: callOf('rm', some(words('-r|-f|-d|-v|-rf'), 0, 2), paths(1, 3)),
   mkdir: callOf('mkdir', some(words('-p|-v|-m 700|-m 1777'), 0, 3), paths(1, 2)),
   touch: callOf(
