@@ -13,6 +13,8 @@ const STATX_BASIC_STATS = 0x7ff;
 const RENAME_NOREPLACE = 1;
 const SEEK_DATA = 3;
 const PATH_MAX = 4096;
+/** Up to here, a loop copies a path faster than a call into Buffer's native code. */
+const SHORT_PATH = 32;
 const SECOND = 1_000_000_000n;
 const SPECIAL_TIMES = { now: (1n << 30n) - 1n, keep: (1n << 30n) - 2n };
 /** tmpfs, NFS and CIFS, by their `statfs` types. */
@@ -54,7 +56,8 @@ export function linuxFileSystem({ koffi, bind, checked }: Libc): FileSystem {
     const start = RESULT_BYTES + slot * PATH_MAX;
     // The system refuses a path that fills its slot, before reading past it.
     const length = Math.min(path.length, PATH_MAX);
-    for (let index = 0; index < length; index++) bytes[start + index] = path.charCodeAt(index);
+    if (length > SHORT_PATH) bytes.write(path, start, length, 'latin1');
+else for (let index = 0; index < length; index++) bytes[start + index] = path.charCodeAt(index);
     if (length < PATH_MAX) bytes[start + length] = 0;
     return result + start;
   }
@@ -138,7 +141,10 @@ export function linuxFileSystem({ koffi, bind, checked }: Libc): FileSystem {
       return koffi.errno() === system.errno.ENXIO ? undefined : offset;
     },
     attributes(path, follow) {
-      const size = (follow ? listxattr : llistxattr)(pathPointer(path), result, RESULT_BYTES);
+      const list = follow ? listxattr : llistxattr;
+const pointer = pathPointer(path);
+// Most files have none, and the kernel allocates as much as it is offered.
+const size = list(pointer, 0, 0) > 0 ? list(pointer, result, RESULT_BYTES) : 0;
       return size > 0 ? bytes.toString('latin1', 0, size - 1).split('\0') : [];
     },
     copyAttribute(from, to, name) {

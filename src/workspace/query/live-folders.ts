@@ -10,17 +10,18 @@ export function watchedFolderAt(keeper: IndexKeeper, path: BytePath): WatchedFol
   const update = tree.update();
   update?.catch(() => {}).then(() => keeper.noteActivity());
   const folder = update ? undefined : tree.find(path.slice(tree.rootPath.length));
-  return folder && asWatched(folder);
+  return folder && asWatched(tree.rootPath, folder);
 }
 
-function asWatched(folder: Folder): WatchedFolder | undefined {
+function asWatched(rootPath: BytePath, folder: Folder): WatchedFolder | undefined {
   if (!folder.proof || folder.isSwept || folder.isUnlisted || folder.isRemoved) return undefined;
   return {
-    version: folder.proof,
+    path: rootPath + folder.path,
+version: folder.proof,
     subfolders() {
       const found = new Map<BytePath, WatchedFolder>();
       for (const inner of folder.listing.subfolders) {
-        const watched = asWatched(inner);
+        const watched = asWatched(rootPath, inner);
         if (watched) found.set(inner.name, watched);
       }
       return found;

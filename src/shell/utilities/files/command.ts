@@ -1,6 +1,7 @@
 // Running a command on behalf of  `timeout`, `xargs` and `find`.
 import type { Bytes } from '../../bytes.js';
 import { errorText } from '../../error-text.js';
+import { findPrograms } from '../../programs/path-search.js';
 import type { Call, Overrides } from '../utility.js';
 
 /** GNU's default for the bytes in one command line, with a terminator for each argument. */
@@ -26,6 +27,12 @@ export async function runCommand(call: Call, argv: readonly Bytes[], overrides?:
     },
   });
   return ending;
+}
+
+/** Whether a real program could run a command of this name. */
+export function isProgram(call: Call, name: Bytes): boolean {
+const [found] = findPrograms(name, call.variable('PATH') ?? '', call.cwd);
+return name.includes('/') || found !== undefined;
 }
 
 export function sizeOfArguments(argv: readonly Bytes[]): number {

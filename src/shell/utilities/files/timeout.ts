@@ -1,11 +1,11 @@
 import { constants } from 'node:os';
 import type { Bytes } from '../../bytes.js';
-import { findPrograms } from '../../programs/path-search.js';
+
 import { Killed, Task } from '../../task.js';
 import { flagReader } from '../flags.js';
 import { quotedValue } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
-import { type Ending, runCommand } from './command.js';
+import { type Ending, isProgram, runCommand } from './command.js';
 import { after, parseDuration } from './duration.js';
 
 const readFlags = flagReader(['s|signal=', 'k|kill-after=', 'preserve-status', 'v|verbose'], { inOrder: true });
@@ -55,7 +55,4 @@ function signalNamed(text: Bytes): (typeof SIGNALS)[number] {
   return found;
 }
 
-function isProgram(call: Call, name: Bytes): boolean {
-  const [found] = findPrograms(name, call.variable('PATH') ?? '', call.cwd);
-  return name.includes('/') || found !== undefined;
-}
+

@@ -52,7 +52,7 @@ export class Copier {
     return this.copyEntry(source, target, { source, target, ancestors: new Set() });
   }
 
-  private async copyEntry(spot: Spot, target: Spot, descent: Descent): Promise<boolean> {
+  private async copyEntry(spot: Spot, target: Spot, descent: Descent, isInNewFolder = false): Promise<boolean> {
     const { report, rules } = this;
     const isOperand = spot === descent.source;
     const follows = rules.follows === 'all' || (rules.follows === 'operands' && isOperand);
@@ -78,16 +78,16 @@ export class Copier {
     if (isOperand && !isFolder) this.sources.add(spot.path, source.status);
 
     const hasContent = kind === Kind.File || (!rules.isRecursive && kind !== Kind.Link);
-    const old = await this.clearWay(source, target, hasContent, isOperand);
+    const old = isInNewFolder ? undefined : await this.clearWay(source, target, hasContent, isOperand);
     if (typeof old === 'boolean') return old;
     if (isOperand) this.sources.add(spot.path, source.status);
     if (isFolder) return this.copyFolder(source, target, old, descent);
 
-    this.tell(source, target);
     const mayRecur = rules.kept.has('links') && (source.status.links > 1 || follows);
     // Moving a file's other names away lowers its count of links.
     const twin = mayRecur || isMove ? this.copies.get(identityOf(source.status)) : undefined;
-    const isCopied =
+    if (!isMove || !twin) this.tell(source, target);
+const isCopied =
       hasContent && !twin
         ? await this.copyContent(source, target, old)
         : await this.recreate(source, target, old, twin);
@@ -191,7 +191,7 @@ export class Copier {
       else if (rules.isVerbose) report.add(`created directory ${report.name(target.path)}\n`);
     }
     descent.ancestors.add(identity);
-    const isFilled = await this.copyChildren(source, target, descent);
+    const isFilled = await this.copyChildren(source, target, descent, !old);
     descent.ancestors.delete(identity);
     try {
       const lent = old ? 0 : 0o700 & ~mode;
@@ -202,7 +202,7 @@ export class Copier {
     return (await preserve(report, source, target, rules.kept)) && isFilled;
   }
 
-  private async copyChildren(source: Spot, target: Spot, descent: Descent): Promise<boolean> {
+  private async copyChildren(source: Spot, target: Spot, descent: Descent, isNew: boolean): Promise<boolean> {
     const { report } = this;
     let entries: Entry[];
     try {
@@ -214,7 +214,7 @@ export class Copier {
     await sortInPlace(report.call.task, entries, byInode);
     let isWhole = true;
     for (const { name } of entries) {
-      if (!(await this.copyEntry(inside(source, name), inside(target, name), descent))) isWhole = false;
+      if (!(await this.copyEntry(inside(source, name), inside(target, name), descent, isNew))) isWhole = false;
       if (descent.isStopped) break;
       await report.pace();
     }

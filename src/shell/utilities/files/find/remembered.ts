@@ -11,9 +11,9 @@ import type { Search } from './search.js';
 /** Each entry is a byte for its kind, its name and a slash. */
 const listings = new WeakMap<object, Bytes>();
 
-export function watchedStart({ call, hasEffects, maxDepth }: Search, absolute: Bytes): WatchedFolder | undefined {
+export function watchedStart({ call, hasEffects }: Search, absolute: Bytes): WatchedFolder | undefined {
   const folderAt = call.workspace && watchedFolders.get(call.workspace);
-  if (!folderAt || hasEffects || maxDepth < 2) return undefined;
+  if (!folderAt || hasEffects ) return undefined;
   try {
     return folderAt(asPrefix(realLocation(absolute)));
   } catch (error) {

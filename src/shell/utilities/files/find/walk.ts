@@ -10,6 +10,8 @@ import { recall, remember, watchedStart } from './remembered.js';
 import type { Search, Test } from './search.js';
 
 const ENTRIES_PER_LOOK_AT_CLOCK = 32;
+/** Asking a workspace whether it is current takes about as long as reading this many. */
+const FOLDERS_BEFORE_WORKSPACE = 16;
 
 /** A folder that the walk is inside. */
 interface Level {
@@ -29,6 +31,7 @@ export class Walk {
   private readonly levels: Level[] = [];
   private readonly hasLocalCommands: boolean;
   private lastDepth = 0;
+private enteredCount = 0;
 
   constructor(search: Search, test: Test) {
     this.search = search;
@@ -41,8 +44,9 @@ export class Walk {
     const start = { path, absolute: search.call.resolve(path) };
     const top = new Found(start, path, lastName(path), 0, fileSystem(), start.absolute, search.follows !== 'none');
     this.lastDepth = -1;
+this.enteredCount = 0;
     try {
-      await this.reach(top, watchedStart(search, start.absolute));
+      await this.reach(top);
       for (let count = 1; levels.length > 0 && !search.hasQuit; count++) {
         const waiting = this.step(levels[levels.length - 1]);
         if (waiting) await waiting;
@@ -66,7 +70,7 @@ export class Walk {
     const file = new Found(folder.start, level.prefix + name, name, folder.depth + 1, place, key, follows);
     if (kind !== Kind.Link || !follows) file.kind = kind;
     if (file.kind !== Kind.Unknown && file.kind !== Kind.Folder && !this.hasLocalCommands) return this.visit(file);
-    return this.reach(file, level.watched?.get(name));
+    return this.reach(file);
   }
 
   /** Commands that run in their files' folder do so before the walk leaves it. */
@@ -76,7 +80,7 @@ export class Walk {
     return this.search.runPending({ localOnly: true }).then(then);
   }
 
-  private async reach(file: Found, watched: WatchedFolder | undefined): Promise<unknown> {
+  private async reach(file: Found): Promise<unknown> {
     const { search } = this;
     if (this.hasLocalCommands) await this.moveTo(file.depth, () => undefined);
     if (file.kind === Kind.Unknown) {
@@ -93,7 +97,7 @@ export class Walk {
     if (search.hasQuit) return undefined;
     const isBeyond =
       search.staysOnDevice && file.depth > 0 && file.status()?.device !== this.levels[0].folder.status()?.device;
-    const isEntered = !file.isPruned && file.depth < search.maxDepth && !isBeyond && (await this.enter(file, watched));
+    const isEntered = !file.isPruned && file.depth < search.maxDepth && !isBeyond && (await this.enter(file));
     return search.visitsContentsFirst && !isEntered ? this.visit(file) : undefined;
   }
 
@@ -107,8 +111,19 @@ export class Walk {
     return link.failure ? undefined : this.visit(link);
   }
 
-  private async enter(folder: Found, watched: WatchedFolder | undefined): Promise<boolean> {
-    const { search } = this;
+  private consultWorkspace(): void {
+let outer: Level | undefined;
+for (const level of this.levels) {
+const { name, absolute } = level.folder;
+level.watched = (outer ? outer.watched?.get(name) : watchedStart(this.search, absolute))?.subfolders();
+outer = level;
+}
+}
+
+private async enter(folder: Found): Promise<boolean> {
+const { search } = this;
+if (this.enteredCount++ === FOLDERS_BEFORE_WORKSPACE) this.consultWorkspace();
+const watched = this.levels.at(-1)?.watched?.get(folder.name);
     const version = watched?.version;
     let entries = recall(version);
     let handle: FolderHandle | undefined;
@@ -116,7 +131,9 @@ export class Walk {
     if (search.visitsContentsFirst && search.hasEffects) folder.status();
     try {
       if (!entries) {
-        handle = openLevel(folder.place, folder.key, folder.follows, folder.depth);
+        // What is remembered must be the watched folder's, even if one above it has been swapped during the walk.
+const [place, key] = watched ? [fileSystem(), watched.path] : [folder.place, folder.key];
+handle = openLevel(place, key, folder.follows, folder.depth);
         entries = await readInWalkOrder(search.call.task, handle);
         remember(version, entries);
       }

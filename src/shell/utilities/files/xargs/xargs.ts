@@ -2,22 +2,29 @@ import type { Bytes } from '../../../bytes.js';
 import { type Input, Inputs } from '../../inputs.js';
 import { quotedValue } from '../../names.js';
 import type { Call } from '../../utility.js';
-import { sizeOfArguments } from '../command.js';
+import { handOverIfLarge } from '../../hand-over.js';
+import { isProgram, sizeOfArguments } from '../command.js';
 import { DelimiterSplitter, type Item, WordSplitter } from './items.js';
 import { Launcher } from './launcher.js';
 import { type XargsOptions, xargsOptions } from './options.js';
 
 const NUL_WARNING =
   'WARNING: a NUL character occurred in the input.  It cannot be passed through in the argument list.  Did you mean to use the --null option?';
+const FEW_ITEMS = 100;
 const LINE_TOO_LONG = 'argument line too long';
 const LIST_TOO_LONG = 'argument list too long';
 
 export async function xargs(call: Call): Promise<number> {
   const options = xargsOptions(call.args);
-  const launcher = new Launcher(call, options);
+  const inputs = new Inputs(call, [options.file]);
+// With few items to a command, the time goes into starting them, which is quicker here.
+const isBulk = !options.placeholder && Math.min(options.maxItems, options.maxLines) > FEW_ITEMS;
+const handedOver = isBulk && isProgram(call, options.command[0]) ? await handOverIfLarge(inputs) : undefined;
+if (handedOver !== undefined) return handedOver;
+const launcher = new Launcher(call, options);
   let inputStatus: number;
   try {
-    inputStatus = await new Inputs(call, [options.file]).each(
+    inputStatus = await inputs.each(
       (input) => consume(call, input, options, launcher),
       (name, { message }) => `Cannot open input file ${quotedValue(call, name)}: ${message}`,
     );
