@@ -57,7 +57,7 @@ export function linuxFileSystem({ koffi, bind, checked }: Libc): FileSystem {
     // The system refuses a path that fills its slot, before reading past it.
     const length = Math.min(path.length, PATH_MAX);
     if (length > SHORT_PATH) bytes.write(path, start, length, 'latin1');
-else for (let index = 0; index < length; index++) bytes[start + index] = path.charCodeAt(index);
+    else for (let index = 0; index < length; index++) bytes[start + index] = path.charCodeAt(index);
     if (length < PATH_MAX) bytes[start + length] = 0;
     return result + start;
   }
@@ -142,9 +142,9 @@ else for (let index = 0; index < length; index++) bytes[start + index] = path.ch
     },
     attributes(path, follow) {
       const list = follow ? listxattr : llistxattr;
-const pointer = pathPointer(path);
-// Most files have none, and the kernel allocates as much as it is offered.
-const size = list(pointer, 0, 0) > 0 ? list(pointer, result, RESULT_BYTES) : 0;
+      const pointer = pathPointer(path);
+      // Most files have none, and the kernel allocates as much as it is offered.
+      const size = list(pointer, 0, 0) > 0 ? list(pointer, result, RESULT_BYTES) : 0;
       return size > 0 ? bytes.toString('latin1', 0, size - 1).split('\0') : [];
     },
     copyAttribute(from, to, name) {

@@ -3,8 +3,8 @@ import type { BytePath } from '../os/byte-path.js';
 import type { Workspace } from './open-workspace.js';
 
 export interface WatchedFolder {
-/** Absolute, and ending with `/`. */
-readonly path: BytePath;
+  /** Absolute, and ending with `/`. */
+  readonly path: BytePath;
   /** Another object takes its place when any entry comes or goes, even an ignored one. */
   readonly version: object;
   /** Those that are watched too, by name. */

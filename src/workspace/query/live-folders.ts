@@ -17,7 +17,7 @@ function asWatched(rootPath: BytePath, folder: Folder): WatchedFolder | undefine
   if (!folder.proof || folder.isSwept || folder.isUnlisted || folder.isRemoved) return undefined;
   return {
     path: rootPath + folder.path,
-version: folder.proof,
+    version: folder.proof,
     subfolders() {
       const found = new Map<BytePath, WatchedFolder>();
       for (const inner of folder.listing.subfolders) {

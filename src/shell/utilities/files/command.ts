@@ -31,8 +31,8 @@ export async function runCommand(call: Call, argv: readonly Bytes[], overrides?:
 
 /** Whether a real program could run a command of this name. */
 export function isProgram(call: Call, name: Bytes): boolean {
-const [found] = findPrograms(name, call.variable('PATH') ?? '', call.cwd);
-return name.includes('/') || found !== undefined;
+  const [found] = findPrograms(name, call.variable('PATH') ?? '', call.cwd);
+  return name.includes('/') || found !== undefined;
 }
 
 export function sizeOfArguments(argv: readonly Bytes[]): number {

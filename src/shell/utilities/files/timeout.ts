@@ -54,5 +54,3 @@ function signalNamed(text: Bytes): (typeof SIGNALS)[number] {
   if (!found) throw new Unsupported(`the signal ${text}`);
   return found;
 }
-
-

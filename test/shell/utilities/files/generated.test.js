@@ -41,7 +41,13 @@ for (const [name, calls] of Object.entries(READING_CALLS)) {
 
 // GNU's warnings race with its commands' output, so they are printed last.
 test("generated calls of xargs run what GNU's does", () =>
-  checkReading(XARGS_CALLS.map(({ input, argv }) => `{ errors=$(printf %s ${quoted(input)} | ${commandOf(argv)} 2>&1 >&3); } 3>&1; echo "$? $errors"`), 30));
+  checkReading(
+    XARGS_CALLS.map(
+      ({ input, argv }) =>
+        `{ errors=$(printf %s ${quoted(input)} | ${commandOf(argv)} 2>&1 >&3); } 3>&1; echo "$? $errors"`,
+    ),
+    30,
+  ));
 
 for (const [name, calls] of Object.entries(WRITING_CALLS)) {
   test(`generated calls of ${name} leave the files that GNU's does`, () => {

@@ -44,7 +44,7 @@ const hasOtherDevice = existsSync('/dev/shm') && statSync('/dev/shm').dev !== st
 test("mv carries files to another device as GNU's does", { skip: !hasOtherDevice }, async (t) => {
   const script = `mkdir -p far/e/full; echo old > far/a; mkdir -m 300 blind; echo secret > blind/f; touch -d @0 blind blind/f
     mv -v a hard la far; mv d b.txt far; mv e far; mv -n .hid far/a; mv blind blind far 2>/dev/null; echo $?
-    rm -f far/blind/f; find . far/ -maxdepth 1 -name blind -exec rm -v {}/f \\; -delete`;
+    rm -v blind/f far/blind/f; rm -rf blind far/blind`;
   const outcomes = [];
   for (const run of [runEmbedded, runBash]) {
     const [cwd, far] = [makeTree(), mkdtempSync('/dev/shm/underpin-test-')];

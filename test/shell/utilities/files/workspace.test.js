@@ -5,7 +5,7 @@ import { Shell } from '../../../../dist/shell/shell.js';
 import { openWorkspace } from '../../../../dist/workspace/open-workspace.js';
 import { runIn } from '../../../support/shell.js';
 import { git, makeTree } from '../../../support/tree.js';
-import { onlyOnLinux, shell as change } from '../../../support/workspace.js';
+import { shell as change, onlyOnLinux } from '../../../support/workspace.js';
 
 const COMMAND = 'find . -name .git -prune -o -printf "%p %y %s\\n" 2>&1; true';
 const CHANGES = [
@@ -17,7 +17,10 @@ const CHANGES = [
 ];
 
 test("in a workspace, find skips unchanged folders and still prints what GNU's does", onlyOnLinux, async (t) => {
-  const folders = Array.from({ length: 30 }, (_, at) => [[`f${at}/file`, ''], [`f${at}/in/a`, '']]);
+  const folders = Array.from({ length: 30 }, (_, at) => [
+    [`f${at}/file`, ''],
+    [`f${at}/in/a`, ''],
+  ]);
   const cwd = makeTree({ '.gitignore': '*.log\n', ...Object.fromEntries(folders.flat()) });
   git(cwd, 'init', '--template=');
   const workspace = await openWorkspace(cwd, { cacheDir: makeTree() });

@@ -87,7 +87,7 @@ export class Copier {
     // Moving a file's other names away lowers its count of links.
     const twin = mayRecur || isMove ? this.copies.get(identityOf(source.status)) : undefined;
     if (!isMove || !twin) this.tell(source, target);
-const isCopied =
+    const isCopied =
       hasContent && !twin
         ? await this.copyContent(source, target, old)
         : await this.recreate(source, target, old, twin);

@@ -13,7 +13,7 @@ const listings = new WeakMap<object, Bytes>();
 
 export function watchedStart({ call, hasEffects }: Search, absolute: Bytes): WatchedFolder | undefined {
   const folderAt = call.workspace && watchedFolders.get(call.workspace);
-  if (!folderAt || hasEffects ) return undefined;
+  if (!folderAt || hasEffects) return undefined;
   try {
     return folderAt(asPrefix(realLocation(absolute)));
   } catch (error) {

@@ -31,7 +31,7 @@ export class Walk {
   private readonly levels: Level[] = [];
   private readonly hasLocalCommands: boolean;
   private lastDepth = 0;
-private enteredCount = 0;
+  private enteredCount = 0;
 
   constructor(search: Search, test: Test) {
     this.search = search;
@@ -44,7 +44,7 @@ private enteredCount = 0;
     const start = { path, absolute: search.call.resolve(path) };
     const top = new Found(start, path, lastName(path), 0, fileSystem(), start.absolute, search.follows !== 'none');
     this.lastDepth = -1;
-this.enteredCount = 0;
+    this.enteredCount = 0;
     try {
       await this.reach(top);
       for (let count = 1; levels.length > 0 && !search.hasQuit; count++) {
@@ -112,18 +112,18 @@ this.enteredCount = 0;
   }
 
   private consultWorkspace(): void {
-let outer: Level | undefined;
-for (const level of this.levels) {
-const { name, absolute } = level.folder;
-level.watched = (outer ? outer.watched?.get(name) : watchedStart(this.search, absolute))?.subfolders();
-outer = level;
-}
-}
+    let outer: Level | undefined;
+    for (const level of this.levels) {
+      const { name, absolute } = level.folder;
+      level.watched = (outer ? outer.watched?.get(name) : watchedStart(this.search, absolute))?.subfolders();
+      outer = level;
+    }
+  }
 
-private async enter(folder: Found): Promise<boolean> {
-const { search } = this;
-if (this.enteredCount++ === FOLDERS_BEFORE_WORKSPACE) this.consultWorkspace();
-const watched = this.levels.at(-1)?.watched?.get(folder.name);
+  private async enter(folder: Found): Promise<boolean> {
+    const { search } = this;
+    if (this.enteredCount++ === FOLDERS_BEFORE_WORKSPACE) this.consultWorkspace();
+    const watched = this.levels.at(-1)?.watched?.get(folder.name);
     const version = watched?.version;
     let entries = recall(version);
     let handle: FolderHandle | undefined;
@@ -132,8 +132,8 @@ const watched = this.levels.at(-1)?.watched?.get(folder.name);
     try {
       if (!entries) {
         // What is remembered must be the watched folder's, even if one above it has been swapped during the walk.
-const [place, key] = watched ? [fileSystem(), watched.path] : [folder.place, folder.key];
-handle = openLevel(place, key, folder.follows, folder.depth);
+        const [place, key] = watched ? [fileSystem(), watched.path] : [folder.place, folder.key];
+        handle = openLevel(place, key, folder.follows, folder.depth);
         entries = await readInWalkOrder(search.call.task, handle);
         remember(version, entries);
       }

@@ -1,8 +1,8 @@
 import type { Bytes } from '../../../bytes.js';
+import { handOverIfLarge } from '../../hand-over.js';
 import { type Input, Inputs } from '../../inputs.js';
 import { quotedValue } from '../../names.js';
 import type { Call } from '../../utility.js';
-import { handOverIfLarge } from '../../hand-over.js';
 import { isProgram, sizeOfArguments } from '../command.js';
 import { DelimiterSplitter, type Item, WordSplitter } from './items.js';
 import { Launcher } from './launcher.js';
@@ -17,11 +17,11 @@ const LIST_TOO_LONG = 'argument list too long';
 export async function xargs(call: Call): Promise<number> {
   const options = xargsOptions(call.args);
   const inputs = new Inputs(call, [options.file]);
-// With few items to a command, the time goes into starting them, which is quicker here.
-const isBulk = !options.placeholder && Math.min(options.maxItems, options.maxLines) > FEW_ITEMS;
-const handedOver = isBulk && isProgram(call, options.command[0]) ? await handOverIfLarge(inputs) : undefined;
-if (handedOver !== undefined) return handedOver;
-const launcher = new Launcher(call, options);
+  // With few items to a command, the time goes into starting them, which is quicker here.
+  const isBulk = !options.placeholder && Math.min(options.maxItems, options.maxLines) > FEW_ITEMS;
+  const handedOver = isBulk && isProgram(call, options.command[0]) ? await handOverIfLarge(inputs) : undefined;
+  if (handedOver !== undefined) return handedOver;
+  const launcher = new Launcher(call, options);
   let inputStatus: number;
   try {
     inputStatus = await inputs.each(
