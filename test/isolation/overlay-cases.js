@@ -38,7 +38,7 @@ export function overlayCases(mountType) {
     },
 
     async 'in a tree too large to list before the start, added files are told from vanished ones'({ original, start }) {
-      const lower = original('mkdir -p {1..250}/deep; echo 1 > 250/deep/old');
+      const lower = original('mkdir -p {249,250}/deep; touch file{1..2000}; echo 1 > 250/deep/old');
       const view = await start(lower);
       sh(view, 'sed -i s/1/2/ 250/deep/old');
       sh(lower, 'rm 250/deep/old');

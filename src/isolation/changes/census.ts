@@ -68,10 +68,10 @@ export class CensusTaker {
     return this.visited === this.folders.length;
   }
 
-  /** Goes on until that many folders are listed. `moment` is the one that the census stands for, if it has passed. */
+  /** Goes on until that many names are listed. `moment` is the one that the census stands for, if it has passed. */
   async advance(cancellation: Cancellation, most = Infinity, moment = Infinity): Promise<Census> {
     const { root } = new Tree(this.path);
-    while (!this.isDone && this.visited < most) {
+    while (!this.isDone && this.entries < most) {
       const folder = this.folders[this.visited++];
       const all = tolerating(['EACCES'], () => entriesAt(root + folder)) ?? [];
       const stats = tolerating(['EACCES'], () => statsAt(root + folder));

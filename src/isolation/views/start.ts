@@ -19,8 +19,8 @@ import { keyOf, readRecord, type ViewRecord, writeRecord } from './records.js';
 import { dismantle } from './stop.js';
 import { newId } from './stored.js';
 
-/** How many folders a start looks through where its time must not grow with the tree. */
-const FOLDERS_BEFORE_START = 200;
+/** How many names a start looks through where its time must not grow with the tree. */
+const NAMES_BEFORE_START = 2000;
 
 export interface StartRequest {
   original: string;
@@ -102,7 +102,7 @@ async function build(backend: Backend, record: ViewRecord, cancellation: Cancell
   const isCopy = backend.baseline === 'copy';
   if (isCopy) record.startedAt = nextMoment();
   const taker = new CensusTaker(isCopy ? record.path : record.original);
-  const census = await taker.advance(cancellation, isCopy ? Infinity : FOLDERS_BEFORE_START);
+  const census = await taker.advance(cancellation, isCopy ? Infinity : NAMES_BEFORE_START);
   if (backend.baseline !== 'snapshot' && taker.isDone) census.save(record);
   await makeRepositoriesPrivate(record, taker.repositories, cancellation);
   await waitForFileClock(record.startedAt, record.store);
