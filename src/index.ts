@@ -57,6 +57,7 @@ export { GrepOutputMode, type SearchOptions } from './search/library-query.js';
 export type { ContextLine, GrepMatch } from './search/match-collector.js';
 export { hasMatch, type SearchMatch, type SearchResult, search } from './search/search.js';
 export type { MatchRange } from './search/shown-line.js';
+export type { SemanticMatch } from './semantic/searcher.js';
 export {
   type ChunkCallback,
   executeShell,
@@ -65,5 +66,6 @@ export {
   type ShellRunOptions,
   type ShellRunResult,
 } from './shell/shell.js';
+export type { SemanticSearchOptions, SemanticSearchResult } from './workspace/meaning/shapes.js';
 export { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace/open-workspace.js';
 export type { WorkspaceStatus } from './workspace/status.js';

@@ -8,7 +8,7 @@ import { hasInput, warn, write } from './terminal.js';
 import { readText, STANDARD_INPUT } from './text-input.js';
 
 /** From the terminal's own 16 colours, which suit its background. */
-const COLORS: HighlightColors = {
+export const COLORS: HighlightColors = {
   comment: '\x1b[90m',
   keyword: '\x1b[35m',
   function: '\x1b[34m',
@@ -47,7 +47,7 @@ export function addHighlightCommand(program: Command): void {
 }
 
 /** By the extension, or else by a name such as `Makefile` or `Dockerfile.dev`. */
-function languageOfFile(path: string): string | undefined {
+export function languageOfFile(path: string): string | undefined {
   const parts = basename(path).split('.');
   return [parts[parts.length - 1], ...parts.slice(0, 1).filter((name) => name.endsWith('file'))].find(supportsLanguage);
 }

@@ -11,6 +11,7 @@ import { addGrepCommand } from './grep.js';
 import { addHighlightCommand } from './highlight.js';
 import { addIsoCommand } from './iso.js';
 import { addOutlineCommand } from './outline.js';
+import { addSearchCommand } from './search.js';
 import { addShCommand } from './sh.js';
 import { OutputClosed, warn } from './terminal.js';
 import { addTokensCommand } from './tokens.js';
@@ -19,6 +20,7 @@ import { addIndexCommand, addStatusCommand } from './workspace.js';
 
 const COMMANDS = [
   addGrepCommand,
+  addSearchCommand,
   addGlobCommand,
   addFindCommand,
   addTreeCommand,

@@ -45,7 +45,7 @@ function addCommand(
     });
 }
 
-function showProgress(bar: ProgressBar, { files, pending }: WorkspaceStatus): void {
+export function showProgress(bar: ProgressBar, { files, pending }: WorkspaceStatus): void {
   const done = Math.max(0, files - pending);
   bar.show(files && done / files, `${done.toLocaleString('en')} of ${files.toLocaleString('en')} files`);
 }

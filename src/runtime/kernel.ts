@@ -25,6 +25,8 @@ export interface KernelFunctions {
   countTokens(vocabulary: number, memo: number, start: number, end: number): number;
   indexVocabulary(vocabulary: number): void;
   tokenMemoBytes: WebAssembly.Global;
+  poolRows(list: number, count: number, width: number, sum: number, vector: number): void;
+  scanVectors(query: number, vectors: number, count: number, width: number, output: number): void;
   createMatcher(program: number): number;
   destroyMatcher(matcher: number): void;
   slotsAddress(matcher: number): number;

@@ -4,7 +4,9 @@ import { callback, checkArgument, checkOptions, oneOf, required } from '../runti
 import { quoted, UnderpinError } from '../runtime/errors.js';
 import { type GrepCallback, type GrepOptions, type GrepResult, grepWith } from '../search/grep.js';
 import { Keeper } from './keeper.js';
-import type { InWorkspace, StatusListener, Workspace } from './open-workspace.js';
+import { semanticSearch } from './meaning/semantic-search.js';
+import type { SemanticSearchOptions, SemanticSearchResult } from './meaning/shapes.js';
+import type { InWorkspace, StatusListener, Workspace, WorkspaceOptions } from './open-workspace.js';
 import { watchedFolderAt } from './query/live-folders.js';
 import { LiveSource } from './query/live-source.js';
 import { shownRoot, workspaceRootOf } from './root.js';
@@ -24,7 +26,7 @@ export class WorkspaceHandle implements Workspace {
   readonly #listeners = new Set<StatusListener>();
   #closing: Promise<void> | undefined;
 
-  constructor(path: string, cacheDir?: string | null) {
+  constructor(path: string, { cacheDir, semantic }: WorkspaceOptions) {
     const rootPath = workspaceRootOf(path);
     this.root = shownRoot(rootPath);
     this.#key = indexPathFor(rootPath, cacheDir);
@@ -36,6 +38,7 @@ export class WorkspaceHandle implements Workspace {
     sieveSources.set(this, (query, cancellation) => this.#source.sieve(query, cancellation));
     watchedFolders.set(this, (folder) => watchedFolderAt(work.keeper, folder));
     work.keeper.feed.listeners.add(this.#tell);
+    if (semantic) work.keeper.startMeaning();
   }
 
   get status(): WorkspaceStatus {
@@ -76,6 +79,11 @@ export class WorkspaceHandle implements Workspace {
 
   async fuzzyFind(options: InWorkspace<FuzzyFindOptions>): Promise<FuzzyFindResult> {
     return fuzzyFindWith(this.#source, this.#complete(options));
+  }
+
+  async semanticSearch(options: SemanticSearchOptions): Promise<SemanticSearchResult> {
+    this.#checkOpen();
+    return semanticSearch(this.#keeper, (path) => this.#source.resolve(path), options).finally(() => this.#checkOpen());
   }
 
   close(): Promise<void> {

@@ -6,6 +6,7 @@ import { UnderpinError } from '../runtime/errors.js';
 import { retireBackgroundWorkers } from '../runtime/pool.js';
 import { Debounce } from './debounce.js';
 import { indexFiles } from './index/indexer.js';
+import { MeaningKeeper } from './meaning/meaning-keeper.js';
 import type { IndexedTree, IndexKeeper } from './query/live-source.js';
 import { reasonNotToIndex } from './root.js';
 import { SingleFlight } from './single-flight.js';
@@ -42,7 +43,8 @@ export class Keeper implements IndexKeeper {
   private lastSaveAt = -Infinity;
   /** Why it will never be indexed. */
   private refusal: string | undefined;
-  private failure: Error | undefined;
+  private textFailure: Error | undefined;
+  private meaning: MeaningKeeper | undefined;
 
   constructor(rootPath: BytePath, indexPath: string) {
     this.rootPath = rootPath;
@@ -54,7 +56,15 @@ export class Keeper implements IndexKeeper {
   }
 
   get status(): WorkspaceStatus {
-    const { tree, refusal, failure } = this;
+    return this.meaning && !this.refusal ? this.meaning.statusWith(this.textStatus) : this.textStatus;
+  }
+
+  get failure(): Error | undefined {
+    return this.textFailure ?? this.meaning?.failure;
+  }
+
+  private get textStatus(): WorkspaceStatus {
+    const { tree, refusal, textFailure: failure } = this;
     if (refusal) return { state: 'degraded', files: 0, pending: 0, message: refusal };
     const counts = { files: tree.files.count, pending: Math.max(tree.files.pending, tree.unscanned) };
     if (failure) return { state: 'error', ...counts, message: failure.message };
@@ -66,17 +76,40 @@ export class Keeper implements IndexKeeper {
     return this.store.failure ? { state, ...counts, message: this.store.failure } : { state, ...counts };
   }
 
+  /** Nothing, for a tree that is not indexed. */
+  startMeaning(): MeaningKeeper | undefined {
+    if (this.refusal) return undefined;
+    if (this.meaning) return this.meaning;
+    this.meaning = new MeaningKeeper({
+      tree: this.tree,
+      indexPath: this.store.path,
+      signal: this.stopping.signal,
+      savesEnding: this.savesEnding.signal,
+      noteActivity: () => this.noteActivity(),
+      retryLater: () => this.retryLater(),
+    });
+    if (this.phase === 'built') void this.meaning.run();
+    this.feed.publish();
+    return this.meaning;
+  }
+
   async ready(): Promise<void> {
+    await this.textReady();
+    if (this.indexed) await this.meaning?.ready();
+  }
+
+  private async textReady(): Promise<void> {
     for (let pass = 0; pass < MAX_PASSES_FOR_READY; pass++) {
       this.wantsSweep = true;
       await this.passes.run();
-      if (this.failure) throw this.failure;
-      if (this.status.pending === 0) return;
+      if (this.textFailure) throw this.textFailure;
+      if (this.textStatus.pending === 0) return;
     }
   }
 
   reindex(): Promise<void> {
     this.tree.reconcile();
+    this.meaning?.retryModel();
     this.feed.publish();
     return this.ready();
   }
@@ -97,7 +130,7 @@ export class Keeper implements IndexKeeper {
 
   noteActivity(): void {
     if (this.stopping.signal.aborted) return;
-    if (this.status.pending > 0) this.debounce.arm();
+    if (this.textStatus.pending > 0 || this.meaning?.awaitsPass) this.debounce.arm();
     if (this.tree.watches.shortfall?.isPassing) this.retryLater();
     this.feed.publish();
   }
@@ -106,7 +139,7 @@ export class Keeper implements IndexKeeper {
     const deadline = setTimeout(() => this.savesEnding.abort(), CLOSING_SAVE_MS);
     this.stop();
     this.feed.close();
-    await Promise.all([this.passes.idle(), this.joins.idle(), this.tree.close()]);
+    await Promise.all([this.passes.idle(), this.joins.idle(), this.tree.close(), this.meaning?.close()]);
     // What was indexed so far spares the next start that work.
     const { count, pending } = this.tree.files;
     if (count > pending && !this.refusal && this.store.isWorthSaving) await this.store.save(this.savesEnding.signal);
@@ -152,8 +185,9 @@ export class Keeper implements IndexKeeper {
     this.debounce.cancel();
     try {
       await this.catchUp();
-      this.failure = undefined;
+      this.textFailure = undefined;
       this.phase = 'built';
+      void this.meaning?.run();
       if (!this.tree.watches.shortfall) this.retryMs = FIRST_RETRY_MS;
     } catch (error) {
       if (!this.stopping.signal.aborted) await this.noteFailure(error as Error);
@@ -205,7 +239,7 @@ export class Keeper implements IndexKeeper {
       this.feed.publish();
       await this.tree.close();
     } else {
-      this.failure = error;
+      this.textFailure = error;
       this.retryLater();
     }
   }

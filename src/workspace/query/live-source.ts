@@ -14,6 +14,7 @@ import { timed } from '../../runtime/profiler.js';
 import type { CandidateSource, Candidates } from '../../search/candidates.js';
 import type { SearchSetup } from '../../search/search-job.js';
 import type { Sieve, SieveQuery } from '../../search/sieve.js';
+import { finishes } from '../finishes.js';
 import type { TextIndex } from '../index/text-index.js';
 import type { LiveTree } from '../tree/live-tree.js';
 import { followLinks } from './followed-links.js';
@@ -129,21 +130,4 @@ export class LiveSource implements CandidateSource, NameSource {
     }
     return this.keeper.indexed !== undefined;
   }
-}
-
-/** Whether the work succeeds in time, and before the call is stopped. */
-function finishes(work: Promise<void> | undefined, ms: number, cancellation: Cancellation): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = ms < Infinity ? setTimeout(() => end(false), ms) : undefined;
-    const removeListener = cancellation.onStop(() => end(false));
-    function end(isFinished: boolean): void {
-      clearTimeout(timer);
-      removeListener();
-      resolve(isFinished);
-    }
-    Promise.resolve(work).then(
-      () => end(true),
-      () => end(false),
-    );
-  });
 }

@@ -3,10 +3,10 @@ import { constants } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { crc32 } from 'node:zlib';
 import type { BytePath } from '../../os/byte-path.js';
+import { decode, encode } from '../../runtime/array-codec.js';
 import type { StoredSignatures } from '../index/loose-signatures.js';
 import type { StoredSegment } from '../index/segment.js';
 import type { StoredTree } from '../tree/stored-tree.js';
-import { decode, encode } from './catalogue-codec.js';
 
 const SIGNATURE = Buffer.from('underpin index 1', 'latin1');
 const CATALOGUE_OFFSET = 16;

@@ -1,6 +1,5 @@
 // Loads and saves one workspace's index. Every failure here costs only time.
 import { utimes } from 'node:fs/promises';
-import { environmentCount } from '../../runtime/arguments.js';
 import { withCancellation } from '../../runtime/cancellation.js';
 import { quoted, systemErrorCode } from '../../runtime/errors.js';
 import { timed } from '../../runtime/profiler.js';
@@ -10,7 +9,7 @@ import type { SegmentDraft } from '../index/segment-drafts.js';
 import { TextIndex } from '../index/text-index.js';
 import type { LiveTree } from '../tree/live-tree.js';
 import { restoreTree, storeTree } from '../tree/stored-tree.js';
-import { clearOldIndexes, DEFAULT_CACHE_BYTES } from './cache-folder.js';
+import { clearOldIndexes, maxCacheBytes } from './cache-folder.js';
 import { DraftFile } from './draft-file.js';
 import { type Catalogue, readIndexFile } from './index-file.js';
 
@@ -26,7 +25,7 @@ export class IndexStore {
   failure: string | undefined;
   savesEverything = false;
   private readonly tree: LiveTree;
-  private readonly maxCacheBytes = environmentCount('UNDERPIN_CACHE_MAX_BYTES') ?? DEFAULT_CACHE_BYTES;
+  private readonly maxCacheBytes = maxCacheBytes();
   /** The files that segments' rows are in. */
   private files: { close(): unknown }[] = [];
   /** Takes new segments until the next save. */

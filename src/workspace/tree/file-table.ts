@@ -34,6 +34,8 @@ export class FileTable implements StoredFiles {
   readonly folders: (Folder | undefined)[] = [];
   count = 0;
   pending = 0;
+  /** Once it is set, it gathers the files that are added, changed or removed. */
+  touched: Set<number> | undefined;
   private positions: Int32Array = new Int32Array(0);
   private readonly free: number[] = [];
 
@@ -87,10 +89,12 @@ export class FileTable implements StoredFiles {
     this.folders[file] = undefined;
     this.free.push(file);
     this.count--;
+    this.touched?.add(file);
   }
 
   invalidate(file: number): void {
     this.setState(file, FileState.Pending, ++this.clock, false);
+    this.touched?.add(file);
   }
 
   setState(file: number, state: FileState, serial: number, settled: boolean): void {

@@ -1,7 +1,7 @@
-// V8's serialisation, with typed arrays kept outside it: they are most of a catalogue, and so are never copied.
+// V8's serialisation, with typed arrays kept outside it: they are most of a stored index, and so are never copied.
 import { DefaultSerializer, Deserializer } from 'node:v8';
 
-const ARRAY_KINDS = [Uint8Array, Int32Array, Uint32Array, Float64Array];
+const ARRAY_KINDS = [Uint8Array, Int32Array, Uint32Array, Float64Array, Uint16Array];
 const ALIGNMENT = 8;
 
 type Packed = InstanceType<(typeof ARRAY_KINDS)[number]>;

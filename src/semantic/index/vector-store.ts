@@ -1,0 +1,58 @@
+// The vectors of an index, in the memory of a kernel of their own, where they are scanned.
+import { Kernel } from '../../runtime/kernel.js';
+import { vectorBytes } from '../model/embedder.js';
+
+export class VectorStore {
+  readonly width: number;
+  readonly vectorBytes: number;
+  private readonly kernel = new Kernel();
+  private readonly query: number;
+  /** With room for the most chunks that a segment can number. */
+  private readonly scores: number;
+
+  constructor(width: number) {
+    this.width = width;
+    this.vectorBytes = vectorBytes(width);
+    this.query = this.allocate(width * 2);
+    this.scores = this.allocate(0x10000 * 4);
+  }
+
+  /** Returns their address. */
+  add(vectors: Uint8Array): number {
+    const address = this.allocate(vectors.length);
+    this.kernel.bytes.set(vectors, address);
+    return address;
+  }
+
+  /** Copies runs of vectors into one, and returns its address. */
+  join(runs: { address: number; count: number }[]): number {
+    const joined = this.allocate(runs.reduce((sum, { count }) => sum + count, 0) * this.vectorBytes);
+    let at = joined;
+    for (const { address, count } of runs) {
+      this.kernel.bytes.copyWithin(at, address, address + count * this.vectorBytes);
+      at += count * this.vectorBytes;
+    }
+    return joined;
+  }
+
+  /** The next `add` or `join` may empty it. */
+  view(address: number, count: number): Uint8Array {
+    return new Uint8Array(this.kernel.call.memory.buffer, address, count * this.vectorBytes);
+  }
+
+  release(address: number): void {
+    this.kernel.call.release(address);
+  }
+
+  /** In proportion to the cosines. The next call overwrites them. */
+  similarities(query: Int8Array, address: number, count: number): Float32Array {
+    const { buffer } = this.kernel.call.memory;
+    new Int16Array(buffer, this.query, this.width).set(query.subarray(0, this.width));
+    this.kernel.call.scanVectors(this.query, address, count, this.width, this.scores);
+    return new Float32Array(buffer, this.scores, count);
+  }
+
+  private allocate(size: number): number {
+    return this.kernel.call.allocate(size) >>> 0;
+  }
+}

@@ -1,0 +1,78 @@
+// Turns a word in lower case into a model's tokens.
+import { createRequire } from 'node:module';
+
+interface TokenizerJson {
+  added_tokens?: { special?: boolean }[];
+  pre_tokenizer?: { type: string } | null;
+  model: {
+    type?: string;
+    vocab: Record<string, number> | unknown[];
+    continuing_subword_prefix?: string;
+    max_input_chars_per_word?: number;
+  };
+}
+
+interface LibraryTokenizer {
+  model: { unk_token_id?: number };
+  encode(text: string, options: { add_special_tokens: boolean }): { ids: (number | undefined)[] };
+}
+
+export interface WordTokenizer {
+  readonly size: number;
+  /** Without special and unknown tokens. */
+  tokensOf(word: string): number[];
+}
+
+const PLAIN_WORD = /^[a-z\d]+$/;
+const parsed = new WeakMap<object, WordTokenizer>();
+
+export function tokenizerOf({ tokenizerJson }: { tokenizerJson: Uint8Array }): WordTokenizer {
+  const tokenizer = parsed.get(tokenizerJson) ?? parse(JSON.parse(Buffer.from(tokenizerJson).toString()));
+  parsed.set(tokenizerJson, tokenizer);
+  return tokenizer;
+}
+
+/** The library takes longer to start than a small project takes to index, so WordPiece does without it for plain words. */
+function parse(json: TokenizerJson): WordTokenizer {
+  const { model, pre_tokenizer: splitter, added_tokens: added = [] } = json;
+  if (typeof model?.vocab !== 'object') throw new Error('its tokenizer has no vocabulary');
+  const isWordPiece =
+    model.type === 'WordPiece' && splitter?.type === 'BertPreTokenizer' && added.every(({ special }) => special);
+  let library = isWordPiece ? undefined : loadLibrary(json);
+  return {
+    get size() {
+      return Object.keys(model.vocab).length;
+    },
+    tokensOf(word) {
+      if (isWordPiece && PLAIN_WORD.test(word)) return wordPieces(word, model);
+      library ??= loadLibrary(json);
+      const unknown = library.model.unk_token_id;
+      const { ids } = library.encode(word, { add_special_tokens: false });
+      return ids.filter((id): id is number => id !== undefined && id !== unknown);
+    },
+  };
+}
+
+function loadLibrary(json: TokenizerJson): LibraryTokenizer {
+  const { Tokenizer } = createRequire(import.meta.url)('@huggingface/tokenizers');
+  return new Tokenizer(json, {});
+}
+
+/** The longest piece first. A word that cannot be covered is unknown as a whole. */
+function wordPieces(word: string, model: TokenizerJson['model']): number[] {
+  const { continuing_subword_prefix: prefix = '##', max_input_chars_per_word: longest = 100 } = model;
+  const vocabulary = model.vocab as Record<string, unknown>;
+  const tokens: number[] = [];
+  if (word.length > longest) return [];
+  for (let start = 0, end = word.length; start < word.length; ) {
+    if (end === start) return [];
+    const token = vocabulary[(start > 0 ? prefix : '') + word.slice(start, end)];
+    if (typeof token === 'number') {
+      tokens.push(token);
+      [start, end] = [end, word.length];
+    } else {
+      end--;
+    }
+  }
+  return tokens;
+}

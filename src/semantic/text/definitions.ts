@@ -1,0 +1,69 @@
+// Finds where names are defined from the look of a line, so that it works in languages that have no grammar here.
+import { Strength } from './strength.js';
+
+export interface Definition {
+  name: string;
+  /** Of its line. */
+  offset: number;
+  strength: number;
+}
+
+const NAME = String.raw`[\p{L}_$][\p{L}\p{N}_$]{0,99}`;
+const QUALIFIED = `(?:${NAME}(?:[.:]|::)){0,8}(${NAME})`;
+const MODIFIERS = String.raw`(?:(?:pub(?:\([\w ]{1,20}\))?|export|default|declare|public|private|protected|internal|fileprivate|open|static|final|abstract|sealed|partial|readonly|unsafe|async|extern(?: "C")?|inline|const|local|override|virtual|data|case|enum|value|annotation|companion|indirect|mutating|suspend|operator|implicit|lazy|ref|class|typedef|@\w{1,40})[ \t]+){0,6}`;
+const STATEMENT = String.raw`(?!(?:if|else|elif|for|foreach|while|switch|return|new|throw|await|yield|case|catch|do|goto|using|lock|match|with|assert|sizeof|typeof|not|in|and|or|go|defer|raise|print|echo|when|unless|until|try|function)\b)`;
+const TYPE_WORDS = String.raw`(?:[\w:.?]{1,60}(?:<[^\n(){};=]{0,120}>)?(?:\[\])?[ \t*&]{1,20})`;
+const PARAMETERS = String.raw`(?:<[^\n(){};]{0,80}>)?[ ]?\((?:[^(){};]|\([^(){};]{0,200}\)){0,600}\)`;
+
+/** Each is tried after a line's indentation and captures the name. The first to match decides. */
+const FORMS: [strength: number, form: string][] = [
+  [
+    Strength.Mention,
+    String.raw`(?:impl(?:<[^\n{]{0,120}?>)? (?:[^\n{]{1,120} for )?|${MODIFIERS}extension |(?:pub )?mod |namespace |package )${QUALIFIED}`,
+  ],
+  [
+    Strength.Function,
+    String.raw`${MODIFIERS}(?:def|defp|defmacrop?|defguard|defdelegate|fn|fun|func|function\*?|sub|proc|macro_rules!|\(def(?:n-?|un|macro|ine))[ \t]+(?:\([^\n)]{0,100}\) |<[^\n>]{0,100}> )?${QUALIFIED}`,
+  ],
+  [
+    Strength.Type,
+    String.raw`${MODIFIERS}(?:class|struct|enum|union|interface|trait|protocol|record|object|actor|module|defmodule|defprotocol|data|newtype|message|service)[ \t]+${QUALIFIED}(?![\p{L}\p{N}_$]|[ \t]*[;*&]|[ \t]+\w+[ \t]*[;,=\[)])`,
+  ],
+  [Strength.Type, String.raw`type (${NAME})(?:\[[^\n\]]{0,80}\])? (?:struct|interface)\b`],
+  [Strength.Function, String.raw`${MODIFIERS}(?:type|typealias)[ \t]+(${NAME})(?=<|\[| +[^\s,}]|\r?$)(?! as )`],
+  [Strength.Function, String.raw`(?:typedef [^\n;({]{1,120}?(?:[ *]|\(\*)|\} ?)(${NAME})(?:;|\)\()`],
+  [
+    Strength.Function,
+    String.raw`(?:CREATE|create) (?:OR REPLACE |or replace )?\w{4,9} (?:IF NOT EXISTS |if not exists )?${QUALIFIED}`,
+  ],
+  [
+    Strength.Function,
+    String.raw`${MODIFIERS}(?:(?:let|var|val) )?${QUALIFIED}(?:: [^\n=]{1,80})? ?[=:] ?(?:async )?(?:function\b|\([^\n()]{0,200}\)(?:: [^\n=]{1,80})? =>)`,
+  ],
+  [Strength.Value, String.raw`#[ \t]*define[ \t]+(${NAME})`],
+  [Strength.Function, String.raw`(?<![ \t])(${NAME})'?\s{1,20}:: `],
+  [
+    Strength.Function,
+    String.raw`${STATEMENT}${TYPE_WORDS}{0,6}(?:<[^\n(){};=]{0,80}> ${TYPE_WORDS})?${STATEMENT}(?:${NAME}::~?){0,4}(${NAME})${PARAMETERS}(?:[ \t]*(?::|->|throws|const|noexcept|override|where)[^\n{};]{0,120})?\s{0,40}(?:\{|=>)`,
+  ],
+  [
+    Strength.Value,
+    String.raw`(?:(?<![ \t])(?:export |pub )?(?:(?:const|let|var|val|local|static) )?|(?:(?:pub|public|private|static|final|const|readonly) ){2,4}${TYPE_WORDS}?)${QUALIFIED}(?:: [^\n=]{1,80})? ?=(?!=)`,
+  ],
+  [Strength.Value, String.raw`(?<![ \t])${STATEMENT}${TYPE_WORDS}{1,6}(${NAME})(?:\[\w{0,40}\])? =`],
+];
+
+/** `\n`, and not `^`, lets the engine skip from line to line. */
+const DEFINITION = new RegExp(
+  String.raw`(?:\n|^)[ \t]{0,40}(?![ \t])(?:${FORMS.map(([, form]) => form).join('|')})`,
+  'gu',
+);
+
+/** In the order of the text. */
+export function definitionsIn(text: string): Definition[] {
+  return Array.from(text.matchAll(DEFINITION), (match) => {
+    let form = 0;
+    while (match[form + 1] === undefined) form++;
+    return { name: match[form + 1], offset: match.index + Number(match[0][0] === '\n'), strength: FORMS[form][0] };
+  });
+}

@@ -1,0 +1,74 @@
+// What a file's path and first lines say of it: whether to index it at all, and what part it plays in its project.
+
+const anyOf = (patterns: string[], flags = 'i'): RegExp => new RegExp(patterns.join('|'), flags);
+
+const SECRET_PATH = anyOf([
+  String.raw`(^|/)\.(ssh|gnupg|aws|kube|docker|secrets?)/`,
+  String.raw`(^|/)(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[._]netrc|\.(npm|yarn|pypi)rc(\.yml)?|\.pgpass|\.my\.cnf|\.htpasswd)$`,
+  String.raw`(^|/)(\.git-credentials|\.s3cfg|\.boto|\.dockercfg|\.vault-token|kubeconfig|id_(rsa|dsa|ecdsa|ed25519)[^/.]*(\.pub)?)$`,
+  String.raw`(^|[/._-])(secrets?|credentials?|passwords?|service[_-]?account[^/.]*)(\.[^/.]+)?\.(json|ya?ml|toml|ini|xml|txt|conf|cfg|csv|properties|enc)$`,
+  String.raw`(^|/)(\.?(secrets?|credentials)|client_secret[^/]*\.json)$`,
+  String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|crt|cer|ovpn|tfvars(\.json)?|tfstate(\.backup)?)$`,
+]);
+
+const MACHINE_MADE_PATH = anyOf([
+  String.raw`[.-]lock(\.json|\.ya?ml|\.hcl|b|file)?$`,
+  String.raw`(^|/)(npm-shrinkwrap\.json|go(\.work)?\.sum|Package\.resolved|\.pnp\.c?js)$`,
+  String.raw`[.-](min|bundle)\.([cm]?js|css)$`,
+  String.raw`\.(map|snap|svg|pbxproj|tsbuildinfo)$`,
+  String.raw`(\.pb(\.gw)?\.(go|cc|h)|_pb2(_grpc)?\.pyi?|\.(g|freezed)\.dart|\.(g|designer)\.cs|[._]generated\.\w+)$`,
+  '(^|/)__generated__/',
+]);
+
+/** It must open a comment, so that a generator, which has such words in a string, is still indexed. */
+const GENERATED_MARK =
+  /^[ \t]*(?:\/\/|\/?\*|#|--|;|<!--|""")[^\n"'`]{0,80}?(?:@generated\b|<auto-?generated|\bgenerated\b[^\n]{0,200}\bdo not (?:edit|modify)|\bdo not (?:edit|modify)\b[^\n]{0,200}generated\b|\bthis (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated|\b(?:auto-?|automatically )generated (?:file|by|from)\b)/im;
+const HEAD_CHARACTERS = 2000;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+(?:[\w+/]{40}|Proc-Type)/;
+/** The mean length of a line. Prose may have a paragraph to a line. */
+const MINIFIED_LINE = 400;
+
+const PROSE =
+  /\.(md|mdx|markdown|rst|adoc|asciidoc|txt|org|rdoc)$|(^|\/)(readme|licen[cs]e|copying|notice|authors|changelog|changes|news)$/i;
+
+export function isProse(path: string): boolean {
+  return PROSE.test(path) && !path.endsWith('CMakeLists.txt');
+}
+
+export function isLeftOutByPath(path: string): boolean {
+  return SECRET_PATH.test(path) || MACHINE_MADE_PATH.test(path);
+}
+
+export function isLeftOutByText(text: string, path: string): boolean {
+  if (GENERATED_MARK.test(text.slice(0, HEAD_CHARACTERS)) || PRIVATE_KEY.test(text)) return true;
+  return !isProse(path) && isMinified(text);
+}
+
+function isMinified(text: string): boolean {
+  let lines = 1;
+  for (let at = text.indexOf('\n'); at >= 0 && lines * MINIFIED_LINE < text.length; at = text.indexOf('\n', at + 1))
+    lines++;
+  return lines * MINIFIED_LINE < text.length && text.length > HEAD_CHARACTERS / 2;
+}
+
+export const Role = { Source: 0, Test: 1, Example: 2, Prose: 3, Data: 4, Header: 5, Foreign: 6 } as const;
+export type Role = (typeof Role)[keyof typeof Role];
+
+const ROLE_PATTERNS: [Role, RegExp][] = [
+  [
+    Role.Test,
+    /(^|[/._-])(tests?|specs?|__tests__|__mocks__|test_?suite|testdata|fixtures?|e2e|selftests)\/|(^|\/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$/i,
+  ],
+  [Role.Test, /[a-z\d](Tests?|Spec)(\.(java|kt|scala|cs|swift|php|hs|groovy|m)$|\/)/],
+  [Role.Example, /(^|\/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|docs?_src|tutorials?)\//i],
+  [Role.Foreign, /(^|\/)_?(vendor|vendored|third[_-]?party|deps|compat|legacy|deprecated)\//i],
+  [
+    Role.Data,
+    /\.(json|jsonc|jsonl|ya?ml|toml|xml|csv|tsv|ini|cfg|conf|properties|plist|html?|po|log)$|(^|\/)\.[^/.]*$/i,
+  ],
+  [Role.Header, /\.(h|hh|hpp|d\.[cm]?ts|pyi|mli)$/i],
+];
+
+export function roleOf(path: string): Role {
+  return isProse(path) ? Role.Prose : (ROLE_PATTERNS.find(([, pattern]) => pattern.test(path))?.[0] ?? Role.Source);
+}
