@@ -3,7 +3,7 @@ import { parseArgs } from 'node:util';
 import { watchStolenTime } from './measure/stolen-time.js';
 import { describeMachine } from './report/machine.js';
 import { table } from './report/markdown.js';
-import type { Section, Target } from './section.js';
+import type { Bench, Section, Target } from './section.js';
 import { commandLine } from './sections/command-line.js';
 import { extremes } from './sections/extremes.js';
 import { highlighting } from './sections/highlighting.js';
@@ -14,6 +14,9 @@ import { memory } from './sections/memory.js';
 import { outlines } from './sections/outlines.js';
 import { queries } from './sections/queries.js';
 import { responsiveness } from './sections/responsiveness.js';
+import { semanticAblation, semanticQuality } from './sections/semantic-quality.js';
+import { semanticScale } from './sections/semantic-scale.js';
+import { semanticSpeed } from './sections/semantic-speed.js';
 import { smallTree } from './sections/small-tree.js';
 import { structural } from './sections/structural.js';
 import { tokenRuns } from './sections/token-runs.js';
@@ -25,6 +28,7 @@ import { prepareCorpus } from './setup/corpus.js';
 import { prepareRipgrep } from './setup/ripgrep.js';
 
 const NOTABLE_STOLEN_PERCENT = 5;
+const NEED_LABELS = ['semantic-quality', 'semantic-ablation', 'semantic-speed'];
 
 const sections: Record<string, Section> = {
   queries,
@@ -44,11 +48,15 @@ const sections: Record<string, Section> = {
   highlighting,
   structural,
   outlines,
+  'semantic-quality': semanticQuality,
+  'semantic-ablation': semanticAblation,
+  'semantic-speed': semanticSpeed,
+  'semantic-scale': semanticScale,
   isolation,
 };
 
-const { names, rounds } = readArguments();
-const bench = { rounds, corpus: prepareCorpus(), ripgrep: prepareRipgrep() };
+const { names, rounds, labelled } = readArguments();
+const bench = { rounds, labelled, corpus: prepareCorpus(), ripgrep: prepareRipgrep() };
 const targets: Target[] = [];
 const mismatches: string[] = [];
 
@@ -72,18 +80,30 @@ if (mismatches.length > 0) {
   process.exitCode = 1;
 }
 
-function readArguments(): { names: string[]; rounds: number } {
+function readArguments(): Pick<Bench, 'rounds' | 'labelled'> & { names: string[] } {
   try {
-    const options = { rounds: { type: 'string', default: '5' } } as const;
+    const options = {
+      rounds: { type: 'string', default: '5' },
+      queries: { type: 'string' },
+      checkouts: { type: 'string' },
+    } as const;
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !Object.hasOwn(sections, name));
     if (unknown !== undefined) throw new Error(`There is no section "${unknown}".`);
     if (!/^[1-9]\d*$/.test(values.rounds))
       throw new Error(`--rounds takes a positive integer, not "${values.rounds}".`);
-    return { names: positionals.length > 0 ? positionals : Object.keys(sections), rounds: Number(values.rounds) };
+    const { queries, checkouts } = values;
+    const labelled = queries && checkouts ? { queries, checkouts } : undefined;
+    const canRun = (name: string): boolean => labelled !== undefined || !NEED_LABELS.includes(name);
+    const lacking = positionals.find((name) => !canRun(name));
+    if (lacking) throw new Error(`The section "${lacking}" needs --queries and --checkouts.`);
+    const names = positionals.length > 0 ? positionals : Object.keys(sections).filter(canRun);
+    return { names, rounds: Number(values.rounds), labelled };
   } catch (error) {
     console.error((error as Error).message);
-    console.error(`Usage: npm run bench -- [--rounds N] [${Object.keys(sections).join(' | ')}]...`);
+    console.error(
+      `Usage: npm run bench -- [--rounds N] [--queries FOLDER --checkouts FOLDER] [${Object.keys(sections).join(' | ')}]...`,
+    );
     process.exit(2);
   }
 }

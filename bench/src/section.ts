@@ -5,6 +5,8 @@ export interface Bench {
   rounds: number;
   corpus: Corpus;
   ripgrep: Ripgrep;
+  /** For search by meaning: a folder of labelled queries, and one with a checkout of each repository that they name. */
+  labelled?: { queries: string; checkouts: string };
 }
 
 export interface Target {

@@ -21,8 +21,8 @@ export class ModelSource {
   readonly loaded: Promise<void>;
   /** Resolves once a download under way has ended too. Neither rejects. */
   settled: Promise<void>;
-  private readonly name: string;
-  private readonly folder: string;
+  readonly name: string;
+  readonly folder: string;
   private readonly isOnHub: boolean;
   private readonly listeners = new Set<() => void>();
   private readonly stopping = new AbortController();

@@ -68,14 +68,16 @@ function syntaxOf(text: string, path: string): SgNode | undefined {
 /** For each line, the depth from 1 of the outermost node that opens it; 0 inside a node that is small enough. */
 function syntaxLevels(root: SgNode, lines: Lines, unitSize: number): Uint8Array {
   const levels = new Uint8Array(lines.count);
-  const descend = (parent: SgNode, depth: number): void => {
+  const descend = (parent: SgNode, parentStart: number, parentEnd: number, depth: number): void => {
     for (const node of parent.children()) {
       const { start, end } = node.range();
       if (start.index === lines.heads[start.line]) levels[start.line] ||= depth;
-      if (end.index - start.index > unitSize && end.line > start.line && depth < MAX_SYNTAX_DEPTH)
-        descend(node, depth + 1);
+      // A body that does not fit together with its heading is better cut than parted from it.
+      const isBody = depth > 1 && end.index === parentEnd && (end.index - start.index) * 2 > parentEnd - parentStart;
+      if ((isBody || end.index - start.index > unitSize) && end.line > start.line && depth < MAX_SYNTAX_DEPTH)
+        descend(node, start.index, end.index, depth + 1);
     }
   };
-  descend(root, 1);
+  descend(root, 0, lines.text.length, 1);
   return levels;
 }

@@ -8,7 +8,9 @@ export interface Definition {
   strength: number;
 }
 
-const NAME = String.raw`[\p{L}_$][\p{L}\p{N}_$]{0,99}`;
+/** Unicode's classes of letters would make the expression several times slower to compile. */
+const LETTER = String.raw`[\w$\u00c0-\u1fff\u3040-\ud7af]`;
+const NAME = String.raw`(?!\d)${LETTER}{1,100}`;
 const QUALIFIED = `(?:${NAME}(?:[.:]|::)){0,8}(${NAME})`;
 const MODIFIERS = String.raw`(?:(?:pub(?:\([\w ]{1,20}\))?|export|default|declare|public|private|protected|internal|fileprivate|open|static|final|abstract|sealed|partial|readonly|unsafe|async|extern(?: "C")?|inline|const|local|override|virtual|data|case|enum|value|annotation|companion|indirect|mutating|suspend|operator|implicit|lazy|ref|class|typedef|@\w{1,40})[ \t]+){0,6}`;
 const STATEMENT = String.raw`(?!(?:if|else|elif|for|foreach|while|switch|return|new|throw|await|yield|case|catch|do|goto|using|lock|match|with|assert|sizeof|typeof|not|in|and|or|go|defer|raise|print|echo|when|unless|until|try|function)\b)`;
@@ -27,7 +29,7 @@ const FORMS: [strength: number, form: string][] = [
   ],
   [
     Strength.Type,
-    String.raw`${MODIFIERS}(?:class|struct|enum|union|interface|trait|protocol|record|object|actor|module|defmodule|defprotocol|data|newtype|message|service)[ \t]+${QUALIFIED}(?![\p{L}\p{N}_$]|[ \t]*[;*&]|[ \t]+\w+[ \t]*[;,=\[)])`,
+    String.raw`${MODIFIERS}(?:class|struct|enum|union|interface|trait|protocol|record|object|actor|module|defmodule|defprotocol|data|newtype|message|service)[ \t]+${QUALIFIED}(?!${LETTER}|[ \t]*[;*&]|[ \t]+\w+[ \t]*[;,=\[)])`,
   ],
   [Strength.Type, String.raw`type (${NAME})(?:\[[^\n\]]{0,80}\])? (?:struct|interface)\b`],
   [Strength.Function, String.raw`${MODIFIERS}(?:type|typealias)[ \t]+(${NAME})(?=<|\[| +[^\s,}]|\r?$)(?! as )`],
@@ -56,7 +58,7 @@ const FORMS: [strength: number, form: string][] = [
 /** `\n`, and not `^`, lets the engine skip from line to line. */
 const DEFINITION = new RegExp(
   String.raw`(?:\n|^)[ \t]{0,40}(?![ \t])(?:${FORMS.map(([, form]) => form).join('|')})`,
-  'gu',
+  'g',
 );
 
 /** In the order of the text. */

@@ -25,8 +25,9 @@ const GENERATED_MARK =
   /^[ \t]*(?:\/\/|\/?\*|#|--|;|<!--|""")[^\n"'`]{0,80}?(?:@generated\b|<auto-?generated|\bgenerated\b[^\n]{0,200}\bdo not (?:edit|modify)|\bdo not (?:edit|modify)\b[^\n]{0,200}generated\b|\bthis (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated|\b(?:auto-?|automatically )generated (?:file|by|from)\b)/im;
 const HEAD_CHARACTERS = 2000;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+(?:[\w+/]{40}|Proc-Type)/;
-/** The mean length of a line. Prose may have a paragraph to a line. */
-const MINIFIED_LINE = 400;
+const LONG_LINE = 400;
+/** With more, it is code that has some data in it. */
+const MAX_SHORT_LINES_IF_MINIFIED = 50;
 
 const PROSE =
   /\.(md|mdx|markdown|rst|adoc|asciidoc|txt|org|rdoc)$|(^|\/)(readme|licen[cs]e|copying|notice|authors|changelog|changes|news)$/i;
@@ -41,14 +42,18 @@ export function isLeftOutByPath(path: string): boolean {
 
 export function isLeftOutByText(text: string, path: string): boolean {
   if (GENERATED_MARK.test(text.slice(0, HEAD_CHARACTERS)) || PRIVATE_KEY.test(text)) return true;
+  // Prose may have a paragraph to a line.
   return !isProse(path) && isMinified(text);
 }
 
 function isMinified(text: string): boolean {
-  let lines = 1;
-  for (let at = text.indexOf('\n'); at >= 0 && lines * MINIFIED_LINE < text.length; at = text.indexOf('\n', at + 1))
-    lines++;
-  return lines * MINIFIED_LINE < text.length && text.length > HEAD_CHARACTERS / 2;
+  let [lines, shortLines] = [0, 0];
+  for (let start = 0; start < text.length && shortLines <= MAX_SHORT_LINES_IF_MINIFIED; lines++) {
+    const end = text.indexOf('\n', start) + 1 || text.length;
+    if (end - start <= LONG_LINE) shortLines++;
+    start = end;
+  }
+  return shortLines <= MAX_SHORT_LINES_IF_MINIFIED && text.length > Math.max(lines, 3) * LONG_LINE;
 }
 
 export const Role = { Source: 0, Test: 1, Example: 2, Prose: 3, Data: 4, Header: 5, Foreign: 6 } as const;
@@ -57,9 +62,9 @@ export type Role = (typeof Role)[keyof typeof Role];
 const ROLE_PATTERNS: [Role, RegExp][] = [
   [
     Role.Test,
-    /(^|[/._-])(tests?|specs?|__tests__|__mocks__|test_?suite|testdata|fixtures?|e2e|selftests)\/|(^|\/)(test_[^/]*|conftest\.py)$|[._-](tests?|spec)\.\w+$/i,
+    /(^|[/._-])(tests?|specs?|__tests__|__mocks__|test_?suite|testdata|fixtures?|e2e|selftests)\/|(^|\/)(test_[^/]*|conftest\.py)$|[._-]tests?\.\w+$|[._-]spec\.(rb|lua|cr|[cm]?[jt]sx?)$/i,
   ],
-  [Role.Test, /[a-z\d](Tests?|Spec)(\.(java|kt|scala|cs|swift|php|hs|groovy|m)$|\/)/],
+  [Role.Test, /\wTests?(\.(java|kt|scala|cs|swift|php|groovy|m)$|\/)|\wSpec\.(kt|scala|hs|groovy|swift)$/],
   [Role.Example, /(^|\/)_?(examples?|samples?|demos?|bench|benches|benchmarks?|docs?_src|tutorials?)\//i],
   [Role.Foreign, /(^|\/)_?(vendor|vendored|third[_-]?party|deps|compat|legacy|deprecated)\//i],
   [

@@ -1,0 +1,21 @@
+import { ModelSource } from '../../../dist/semantic/model/model-source.js';
+import { cachedFolder } from './cache.js';
+
+export interface BenchModel {
+  name: string;
+  /** Nothing, if it cannot be had. */
+  folder?: string;
+  /** A sentence for a report. */
+  description: string;
+}
+
+/** The one that `UNDERPIN_MODEL` names, or the default, downloaded into the benchmark's cache. */
+export async function prepareModel(): Promise<BenchModel> {
+  const ignore = (): void => {};
+  const source = ModelSource.acquire(cachedFolder('models', ignore), ignore);
+  await source.settled;
+  const { name, folder, model, absence } = source;
+  await source.release(ignore);
+  if (!model) return { name, description: `There is no model, so search is lexical: ${absence}.` };
+  return { name, folder, description: `The model is \`${name}\`, a table of ${model.table.shape.join(' × ')}.` };
+}
