@@ -119,7 +119,11 @@ export class InotifyWatcher implements FolderWatcher {
     };
     const readiness = this.calls.koffi.node.poll(this.descriptor, { readable: true }, onReadable);
     readiness.unref();
+    // koffi aborts the process if the handle fires while Node is being torn down.
+    const stop = (): void => readiness.stop();
+    process.once('exit', stop);
     return () => {
+      process.off('exit', stop);
       clearTimeout(rest);
       readiness.close();
     };

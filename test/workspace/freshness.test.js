@@ -214,3 +214,14 @@ test('a new mount is seen, and one of a kind that is not known to report changes
     [['a b/under'], 'ready'],
   ]);
 });
+
+test('Node ends cleanly while a change is due to be reported', () => {
+  const root = JSON.stringify(makeTree(FILES));
+  const state = runScript(`
+    const { writeFileSync } = await import('node:fs');
+    const workspace = await underpin.openWorkspace(${root}, { cacheDir: ${JSON.stringify(makeTree())} });
+    await workspace.ready();
+    process.on('exit', () => writeFileSync(${root} + '/last', ''));
+    report(workspace.status.state);`);
+  assert.equal(state, 'ready');
+});
