@@ -17,6 +17,8 @@ import { responsiveness } from './sections/responsiveness.js';
 import { semanticAblation, semanticQuality } from './sections/semantic-quality.js';
 import { semanticScale } from './sections/semantic-scale.js';
 import { semanticSpeed } from './sections/semantic-speed.js';
+import { shell } from './sections/shell.js';
+import { shellUtilities } from './sections/shell-utilities.js';
 import { smallTree } from './sections/small-tree.js';
 import { structural } from './sections/structural.js';
 import { tokenRuns } from './sections/token-runs.js';
@@ -48,6 +50,8 @@ const sections: Record<string, Section> = {
   highlighting,
   structural,
   outlines,
+  shell,
+  'shell-utilities': shellUtilities,
   'semantic-quality': semanticQuality,
   'semantic-ablation': semanticAblation,
   'semantic-speed': semanticSpeed,

@@ -5,7 +5,7 @@ import { runSource } from './interpret/script.js';
 import { runScriptFile } from './interpret/script-file.js';
 import { runWithExitTrap } from './interpret/subshell.js';
 import { channelOfDescriptor } from './io/open.js';
-import { newRootShell } from './root-shell.js';
+import { keepingAlive, newRootShell } from './root-shell.js';
 import { Source } from './syntax/source.js';
 
 export type AttachedScript = ({ command: string } | { file: string }) & { args: string[]; fallback: boolean };
@@ -18,21 +18,27 @@ export async function runAttached(script: AttachedScript): Promise<number> {
   const settings = { workspace: undefined, mayFallBack: script.fallback, isAttached: true };
   const shell = newRootShell(settings, process.env, process.cwd());
   for (const descriptor of [0, 1, 2]) shell.descriptors.set(descriptor, channelOfDescriptor(descriptor));
-  shell.run.input = shell.descriptors.get(0);
+  const { run } = shell;
+  run.input = shell.descriptors.get(0);
   const args = script.args.map(toBytePath);
-  const forward = (name: NodeJS.Signals): void => shell.receive(constants.signals[name]);
+  const forward = (name: NodeJS.Signals): void => {
+    // A program in the foreground has had the terminal's Ctrl-C too, and may mean to go on.
+    const isLeftToProgram = name === 'SIGINT' && run.awaitedPrograms > 0 && !shell.traps.has(name);
+    if (!isLeftToProgram) shell.receive(constants.signals[name]);
+  };
+  const start = (): Promise<void> => {
+    if ('file' in script) return runScriptFile(shell, toBytePath(script.file), args);
+    shell.name = args[0] ?? shell.name;
+    shell.positional = args.slice(1);
+    return runSource(shell, new Source(toBytePath(script.command)));
+  };
   for (const name of FORWARDED) process.on(name, forward);
-  // A script that waits for a signal has nothing else to keep the process alive.
-  const alive = setInterval(() => {}, 1 << 30);
   try {
-    return await runWithExitTrap(shell, () => {
-      if ('file' in script) return runScriptFile(shell, toBytePath(script.file), args);
-      shell.name = args[0] ?? shell.name;
-      shell.positional = args.slice(1);
-      return runSource(shell, new Source(toBytePath(script.command)));
-    });
+    const status = await keepingAlive(runWithExitTrap(shell, start));
+    if (run.task.isKilled) await run.programs.endAll();
+    if (run.fault !== undefined) throw run.fault;
+    return status;
   } finally {
-    clearInterval(alive);
     for (const name of FORWARDED) process.off(name, forward);
     shell.close();
   }

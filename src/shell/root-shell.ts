@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { toBytePath } from '../os/byte-path.js';
 import type { Bytes } from './bytes.js';
 import { Descriptors } from './io/descriptors.js';
@@ -13,8 +14,19 @@ export function newRun(): Run {
     programs: new ProgramGroup(),
     input: undefined,
     usedBash: false,
+    awaitedPrograms: 0,
     cpu: { user: 0, system: 0 },
   };
+}
+
+/** Waiting on one of the shell's own pipes, or for a signal, would not keep Node alive. */
+export async function keepingAlive<T>(work: Promise<T>): Promise<T> {
+  const timer = setInterval(() => {}, 2 ** 30);
+  try {
+    return await work;
+  } finally {
+    clearInterval(timer);
+  }
 }
 
 export function toEnvironment(variables: Record<string, string | undefined>): Map<Bytes, Bytes> {
@@ -32,6 +44,6 @@ export function newRootShell(
   cwd: string,
 ): ShellState {
   const shell = new ShellState(newRun(), new Descriptors(), { ...settings, shells: new Map(), jobs: new Set() });
-  importEnvironment(shell, toEnvironment(environment), realFolder(toBytePath(cwd)));
+  importEnvironment(shell, toEnvironment(environment), existsSync(cwd) ? realFolder(toBytePath(cwd)) : toBytePath(cwd));
   return shell;
 }

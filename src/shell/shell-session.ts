@@ -12,7 +12,7 @@ import { runWithExitTrap } from './interpret/subshell.js';
 import type { Channel } from './io/channel.js';
 import { emptyInput } from './io/open.js';
 import { OutputPump } from './output-pump.js';
-import { newRootShell, newRun, toEnvironment } from './root-shell.js';
+import { keepingAlive, newRootShell, newRun, toEnvironment } from './root-shell.js';
 import type { ChunkCallback, ShellOptions, ShellRunOptions, ShellRunResult } from './shell.js';
 import type { Run } from './state/session.js';
 import type { ShellState } from './state/shell-state.js';
@@ -28,6 +28,8 @@ export class ShellSession {
   private queue: Promise<unknown> = Promise.resolve();
   /** Descriptors above 2 that were copies of the last run's output, and so are copies of the next one's. */
   private outputCopies: number[] = [];
+  /** Bash may have left jobs behind in these. */
+  private readonly bashRuns = new Set<Run>();
   private closing: Promise<void> | undefined;
 
   constructor({ workspace, fallback }: ShellOptions, environment: Record<string, string | undefined>, cwd: string) {
@@ -70,13 +72,11 @@ export class ShellSession {
       return ending ? undefined : status;
     });
     this.queue = turn.catch(() => {});
-    // A wait on one of the shell's pipes does not keep Node alive.
-    const keepAlive = setInterval(() => {}, 2 ** 30);
+
     try {
-      const status = await Promise.race([turn, stoppedWhileWaiting]);
+      const status = await keepingAlive(Promise.race([turn, stoppedWhileWaiting]));
       return result(status === undefined && cancellation.timedOut, status);
     } finally {
-      clearInterval(keepAlive);
       leave();
       cancellation.close();
     }
@@ -113,6 +113,7 @@ export class ShellSession {
       // Either would leave the session unable to run anything.
       for (const option of ['noexec', 'onecmd']) shell.options.delete(option);
       this.detach(output);
+      if (run.usedBash) this.bashRuns.add(run);
       await this.letJobsStart(run);
       await this.pump.finish();
     }
@@ -123,7 +124,10 @@ export class ShellSession {
   private enter(cwd: string): void {
     try {
       const folder = resolve(this.shell.cwd, toBytePath(cwd));
-      if (folder !== this.shell.cwd) moveTo(this.shell, folder);
+      const previous = this.shell.setting('OLDPWD');
+      moveTo(this.shell, folder);
+      // `cd -` undoes only the script's own moves.
+      this.shell.variables.own('OLDPWD').value = previous;
     } catch (error) {
       const code = systemErrorCode(error);
       const message = `The folder ${quoted(cwd)} cannot be entered: ${describeSystemError(code)}`;
@@ -180,7 +184,7 @@ export class ShellSession {
   close(): Promise<void> {
     this.closing ??= (async () => {
       const jobs = [...this.shell.session.jobs];
-      await Promise.all([...new Set(jobs.map((job) => job.run))].map(endRun));
+      await Promise.all([...new Set([...this.bashRuns, ...jobs.map((job) => job.run)])].map(endRun));
       await Promise.all(jobs.map((job) => job.done));
       this.shell.close();
       this.pump.close();

@@ -28,18 +28,27 @@ export async function runInBash(shell: ShellState, text: Bytes, missing: Bytes):
   const from = freeDescriptorBelow(shell, HIGHEST_DESCRIPTOR);
   const to = freeDescriptorBelow(shell, from - 1);
   const report = (stage: string): Bytes => `{ __underpin_report ${stage} "$@" >&${to}; } 2>/dev/null`;
-  // All on one line, so that the text's own lines keep their numbers.
-  const setUp = `${STATE_REPORTER}\n${describeState(shell)}\nbuiltin trap '${report('exited')}' EXIT\n${report('before')}`;
-  const command = `{ builtin eval "$(</dev/fd/${from})"; exec ${from}<&-; } 2>/dev/null; builtin eval "$__underpin_text"`;
-  const ending = `; ${report('after')}`;
-  const script = createPipe(toBuffer(`__underpin_text=${inSingleQuotes(text)}\n${setUp}`));
+  const setUp = [
+    `__underpin_text=${inSingleQuotes(text)}`,
+    STATE_REPORTER,
+    describeState(shell),
+    `builtin trap '${report('exited')}' EXIT`,
+    report('before'),
+  ];
+  // One line, so that the text's lines keep their numbers. A test that fails sets `$?` without tripping `set -e`.
+  const command = [
+    `{ builtin eval "$(</dev/fd/${from})"; exec ${from}<&-; (exit ${shell.status}) && :; } 2>/dev/null`,
+    'builtin eval "$__underpin_text"',
+    report('after'),
+  ].join('; ');
+  const script = createPipe(toBuffer(setUp.join('\n')));
   script.writer.release();
   const reports = createPipe();
   const descriptors = shell.descriptors.copy().set(from, script.reader).set(to, reports.writer);
   const collector = collect(reports.reader);
   let status: number;
   try {
-    const argv = ['bash', '--norc', '-c', command + ending, shell.name, ...shell.positional];
+    const argv = ['bash', '--norc', '-c', command, shell.name, ...shell.positional];
     status = await runProgram(shell, bash, argv, { descriptors });
   } finally {
     descriptors.close();

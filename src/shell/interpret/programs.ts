@@ -54,10 +54,14 @@ export async function runProgram(
   }
   const { onLaunch } = shell;
   onLaunch?.(program);
-  const leave = task.onKill((signal) => signalGroup(program, signal));
+  // When the whole run ends, its program group does the signalling.
+  const leave = task.onKill((signal) => shell.run.task.isKilled || signalGroup(program, signal));
   if (task.isKilled) program.signal(SIGTERM);
+  const isAwaited = Number(!onLaunch);
+  shell.run.awaitedPrograms += isAwaited;
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);
+    if (signal === SIGINT && shell.session.isAttached && !onLaunch) interrupt(shell);
     shell.run.cpu.user += cpu?.user ?? 0;
     shell.run.cpu.system += cpu?.system ?? 0;
     if (signal && overrides.onSignal) overrides.onSignal(signal);
@@ -70,9 +74,16 @@ export async function runProgram(
     return status;
   } finally {
     leave();
+    shell.run.awaitedPrograms -= isAwaited;
     // There is no telling what it wrote.
     invalidateFsScanCache();
   }
+}
+
+/** Ctrl-C ends a script only if it ended the program that the script was waiting for. */
+function interrupt({ session, rootId }: ShellState): void {
+  const root = session.shells.get(rootId);
+  if (!root?.traps.has('SIGINT')) root?.receive(SIGINT);
 }
 
 /** With what it has started, if it leads a group. */

@@ -23,6 +23,8 @@ export interface Run {
   programs: ProgramGroup;
   input: Channel | undefined;
   usedBash: boolean;
+  /** Real programs that are running in the foreground. */
+  awaitedPrograms: number;
   /** What `onChunk` threw, or a bug of the interpreter's that a subshell ran into. The run rejects with it. */
   fault?: unknown;
   /** Processor seconds of the programs that have ended. */
