@@ -74,3 +74,18 @@ export function countLines(start: usize, end: usize): i32 {
   }
   return total;
 }
+
+/** In [start, end), turns NUL into a line feed, and a line feed into `other`. */
+export function endLinesAtNul(start: usize, end: usize, other: u8): void {
+  const lineFeeds = i8x16.splat(LF);
+  let at = start;
+  for (; at + 16 <= end; at += 16) {
+    const bytes = v128.load(at);
+    const replaced = v128.bitselect(i8x16.splat(other), bytes, i8x16.eq(bytes, lineFeeds));
+    v128.store(at, v128.bitselect(lineFeeds, replaced, i8x16.eq(bytes, i8x16.splat(0))));
+  }
+  for (; at < end; at++) {
+    const byte = load<u8>(at);
+    store<u8>(at, byte === 0 ? LF : byte === LF ? other : byte);
+  }
+}

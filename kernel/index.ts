@@ -8,7 +8,7 @@ export {
   sliceSignatures,
   uniteMasks,
 } from './bit-slices';
-export { countLines, findByte, lineStart } from './bytes';
+export { countLines, endLinesAtNul, findByte, lineStart } from './bytes';
 export { findLines, hitsAddress, isPlainMiss, resumeAddress } from './find-lines';
 export { findMatch } from './find-match';
 export { createMatcher, destroyMatcher, mayMatch, slotsAddress } from './matcher';

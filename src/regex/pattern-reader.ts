@@ -1,6 +1,7 @@
 import { quoted, UnderpinError } from '../runtime/errors.js';
 import { ALL_BYTES, ALL_CHARACTERS, type CodePointSet, CR, subtract } from './code-point-set.js';
-import { MAX_NESTING, MAX_RANGES, tooLarge } from './limits.js';
+import { MAX_NESTING, tooLarge } from './limits.js';
+import { PatternCursor } from './pattern-cursor.js';
 import { foldAsciiCase, foldCase } from './unicode.js';
 
 /** By their letters in `(?imsUuxR)`. */
@@ -16,42 +17,17 @@ export class PatternSyntaxError extends UnderpinError {
 }
 
 /** A position in a pattern, the flags in force there, and what the parsers have noticed so far. */
-export class PatternReader {
-  readonly pattern: string;
-  position = 0;
+export class PatternReader extends PatternCursor {
   flags: Flags;
   hasLiteral = false;
   hasUppercaseLiteral = false;
   hasCarriageReturn = false;
   private depth = 0;
-  private ranges = 0;
   private readonly folded = new Map<CodePointSet | number, CodePointSet>();
 
   constructor(pattern: string, flags: Flags) {
-    this.pattern = pattern;
+    super(pattern);
     this.flags = flags;
-  }
-
-  get atEnd(): boolean {
-    return this.position >= this.pattern.length;
-  }
-
-  sees(text: string): boolean {
-    return this.pattern.startsWith(text, this.position);
-  }
-
-  take(text: string): boolean {
-    const seen = this.sees(text);
-    if (seen) this.position += text.length;
-    return seen;
-  }
-
-  /** `expression` must be sticky. */
-  takeMatch(expression: RegExp): RegExpExecArray | null {
-    expression.lastIndex = this.position;
-    const match = expression.exec(this.pattern);
-    if (match) this.position = expression.lastIndex;
-    return match;
   }
 
   takePoint(): number {
@@ -91,13 +67,6 @@ export class PatternReader {
 
   negate(set: CodePointSet): CodePointSet {
     return this.counted(subtract(this.flags.u ? ALL_CHARACTERS : ALL_BYTES, set));
-  }
-
-  /** Bounds the work on classes: `\W` is two characters of pattern but hundreds of ranges. */
-  counted(set: CodePointSet): CodePointSet {
-    this.ranges += set.length / 2;
-    if (this.ranges > MAX_RANGES) throw tooLarge('ranges in its classes', MAX_RANGES);
-    return set;
   }
 
   fail(reason: string, position = this.position): never {

@@ -10,6 +10,7 @@ export interface KernelFunctions {
   findByte(start: number, end: number, byte: number): number;
   lineStart(start: number, position: number): number;
   countLines(start: number, end: number): number;
+  endLinesAtNul(start: number, end: number, other: number): void;
   sortStrings(table: number, count: number): void;
   hashOfFour(word: number): number;
   hashOfSix(word: number, tail: number, folded: number): number;

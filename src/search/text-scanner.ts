@@ -97,9 +97,9 @@ export class TextScanner {
       this.abandon('binary');
       return;
     }
-    const endsLinesAtNul = this.options.likeGnu && this.progress.binaryOffset >= 0;
-    if (endsLinesAtNul || this.options.swapsNul)
-      swapLineEnds(kernel().bytes, chunk, chunk + length, endsLinesAtNul ? LF : 0);
+    if (this.options.swapsNul) kernel().call.endLinesAtNul(chunk, chunk + length, 0);
+    else if (this.options.likeGnu && this.progress.binaryOffset >= 0)
+      kernel().call.endLinesAtNul(chunk, chunk + length, LF);
     if (this.searching) this.search(chunk, isLast);
     if (!this.searching) this.held = 0;
     const mustCheckRest = this.options.binary === 'skip' && !this.knownToBeText && !this.options.likeGnu;
@@ -192,14 +192,6 @@ export class TextScanner {
     const kept = linesBefore(start, end, this.options.before).address;
     kernel().bytes.copyWithin(address, kept, heldEnd);
     this.held = heldEnd - kept;
-  }
-}
-
-/** Turns NUL into `\n`, and `\n` into `other`. */
-export function swapLineEnds(bytes: Uint8Array, start: number, end: number, other = 0): void {
-  for (let at = start; at < end; at++) {
-    if (bytes[at] === 0) bytes[at] = LF;
-    else if (bytes[at] === LF) bytes[at] = other;
   }
 }
 

@@ -1,6 +1,7 @@
 import { UnderpinError } from '../../runtime/errors.js';
 import { type CodePointSet, LF, single, subtract } from '../code-point-set.js';
-import { MAX_PATTERN_LENGTH, MAX_RANGES, tooLarge } from '../limits.js';
+import { MAX_PATTERN_LENGTH, tooLarge } from '../limits.js';
+import { PatternCursor } from '../pattern-cursor.js';
 import { anyCharacter, pointAt, widthOf, withOtherCases } from './character-type.js';
 
 export interface PosixSyntax {
@@ -15,41 +16,16 @@ export interface PosixSyntax {
 }
 
 /** A position in a pattern that has one character for each byte. */
-export class PosixReader {
-  readonly pattern: string;
+export class PosixReader extends PatternCursor {
   readonly syntax: PosixSyntax;
-  position = 0;
   private readonly bytes: Buffer;
   private readonly literals = new Map<number, CodePointSet>();
-  private ranges = 0;
 
   constructor(pattern: string, syntax: PosixSyntax) {
+    super(pattern);
     if (pattern.length > MAX_PATTERN_LENGTH) throw tooLarge('characters', MAX_PATTERN_LENGTH);
-    this.pattern = pattern;
     this.syntax = syntax;
     this.bytes = Buffer.from(pattern, 'latin1');
-  }
-
-  get atEnd(): boolean {
-    return this.position >= this.pattern.length;
-  }
-
-  sees(text: string): boolean {
-    return this.pattern.startsWith(text, this.position);
-  }
-
-  take(text: string): boolean {
-    const seen = this.sees(text);
-    if (seen) this.position += text.length;
-    return seen;
-  }
-
-  /** `expression` must be sticky. */
-  takeMatch(expression: RegExp): RegExpExecArray | null {
-    expression.lastIndex = this.position;
-    const match = expression.exec(this.pattern);
-    if (match) this.position = expression.lastIndex;
-    return match;
   }
 
   takePoint(): number {
@@ -73,12 +49,6 @@ export class PosixReader {
   negate(set: CodePointSet): CodePointSet {
     const others = subtract(anyCharacter(this.syntax.utf8), set);
     return this.syntax.multiline ? subtract(others, single(LF)) : others;
-  }
-
-  counted(set: CodePointSet): CodePointSet {
-    this.ranges += set.length / 2;
-    if (this.ranges > MAX_RANGES) throw tooLarge('ranges in its classes', MAX_RANGES);
-    return set;
   }
 
   /** `reason` is in the C library's words. */

@@ -3,7 +3,6 @@ import { isUtf8 } from 'node:buffer';
 import { LF } from '../../../../regex/code-point-set.js';
 import { type HitBatch, type Row, rowAt } from '../../../../search/hits.js';
 import { OutputBuffer } from '../../../../search/ripgrep/output-buffer.js';
-import { swapLineEnds } from '../../../../search/text-scanner.js';
 import type { Bytes } from '../../../bytes.js';
 import type { GrepSettings } from './settings.js';
 
@@ -43,7 +42,7 @@ export class GrepPrinter {
   /** Comes before its rows. */
   beginBatch({ text }: HitBatch): void {
     const { utf8, binary, nulEndsLines } = this.settings;
-    if (nulEndsLines) swapLineEnds(text, 0, text.length);
+    if (nulEndsLines) swapBack(text);
     this.text = text;
     this.mayBeInvalid = utf8 && binary !== 'text' && !isUtf8(text);
   }
@@ -163,4 +162,9 @@ export class GrepPrinter {
 
 function colorStart(color: string): Bytes {
   return `\x1b[${color}m\x1b[K`;
+}
+
+/** With `-z`, the engine saw NUL and `\n` in each other's place. */
+function swapBack(text: Uint8Array): void {
+  for (let at = 0; at < text.length; at++) if (text[at] === 0 || text[at] === LF) text[at] ^= LF;
 }
