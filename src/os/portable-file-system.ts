@@ -88,8 +88,8 @@ export const portableFileSystem: FileSystem = Object.assign(anywhere, {
     const [access, modification] = (['accessed', 'modified'] as const).map((which) => {
       const time = { accessed, modified }[which];
       const nanoseconds = typeof time === 'bigint' ? time : ((time === 'keep' ? old?.[which] : now) ?? now);
-      // Node takes a negative number, but not such a string, for the present. The half keeps it from rounding down.
-      return String((Number(nanoseconds / 1000n) + 0.5) / 1e6);
+      // Node takes a negative number, but not such a string, for the present.
+      return String(Number(nanoseconds / 1000n) / 1e6);
     });
     (follow ? utimesSync : lutimesSync)(toFsPath(path), access, modification);
   },

@@ -12,7 +12,28 @@ const readFlags = flagReader(['s|signal=', 'k|kill-after=', 'preserve-status', '
 
 /** Those that end a command which does not handle them, as no in-process command does. */
 const SIGNALS = ['HUP', 'INT', 'QUIT', 'ABRT', 'KILL', 'USR1', 'USR2', 'ALRM', 'TERM'] as const;
+type SignalName = (typeof SIGNALS)[number];
+
 const TIMED_OUT = 124;
+
+/** A task ends at its first signal, but a program that it waits for may need a second. */
+class RepeatingTask extends Task {
+  private readonly receivers = new Set<(signal: number) => void>();
+
+  override onKill(listener: (signal: number) => void): () => void {
+    const leave = super.onKill(listener);
+    this.receivers.add(listener);
+    return () => {
+      leave();
+      this.receivers.delete(listener);
+    };
+  }
+
+  send(signal: number): void {
+    if (!this.isKilled) this.kill(signal);
+    else for (const receiver of this.receivers) receiver(signal);
+  }
+}
 
 export async function timeout(call: Call): Promise<number> {
   const flags = readFlags(call.args);
@@ -20,20 +41,21 @@ export async function timeout(call: Call): Promise<number> {
   if (argv.length === 0) throw new Unsupported('a missing operand');
   const ms = parseDuration(interval);
   const signalName = signalNamed(flags.value('s') ?? 'TERM');
-  const signal = constants.signals[`SIG${signalName}`];
-  // A task takes one signal only, and a program may outlive it.
-  if (parseDuration(flags.value('k') ?? '0') > 0 && isProgram(call, argv[0])) throw new Unsupported('-k');
+  const graceMs = parseDuration(flags.value('k') ?? '0');
+  if (graceMs > 0 && isProgram(call, argv[0]) && call.hasRealProgram()) return call.runRealProgram();
 
-  const task = new Task(call.task);
+  const task = new RepeatingTask(call.task);
   let notice: Promise<void> | undefined;
-  let hasExpired = false;
-  const expire = (): void => {
-    hasExpired = true;
-    if (flags.has('v')) notice = call.warn(`sending signal ${signalName} to command ${quotedValue(call, argv[0])}`);
+  let lastSent: SignalName | undefined;
+  let cancel: (() => void) | undefined;
+  const send = (name: SignalName): void => {
+    lastSent = name;
+    if (flags.has('v')) notice = call.warn(`sending signal ${name} to command ${quotedValue(call, argv[0])}`);
     notice?.catch(() => {});
-    task.kill(signal);
+    task.send(constants.signals[`SIG${name}`]);
+    if (graceMs > 0 && name !== 'KILL') cancel = after(graceMs, () => send('KILL'));
   };
-  const cancel = ms > 0 ? after(ms, expire) : undefined;
+  if (ms > 0) cancel = after(ms, () => send(signalName));
   let ending: Ending;
   try {
     ending = await runCommand(call, argv, { task });
@@ -43,12 +65,12 @@ export async function timeout(call: Call): Promise<number> {
   }
   await (notice ?? call.task.pace());
   if (ending.obstacle) await call.warn(`failed to run command ${quotedValue(call, argv[0])}: ${ending.obstacle}`);
-  if (hasExpired) return flags.has('preserve-status') || signalName === 'KILL' ? ending.status : TIMED_OUT;
+  if (lastSent) return flags.has('preserve-status') || lastSent === 'KILL' ? ending.status : TIMED_OUT;
   if (ending.signal) throw new Killed(ending.signal);
   return ending.status;
 }
 
-function signalNamed(text: Bytes): (typeof SIGNALS)[number] {
+function signalNamed(text: Bytes): SignalName {
   const bare = text.toUpperCase().replace(/^SIG/, '');
   const found = SIGNALS.find((name) => name === bare || String(constants.signals[`SIG${name}`]) === text);
   if (!found) throw new Unsupported(`the signal ${text}`);

@@ -68,6 +68,12 @@ test('a kill in mid-walk leaves no descriptor open', onlyOnLinux, async () => {
   assert.equal(readdirSync('/proc/self/fd').length, before);
 });
 
+test('timeout -k ends a program that ignores the signal, with no real timeout to turn to', async () => {
+  const script = "trap '' TERM; timeout -v -k 0.05 0.5 /bin/sleep 60; echo $?";
+  const { output } = await runEmbedded(script, { cwd: makeTree(), sessionEnv });
+  assert.match(output, /^timeout: sending signal TERM .*\ntimeout: sending signal KILL .*\n137\n$/);
+});
+
 test('rm removes a tree deeper than the longest path', onlyOnLinux, async () => {
   const cwd = makeTree();
   const half = `${'n'.repeat(100)}/`.repeat(25);

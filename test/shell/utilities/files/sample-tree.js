@@ -37,7 +37,7 @@ export function plantSample(root) {
   linkSync(join(root, 'a'), join(root, 'hard'));
   for (const [path, mode] of Object.entries(MODES)) chmodSync(join(root, path), mode);
   [...Object.keys(FILES), ...Object.keys(LINKS), ...folders, '.'].forEach((path, index) => {
-    const time = START - AGES_IN_HOURS[index % AGES_IN_HOURS.length] * HOUR - 30;
+    const time = START - AGES_IN_HOURS[index % AGES_IN_HOURS.length] * HOUR - 1;
     lutimesSync(join(root, path), time, time);
   });
 }

@@ -16,7 +16,7 @@ const SCRIPTS = {
     find u; ls -R u; cp -r u c 2>&1 | sort; cp a u/fixed; rm -rf u; echo $?; rm -f {u,c}/blind/f; rm -rf u c; touch -d @0 .`,
   'ls lays out devices': 'ls -l /dev/null /dev/zero a | cut -c 1-36',
   'ls rounds sizes up': `for n in 1023 1024 1025 10239 10240 10241 1047553; do printf %\${n}s > n$n; done; ls -lhS --time-style=+ n*`,
-  'ls prints local times': `touch -d '2020-07-01 12:00Z' a; TZ=CET-1CEST,M3.5.0,M10.5.0/3 ls -l --full-time a; TIME_STYLE=long-iso ls -l a; touch -d '2 years' a; ls -l a | cut -d ' ' -f 5-6`,
+  'ls prints local times': `touch -d '2020-07-01 12:00Z' a; TZ=CET-1CEST,M3.5.0,M10.5.0/3 ls -l --full-time a; TIME_STYLE=long-iso ls -l a; touch -d 2099-01-02 a; ls -l a | cut -d ' ' -f 5-6`,
   'xargs batches by size': `printf '%099d ' {1..1500} | xargs | cut -d ' ' -f 1`,
   'xargs gives its own statuses':
     'echo a | xargs nope; echo $?; echo a | xargs ./a; echo $?; echo new a | xargs -n1 ls; echo $?',

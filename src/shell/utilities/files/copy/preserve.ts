@@ -30,7 +30,10 @@ export async function preserve(
     if (isLink) return true;
     step = 'preserving permissions for';
     copyAttributes(source, target, kept);
-    if (kept.has('mode')) chmodSync(toFsPath(target.absolute), losesOwner ? mode & ~(SET_USER | SET_GROUP) : mode);
+    if (!kept.has('mode')) return true;
+    // GNU leaves a folder's own special bits, unless the source has some.
+    const own = kind === Kind.Folder && mode <= 0o777 ? statusOf(target.absolute, true).mode & ~0o777 : 0;
+    chmodSync(toFsPath(target.absolute), own | (losesOwner ? mode & ~(SET_USER | SET_GROUP) : mode));
     return true;
   } catch (error) {
     return report.fail(`${step} ${report.name(target.path)}`, error);
