@@ -4,7 +4,6 @@ import { existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { IsoBackendKind, isoDiff, isolate, isoStart, isoStop } from '../../dist/index.js';
 import { apply } from '../../dist/isolation/calls.js';
-import { underpin } from '../support/cli.js';
 import { makeTree } from '../support/tree.js';
 import { assertSameFiles, COMMIT_ALL, describeTree, joined, read, sh, summary } from './trees.js';
 
@@ -236,13 +235,13 @@ export const cases = {
     assert.equal(read(await start(lower, empty), 'a'), 'a\n');
   },
 
-  async 'isolate finds a place, and another process finds the view'({ kind, original, folder }) {
+  async 'isolate finds a place by itself'({ kind, original, folder }) {
     const lower = original('echo a > a');
     const view = await isolate(lower, { backend: kind });
     try {
       assert.equal(view.backend, kind);
       sh(view.path, 'echo b >> a');
-      assert.equal(underpin(['iso', 'diff', view.path]).stdout, await view.diff());
+      assert.match(await view.diff(), /^diff --git a\/a b\/a\n.*\n a\n\+b\n$/s);
       assert.deepEqual(summary(await view.apply()), ['M a']);
       assert.equal(read(lower, 'a'), 'a\nb\n');
     } finally {

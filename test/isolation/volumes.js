@@ -3,7 +3,6 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, truncateSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { makeTree } from '../support/tree.js';
@@ -81,6 +80,7 @@ export function btrfsVolume() {
 
 export async function zfsVolume() {
   if (process.getuid?.() !== 0) return { skip: 'only root can make a ZFS pool' };
+  if (failureOf('sh', '-c', 'command -v zpool')) return { skip: 'zfs-fuse is not installed' };
   const { skip, release } = await zfsDaemon();
   if (skip) return { skip };
   const { image, root } = newImage(128);
@@ -99,8 +99,7 @@ export async function zfsVolume() {
 
 /** A machine has room for one daemon. Test runs take turns with it, so each ends only the one that it started. */
 async function zfsDaemon() {
-  const turn = await takeTurn('\0underpin-test-zfs');
-  const endTurn = async () => void turn.close();
+  const endTurn = await takeTurn();
   if (!failureOf('zpool', 'list')) return { release: endTurn };
   const command = ['--pdeathsig', 'TERM', 'zfs-fuse', '--no-daemon', '--no-kstat-mount'];
   const daemon = spawn('setpriv', command, { stdio: 'ignore' });
@@ -114,21 +113,17 @@ async function zfsDaemon() {
     if (!failureOf('zpool', 'list')) return { release };
   }
   await release();
-  return { skip: 'zfs-fuse is not installed, or does not start' };
+  return { skip: 'zfs-fuse does not start' };
 }
 
-/** The kernel frees an abstract socket's name when its process ends. */
-async function takeTurn(name) {
-  for (;;) {
-    const server = createServer().listen(name).unref();
-    try {
-      await once(server, 'listening');
-      return server;
-    } catch (error) {
-      if (error.code !== 'EADDRINUSE') throw error;
-      await setTimeout(100);
-    }
-  }
+/** Gives the function that ends the turn. The lock is on the program's own file, and lasts until a pipe closes. */
+async function takeTurn() {
+  const holder = spawn('sh', ['-c', 'exec flock "$(command -v zpool)" sh -c "echo; cat"']);
+  await once(holder.stdout, 'readable');
+  return async () => {
+    holder.stdout.resume();
+    holder.stdin.end();
+  };
 }
 
 /** Goes before a command. Root then has only an owner's rights, and can still read the checkout. */
