@@ -45,6 +45,10 @@ export interface Search {
   outputFile?: FileIdentity;
 }
 
+/** A host's listing starts on its thread, in short slices, since it may want only the first file. */
+const LIST_SLICES_HERE = 10;
+const LIST_SLICE_MS = 0.3;
+
 export async function* searchTarget(
   target: Target,
   search: Search,
@@ -89,12 +93,7 @@ async function sift({ rules, pattern, options }: SearchSetup, { host, plan }: Se
   return sieve && siftedFrames(sieve, rules, cancellation);
 }
 
-export async function* listTarget(
-  target: Target,
-  cancellation: Cancellation,
-  host?: Host,
-  firstSliceMs?: number,
-): AsyncGenerator<Findings> {
+export async function* listTarget(target: Target, cancellation: Cancellation, host?: Host): AsyncGenerator<Findings> {
   if (target.kind === 'problem') return yield { problems: [{ path: target.shown, code: target.code }] };
   if (target.kind === 'stream') return yield { paths: [target.shown] };
   if (target.kind === 'files') return yield { paths: target.files.map(({ shown }) => shown) };
@@ -104,10 +103,16 @@ export async function* listTarget(
     paths: pathsOf(output).map((path) => target.shown + path),
     problems: problems.map(({ path, code }) => ({ path: inFolder(target.shown, path), code })),
   });
-  const first = host && sliceHere(() => startListing(setup), [rootFrame()], firstSliceMs);
-  if (first) yield findingsOf(first);
-  if (first?.rest.length === 0) return;
-  for await (const slice of listInOrder(setup, cancellation, first?.rest)) yield findingsOf(slice);
+  let frames = [rootFrame()];
+  const list = host && startListing(setup);
+  for (let left = LIST_SLICES_HERE; list && left > 0; left--) {
+    const slice = sliceHere(() => list, frames, LIST_SLICE_MS);
+    if (!slice) break;
+    yield findingsOf(slice);
+    frames = slice.rest;
+  }
+  if (frames.length === 0) return;
+  for await (const slice of listInOrder(setup, cancellation, frames)) yield findingsOf(slice);
 }
 
 async function* searchPipe(target: Target & { kind: 'stream' }, search: Search): AsyncGenerator<Findings> {

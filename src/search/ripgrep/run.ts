@@ -14,7 +14,6 @@ import type { RipgrepSettings, Surroundings } from './settings.js';
 import { SummaryPrinter } from './summary-printer.js';
 import { resolveTargets, type Target } from './targets.js';
 
-const GLANCE_MS = 0.5;
 const NOTHING_SEARCHED =
   'No file was searched: the folder is empty, or a glob, a type or an ignore rule left out all of it';
 
@@ -98,7 +97,7 @@ async function searchPaths(
 /** An index may have spared the search every file. */
 async function hasRuledOutFile(target: Target, { host }: Surroundings, cancellation: Cancellation): Promise<boolean> {
   if (!host?.sieveSource || target.kind !== 'folder') return false;
-  for await (const { paths } of listTarget(target, cancellation, host, GLANCE_MS)) if (paths?.length) return true;
+  for await (const { paths } of listTarget(target, cancellation, host)) if (paths?.length) return true;
   return false;
 }
 
