@@ -50,6 +50,10 @@ export class PipeReader extends CountedChannel {
     this.pipe = pipe;
   }
 
+  get isInMemory(): boolean {
+    return !this.pipe.real;
+  }
+
   override take(limit = CHUNK_BYTES): Buffer | undefined {
     const { real, queue } = this.pipe;
     if (!real) return queue.length === 0 ? this.nothing() : this.taken(queue.shift(limit));
@@ -69,7 +73,7 @@ export class PipeReader extends CountedChannel {
     return queue.length > 0 || !hasWriter ? super.readable() : arrival.wait();
   }
 
-  /** For a pipe that could not become real: puts back what a program was sent and did not read. */
+  /** For a pipe that is in memory: puts back what was taken and not used. */
   restore(bytes: Buffer): void {
     this.pipe.queue.unshift(bytes);
     this.pipe.arrival.wake();
@@ -107,6 +111,10 @@ class PipeWriter extends CountedChannel {
     this.pipe = pipe;
   }
 
+  get isInMemory(): boolean {
+    return !this.pipe.real;
+  }
+
   override put(bytes: Buffer): Promise<void> | undefined {
     const { real, queue, hasReader, arrival, room } = this.pipe;
     if (real) return real.writer.put(bytes);
@@ -125,6 +133,11 @@ class PipeWriter extends CountedChannel {
     this.pipe.real?.writer.release();
     this.pipe.arrival.wake();
   }
+}
+
+/** Whether this is an end of a pipe that no program has needed so far. */
+export function isInMemory(channel: Channel | undefined): boolean {
+  return (channel instanceof PipeReader || channel instanceof PipeWriter) && channel.isInMemory;
 }
 
 /** The caller has one hold on each end. `initial` may be of any size. */

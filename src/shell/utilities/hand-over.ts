@@ -1,10 +1,12 @@
 // Past a size, starting the real program costs less than the time that it saves.
 import type { Bytes } from '../bytes.js';
 import type { Channel } from '../io/channel.js';
-import { createPipe } from '../io/pipe.js';
+import { Descriptors } from '../io/descriptors.js';
+import { createPipe, isInMemory, PipeReader } from '../io/pipe.js';
 import { readChunks, write } from '../io/transfer.js';
+import { isExecutableFile } from '../programs/path-search.js';
 import { Killed, Task } from '../task.js';
-import { descriptorOf, type Inputs } from './inputs.js';
+import { descriptorOf, type Input, type Inputs } from './inputs.js';
 import type { Call } from './utility.js';
 
 export interface HandOver {
@@ -16,6 +18,11 @@ export interface HandOver {
   pipes?: boolean;
 }
 
+const LARGE_BYTES = 1 << 20;
+
+/** Copies a stream through the kernel several times faster than the event loop does. */
+const COPIER = '/bin/cat';
+
 /** How long a pipe's first bytes may be kept from a utility that prints as it reads. */
 const PATIENCE_MS = 25;
 
@@ -25,26 +32,53 @@ const PATIENCE_MS = 25;
  */
 export async function handOverIfLarge(
   inputs: Inputs,
-  { limit = 1 << 20, readsAll = false, pipes = true }: HandOver = {},
+  { limit = LARGE_BYTES, readsAll = false, pipes = true }: HandOver = {},
 ): Promise<number | undefined> {
   const { call, names } = inputs;
   let size = 0;
   let pipeName: Bytes | undefined;
   for (const name of names) {
     const stats = inputs.stat(name);
+    const isPipe = stats === 'pipe' || stats?.isFIFO() || stats?.isSocket();
     if (stats !== 'pipe' && stats?.isFile()) size += stats.size;
     // Waiting for a later pipe would hold up what comes before it.
-    else if (stats && descriptorOf(name) !== undefined && (readsAll || name === names[0])) pipeName ??= name;
+    else if (isPipe && descriptorOf(name) !== undefined && (readsAll || name === names[0])) pipeName ??= name;
   }
   if (size > limit) return call.hasRealProgram() ? call.runRealProgram() : undefined;
   if (!pipes || pipeName === undefined) return undefined;
   const descriptor = descriptorOf(pipeName) as number;
   const source = call.descriptors.get(descriptor) as Channel;
-  if (source.isTerminal) return undefined;
   const chunks: Buffer[] = [];
   inputs.readAhead.set(pipeName, chunks);
   const isLarge = await readAhead(call.task, source, chunks, limit - size, readsAll);
   return isLarge && call.hasRealProgram() ? runOnPipe(call, descriptor, source, Buffer.concat(chunks)) : undefined;
+}
+
+/**
+ * Copies the rest of an input that was not read ahead to standard output. Returns 0, or the status of the program that
+ * took over a long copy and failed.
+ */
+export async function copyToOutput(call: Call, input: Input): Promise<number> {
+  const output = call.descriptors.get(1);
+  let mayHandOver = true;
+  for (let copied = 0; ; ) {
+    const chunk = await input.read();
+    if (chunk.length === 0) return 0;
+    await call.write(chunk);
+    copied += chunk.length;
+    if (copied <= LARGE_BYTES || !mayHandOver || isInMemory(output)) continue;
+    mayHandOver = call.hasRealProgram() && isExecutableFile(COPIER);
+    if (mayHandOver) return runCopier(call, call.task, input.channel, output);
+  }
+}
+
+async function runCopier(call: Call, task: Task, from: Channel, to: Channel | undefined): Promise<number> {
+  const descriptors = new Descriptors().set(0, from.hold()).set(1, to?.hold()).set(2, call.descriptors.get(2)?.hold());
+  try {
+    return await call.run([COPIER], { task, descriptors });
+  } finally {
+    descriptors.close();
+  }
 }
 
 /** Whether `source` has more than `limit` bytes. */
@@ -90,12 +124,16 @@ function takeUnlessFailing(source: Channel): Buffer | undefined {
   }
 }
 
-/** The program gets a new pipe, which holds what was read and is fed the rest. */
+/** The kernel's pipes take nothing back, so in place of one the program gets a new pipe, which is fed the rest. */
 async function runOnPipe(call: Call, descriptor: number, source: Channel, start: Buffer): Promise<number> {
+  if (source instanceof PipeReader && source.isInMemory) {
+    source.restore(start);
+    return call.runRealProgram();
+  }
   const { reader, writer } = createPipe(start);
   const descriptors = call.descriptors.copy().set(descriptor, reader);
   const feeder = new Task(call.task);
-  const feeding = feed(feeder, source, writer);
+  const feeding = feed(call, feeder, source, writer);
   feeding.catch(() => {});
   try {
     const status = await call.runRealProgram({ descriptors });
@@ -109,9 +147,10 @@ async function runOnPipe(call: Call, descriptor: number, source: Channel, start:
   }
 }
 
-async function feed(task: Task, source: Channel, writer: Channel): Promise<void> {
+async function feed(call: Call, task: Task, source: Channel, writer: Channel): Promise<void> {
   try {
-    for await (const chunk of readChunks(task, source)) await write(task, writer, chunk);
+    if (isExecutableFile(COPIER)) await runCopier(call, task, source, writer);
+    else for await (const chunk of readChunks(task, source)) await write(task, writer, chunk);
   } catch (error) {
     if (!(error instanceof Killed)) throw error;
   } finally {

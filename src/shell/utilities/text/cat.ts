@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import type { Bytes } from '../../bytes.js';
 import { type Flags, flagReader } from '../flags.js';
-import { handOverIfLarge } from '../hand-over.js';
+import { copyToOutput, handOverIfLarge } from '../hand-over.js';
 import { type Input, InputFailure, Inputs } from '../inputs.js';
 import type { Call } from '../utility.js';
 
@@ -23,19 +23,23 @@ export async function cat(call: Call): Promise<number> {
   const inputs = new Inputs(call, flags.operands);
   const marker = flags.list.some(({ name }) => name !== 'u') ? new Marker(flags) : undefined;
   const output = call.descriptors.get(1)?.stat();
-  // From file to file, the real one has the kernel do the copying.
-  if (marker || output?.isFile()) {
-    const status = await handOverIfLarge(inputs, { pipes: marker !== undefined });
-    if (status !== undefined) return status;
-  }
+  const handedOver = marker && (await handOverIfLarge(inputs));
+  if (handedOver !== undefined) return handedOver;
+  let copyStatus = 0;
   const status = await inputs.each(async (input) => {
     if (output?.isFile()) refuseOutputAsInput(input, output);
-    for (let chunk = await input.read(); chunk.length > 0; chunk = await input.read()) {
-      await call.write(marker ? marker.mark(chunk.toString('latin1')) : chunk);
-    }
+    if (marker) await copyMarked(call, input, marker);
+    else copyStatus = await copyToOutput(call, input);
+    return copyStatus !== 0 && 'stop';
   });
   if (marker) await call.write(marker.finish());
-  return status;
+  return copyStatus || status;
+}
+
+async function copyMarked(call: Call, input: Input, marker: Marker): Promise<void> {
+  for (let chunk = await input.read(); chunk.length > 0; chunk = await input.read()) {
+    await call.write(marker.mark(chunk.toString('latin1')));
+  }
 }
 
 /** It would grow without end. */

@@ -8,6 +8,8 @@ import { parseAmount } from './amounts.js';
 import { countDelimiters } from './line-count.js';
 
 const MAX_HELD_MIB = 512;
+const LARGE_BYTE_COUNT = 4 << 20;
+const LARGE_LINE_COUNT = 100_000;
 
 /** Up to this many lines are found one by one, without counting all in the chunk. */
 export const FEW_LINES = 200;
@@ -32,6 +34,11 @@ export function extentOf(flags: Flags): { extent: Extent; signs: string[] } {
     extent = { count: parseAmount(value.slice(sign.length)), delimiter: name === 'n' ? delimiter : undefined };
   }
   return { extent, signs };
+}
+
+/** Whether the real program would be through with so much sooner. */
+export function isLarge({ count, delimiter }: Extent): boolean {
+  return count > (delimiter === undefined ? LARGE_BYTE_COUNT : LARGE_LINE_COUNT);
 }
 
 /** Visits each input under its heading, if they have headings. */

@@ -1,7 +1,17 @@
 import type { Bytes } from '../../bytes.js';
+import { handOverIfLarge } from '../hand-over.js';
 import { type Input, Inputs } from '../inputs.js';
 import type { Call } from '../utility.js';
-import { type Extent, eachUnderHeading, extentOf, FEW_LINES, holdEnd, readEndFlags, takeFromStart } from './ends.js';
+import {
+  type Extent,
+  eachUnderHeading,
+  extentOf,
+  FEW_LINES,
+  holdEnd,
+  isLarge,
+  readEndFlags,
+  takeFromStart,
+} from './ends.js';
 
 /** GNU's reads this much at a time, and so leaves the rest in a pipe. */
 const SMALL_READ_BYTES = 8192;
@@ -10,8 +20,12 @@ const READ_BYTES = 1 << 16;
 export async function head(call: Call): Promise<number> {
   const flags = readEndFlags(withoutOldForm(call.args));
   const { extent, signs } = extentOf(flags);
-  const copy = signs.at(-1) === '-' ? copyAllButEnd : copyStart;
-  return eachUnderHeading(new Inputs(call, flags.operands), flags, (input) => copy(call, input, { ...extent }));
+  if (isLarge(extent) && call.hasRealProgram()) return call.runRealProgram();
+  const inputs = new Inputs(call, flags.operands);
+  if (signs.at(-1) !== '-') return eachUnderHeading(inputs, flags, (input) => copyStart(call, input, { ...extent }));
+  return (
+    (await handOverIfLarge(inputs)) ?? eachUnderHeading(inputs, flags, (input) => copyAllButEnd(call, input, extent))
+  );
 }
 
 function withoutOldForm(args: readonly Bytes[]): readonly Bytes[] {

@@ -8,6 +8,7 @@ import {
   extentOf,
   finderFromEnd,
   holdEnd,
+  isLarge,
   readEndFlags,
   takeFromStart,
 } from './ends.js';
@@ -27,9 +28,10 @@ export async function tail(call: Call): Promise<number> {
   if (extent.delimiter === undefined && inputs.names.slice(0, -1).some((name) => isFolder(inputs.stat(name)))) {
     throw new Unsupported('-c with a folder');
   }
-  // A descriptor cannot be read from its end here.
-  if (!isFromStart && inputs.names.some((name) => descriptorOf(name) !== undefined)) {
-    const status = await handOverIfLarge(inputs, { pipes: false });
+  if (isLarge(extent) && call.hasRealProgram()) return call.runRealProgram();
+  // Only a named file can be read from its end here.
+  if (isFromStart || inputs.names.some((name) => descriptorOf(name) !== undefined)) {
+    const status = await handOverIfLarge(inputs, { readsAll: !isFromStart && inputs.names.length === 1 });
     if (status !== undefined) return status;
   }
   return eachUnderHeading(inputs, flags, async (input) => {

@@ -3,6 +3,7 @@ import { errorText } from '../../error-text.js';
 import type { Channel } from '../../io/channel.js';
 import { write } from '../../io/transfer.js';
 import { flagReader } from '../flags.js';
+import { handOverIfLarge } from '../hand-over.js';
 import { Inputs } from '../inputs.js';
 import { nameIfPlain } from '../names.js';
 import type { Call } from '../utility.js';
@@ -37,7 +38,11 @@ export async function tee(call: Call): Promise<number> {
         await report(name, error);
       }
     }
-    const readStatus = await new Inputs(call, []).each(
+    // The files exist from the start, however long the input takes, and opening them again does no harm.
+    const inputs = new Inputs(call, []);
+    const handedOver = status === 0 ? await handOverIfLarge(inputs) : undefined;
+    if (handedOver !== undefined) return handedOver;
+    const readStatus = await inputs.each(
       async (input) => {
         while (targets.size > 0) {
           const chunk = await input.read();

@@ -1,7 +1,7 @@
 import type { Bytes } from '../../bytes.js';
 import { flagReader } from '../flags.js';
 import { handOverIfLarge } from '../hand-over.js';
-import { type Input, Inputs } from '../inputs.js';
+import { descriptorOf, type Input, Inputs } from '../inputs.js';
 import { NEWLINE } from '../lines.js';
 import { quotedName } from '../names.js';
 import { type Call, Unsupported } from '../utility.js';
@@ -22,7 +22,8 @@ export async function wc(call: Call): Promise<number> {
   const columns = COLUMNS.filter((column) => (flags.list.length > 0 ? flags.has(column) : column !== 'm'));
   const encoding = flags.has('m') || columns.includes('w') ? requireKnownEncoding(call) : undefined;
   const inputs = new Inputs(call, flags.operands);
-  const handedOver = encoding && (await handOverIfLarge(inputs, { readsAll: true }));
+  const needsOnlySizes = columns.join() === 'c' && inputs.names.every((name) => descriptorOf(name) === undefined);
+  const handedOver = needsOnlySizes ? undefined : await handOverIfLarge(inputs, { readsAll: true });
   if (handedOver !== undefined) return handedOver;
 
   const width = columns.length === 1 && inputs.names.length === 1 ? 1 : widthFor(inputs);

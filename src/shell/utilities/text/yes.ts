@@ -1,3 +1,4 @@
+import { isInMemory } from '../../io/pipe.js';
 import { flagReader } from '../flags.js';
 import type { Call } from '../utility.js';
 
@@ -5,6 +6,7 @@ const readFlags = flagReader([]);
 
 const FIRST_BLOCK_BYTES = 1024;
 const BLOCK_BYTES = 1 << 16;
+const HAND_OVER_BLOCKS = 16;
 
 export async function yes(call: Call): Promise<number> {
   const { operands } = readFlags(call.args);
@@ -14,5 +16,9 @@ export async function yes(call: Call): Promise<number> {
   // Most readers want only a few lines.
   await call.write(blockOf(FIRST_BLOCK_BYTES));
   const block = blockOf(BLOCK_BYTES);
-  for (;;) await call.write(block);
+  for (let blocks = 1; ; blocks++) {
+    await call.write(block);
+    const isLong = blocks === HAND_OVER_BLOCKS && !isInMemory(call.descriptors.get(1));
+    if (isLong && call.hasRealProgram()) return call.runRealProgram();
+  }
 }

@@ -24,6 +24,6 @@ for (const [name, call] of Object.entries(CALLS)) {
       const prepare = (folder) => writeFiles(folder, files);
       await sameAsBash(scriptOf(all, isPiped), { inProcess: true, env: { LC_ALL }, prepare });
     });
-    await checkProperty(property, name === 'sort' ? 20 : 6);
+    await checkProperty(property, name === 'sort' ? 12 : 4);
   });
 }

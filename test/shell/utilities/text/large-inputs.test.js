@@ -16,7 +16,10 @@ test('lines, characters and runs may lie across chunks', async () => {
     ...['tail -n +6000', 'tail -c 70000', 'tail -c +70000', 'wc', 'wc -m', 'wc -c', 'cat -n', 'cut -d: -f2', 'nl'],
     ...['uniq -f2 -c', 'sort', 'sort -t: -k1,1n -s', 'sort -un'],
   ];
-  const script = calls.map((call, at) => `${call} lines >file${at}; cat lines | ${call} >pipe${at}`).join('\n');
+  // `tail` and `wc -c` read a named file differently from a stream.
+  const streamed = calls.filter((call) => /^(tail|wc -c)/.test(call)).map((call) => `cat lines | ${call}`);
+  const all = [...calls.map((call) => `${call} lines`), ...streamed];
+  const script = all.map((call, at) => `${call} >out${at}`).join('\n');
   await sameAsBash(`${script}; cat -E returns >ends; tr -s '\\r\\n' x <returns`, {
     inProcess: true,
     prepare: (folder) => writeFiles(folder, files),
@@ -34,7 +37,7 @@ test('tail and wc -c do not read all of a large file', async () => {
 test('only a large input goes to the real program, which gets all of it', {
   skip: process.platform !== 'linux',
 }, async () => {
-  const cwd = makeTree({ big: linesOf(70_000), small: 'b\na\n' });
+  const cwd = makeTree({ big: linesOf(50_000), small: 'b\na\n' });
   // The last line is the name of the process that sorted.
   const sorting = (operands) => `sort -s -k9 ${operands} /proc/self/comm >out`;
   const cases = [
@@ -51,6 +54,13 @@ test('only a large input goes to the real program, which gets all of it', {
     const sorter = file === 'big' ? 'sort\n' : readFileSync('/proc/self/comm', 'utf8');
     assert.ok(readFileSync(join(cwd, 'out'), 'utf8') === readFileSync(join(cwd, file), 'utf8') + sorter, script);
   }
+});
+
+test('nothing is lost or doubled where a program takes over', async () => {
+  const script = `cat small big missing - small <big >joined; echo $?; cat big | /bin/cat >piped; /bin/cat big | cat | wc -l
+    /bin/cat big | tee copy | tail -n2; cat big | tail -n +49999; head -n -49999 big; yes abc | /bin/cat | head -c 3M | uniq -c
+    cat big big | { head -c 1500000 >/dev/null; wc -c; }; cat big big big big | { head -c 4200000 | wc -c; wc -c; }`;
+  await sameAsBash(script, { prepare: (folder) => writeFiles(folder, { big: linesOf(50_000), small: 'a' }) });
 });
 
 test('a pipe that was handed over ends with its reader', async () => {

@@ -1,11 +1,16 @@
-// The order of `sort -V`, as the coreutils manual gives it under "Version sort ordering".
+// The order of `sort -V`.
 import type { Bytes } from '../../../bytes.js';
 
 const EXTENSION = /^[A-Za-z~][A-Za-z0-9~]*$/;
 const SPECIAL_NAMES = ['', '.', '..'];
 
-/** Below every byte but `~`, so it ends a run of text. */
-const END = '\x02';
+/** `~` comes first, then the end of a run of text, then letters, then all else. */
+const END = 2;
+const WEIGHTS = Uint16Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (character === '~') return END - 1;
+  return /[A-Za-z]/.test(character) ? byte : 0x100 + byte;
+});
 
 /** A string that `<` puts in version order: first without the file's extensions, then with them. */
 export function versionRank(text: Bytes): string {
@@ -27,24 +32,28 @@ function withoutExtensions(text: Bytes): Bytes {
 
 /** Text and numbers take turns, and a name that has ended goes on with empty text. */
 function rankOfRuns(text: Bytes): string {
-  let rank = '';
+  // Two bytes to a weight, the low one first. At worst each byte is a number.
+  const rank = Buffer.allocUnsafe((text.length + 1) * 8);
+  let end = 0;
+  const add = (weight: number) => {
+    rank[end++] = weight;
+    rank[end++] = weight >> 8;
+  };
   let at = 0;
   do {
-    for (; at < text.length && !isDigit(text[at]); at++) rank += weightOf(text[at]);
-    while (text[at] === '0') at++;
-    const start = at;
-    while (isDigit(text[at])) at++;
-    rank += END + String.fromCharCode((at - start) >> 16, (at - start) & 0xffff) + text.slice(start, at);
+    for (; at < text.length && !isDigitAt(text, at); at++) add(WEIGHTS[text.charCodeAt(at)]);
+    while (at < text.length && text[at] === '0') at++;
+    let digit = at;
+    while (isDigitAt(text, at)) at++;
+    add(END);
+    add((at - digit) >> 16);
+    add(at - digit);
+    while (digit < at) add(text.charCodeAt(digit++));
   } while (at < text.length);
-  return rank + END;
+  add(END);
+  return rank.toString('utf16le', 0, end);
 }
 
-function isDigit(character: string | undefined): boolean {
-  return character !== undefined && character >= '0' && character <= '9';
-}
-
-/** `~` comes first, then the end, then letters, then all else. */
-function weightOf(character: Bytes): string {
-  if (character === '~') return '\x01';
-  return /[A-Za-z]/.test(character) ? character : String.fromCharCode(0x100 + character.charCodeAt(0));
+function isDigitAt(text: Bytes, at: number): boolean {
+  return at < text.length && text.charCodeAt(at) >= 0x30 && text.charCodeAt(at) <= 0x39;
 }
