@@ -9,14 +9,14 @@ import {
   rmdirSync,
   type Stats,
   symlinkSync,
-  unlinkSync,
 } from 'node:fs';
-import { copyFile } from 'node:fs/promises';
+import { copyFile, rmdir, unlink } from 'node:fs/promises';
 import { type BytePath, toFsPath } from '../os/byte-path.js';
-import { Cancellation } from '../runtime/cancellation.js';
-import { ifPresent, tolerating } from './errors.js';
-import { pace } from './operation.js';
+import { failedWith, tolerating } from './errors.js';
 import { entriesAt, isFolderPath, statsAt, type Version } from './tree.js';
+
+/** Deleting a file can wait for the disk, so several are under way. */
+const REMOVALS_AT_ONCE = 32;
 
 /** Copies a regular file and its mode to a path that is free. */
 export type FileCopier = (source: Version, target: BytePath) => Promise<void>;
@@ -50,17 +50,23 @@ export function makeFolders(location: BytePath): void {
 }
 
 /** Unlike `fs.rm`, this gets through the read-only folders that some build tools leave. It follows no link. */
-export async function removeTree(location: BytePath, turns = new Cancellation({})): Promise<void> {
+export async function removeTree(location: BytePath): Promise<void> {
   const stats = statsAt(location);
-  if (!stats?.isDirectory()) return void ifPresent(() => unlinkSync(toFsPath(location)));
+  if (!stats?.isDirectory()) return stats && removeFile(location);
   if ((stats.mode & 0o700) !== 0o700) chmodSync(toFsPath(location), 0o700);
-  for (const entry of entriesAt(location)) {
-    const inner = `${location}/${entry}`;
-    if (isFolderPath(entry)) await removeTree(inner.slice(0, -1), turns);
-    else ifPresent(() => unlinkSync(toFsPath(inner)));
-    await pace(turns);
-  }
-  ifPresent(() => rmdirSync(toFsPath(location)));
+  const entries = entriesAt(location).map((entry) => `${location}/${entry}`);
+  for (const folder of entries.filter(isFolderPath)) await removeTree(folder.slice(0, -1));
+  const files = entries.filter((entry) => !isFolderPath(entry));
+  while (files.length > 0) await Promise.all(files.splice(-REMOVALS_AT_ONCE).map(removeFile));
+  await rmdir(toFsPath(location)).catch(unlessGone);
+}
+
+function removeFile(location: BytePath): Promise<void> {
+  return unlink(toFsPath(location)).catch(unlessGone);
+}
+
+function unlessGone(error: unknown): void {
+  if (!failedWith(error, 'ENOENT')) throw error;
 }
 
 /** Whether the folder is gone. One that holds anything stays. */
