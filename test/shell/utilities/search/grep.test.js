@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setImmediate } from 'node:timers/promises';
 import { FILES, generatedScripts, grepCall, testScripts } from '../../../support/search-calls.js';
 import { runEmbedded, sameAsBash } from '../../../support/shell.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
-import { profiled } from '../../../support/workspace.js';
 
 const TREE = {
   'tree/.git/config': 'foo in git\n',
@@ -30,6 +30,16 @@ function prepare(folder) {
 }
 
 const withoutPrograms = (cwd) => ({ cwd, sessionEnv: { PATH: '/nonexistent', LC_ALL: 'C.UTF-8' } });
+
+// It comes first, while the pool has no worker yet.
+test('named files and pipes start no worker', async () => {
+  let workers = 0;
+  process.on('worker', () => workers++);
+  const script = 'grep -c foo words; cat words | grep -c foo; cat words | rg -c foo';
+  const { output } = await runEmbedded(script, withoutPrograms(makeTree(FILES)));
+  await setImmediate();
+  assert.deepEqual({ output, workers }, { output: '3\n3\n3\n', workers: 0 });
+});
 
 testScripts(
   {
@@ -82,11 +92,4 @@ test('a line is printed before its pipe ends', async () => {
   const script =
     '{ echo one; until [ -s seen ]; do sleep 0.01; done; echo two; } | grep o | { read a; echo $a >seen; cat; }';
   assert.equal((await runEmbedded(script, withoutPrograms(makeTree()))).output, 'two\n');
-});
-
-test('a named file is searched on the calling thread', async () => {
-  const { result, stacks } = await profiled(() => runEmbedded('grep -c foo words', withoutPrograms(makeTree(FILES))));
-  assert.equal(result.output, '3\n');
-  assert.match(stacks, /^grep;stream/m);
-  assert.doesNotMatch(stacks, /^grep;files/m);
 });
