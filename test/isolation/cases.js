@@ -149,6 +149,18 @@ export const cases = {
     ]);
   },
 
+  async 'a file that was ignored at the start is never deleted, whatever becomes of the rules'({ original, start }) {
+    const lower = original(`mkdir old; echo .env | tee old/.gitignore > .gitignore; echo '*.log' >> .gitignore
+      echo secret | tee old/.env > .env`);
+    const view = await start(lower);
+    sh(view, 'mv old new; rm .env; echo .env > new/.gitignore; echo "!kept.log" >> new/.gitignore; touch new/kept.log');
+    sh(lower, ': > .gitignore');
+    assert.deepEqual(summary(await apply(view)), ['A new/.gitignore', 'A new/kept.log', 'D old/.gitignore']);
+    sh(view, 'rm new/kept.log');
+    assert.deepEqual(summary(await apply(view)), ['D new/kept.log']);
+    assert.deepEqual([read(lower, '.env'), read(lower, 'old/.env')], ['secret\n', 'secret\n']);
+  },
+
   async 'an edit that keeps size and time is seen'({ original, start }) {
     const lower = original('echo 1 > a; touch -d 2001-02-03 a');
     const view = await start(lower);

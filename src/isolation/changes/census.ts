@@ -1,4 +1,4 @@
-// The names in every folder of a tree at one time. It costs a listing for each folder, and nothing for a file.
+// The names and ignore rules in every folder at one time. It costs a listing for each folder, and nothing for a file.
 import { join } from 'node:path';
 import type { BytePath } from '../../os/byte-path.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
@@ -6,6 +6,7 @@ import { quoted, UnderpinError } from '../../runtime/errors.js';
 import type { ViewPlace } from '../backends/backend.js';
 import { changedSince } from '../clock.js';
 import { tolerating } from '../errors.js';
+import { ignoreFileAt } from '../git/ignored-files.js';
 import { pace } from '../operation.js';
 import { entriesAt, isFolderPath, isGitName, statsAt, Tree } from '../tree.js';
 import { readStored, writeStored } from '../views/stored.js';
@@ -16,6 +17,8 @@ interface Listing {
   inode: number;
   /** Joined by NUL. */
   names: BytePath;
+  /** The text of its `.gitignore`. */
+  rules?: BytePath;
   /** When it was listed, if it had changed by then. Names may have gone before that. */
   lateAt?: number;
 }
@@ -80,7 +83,8 @@ export class CensusTaker {
       if (names.length < all.length) this.repositories.push(folder);
       for (const name of names) if (isFolderPath(name)) this.folders.push(folder + name);
       const lateAt = changedSince(stats, moment) ? Date.now() + 1 : undefined;
-      this.listings.set(folder, { inode: stats.ino, names: names.join('\0'), lateAt });
+      const rules = names.includes('.gitignore') ? ignoreFileAt(root + folder) : undefined;
+      this.listings.set(folder, { inode: stats.ino, names: names.join('\0'), rules, lateAt });
       this.entries += names.length;
       if (this.entries > MAX_ENTRIES) {
         throw new UnderpinError('LIMIT_EXCEEDED', `${quoted(this.path)} holds over ${MAX_ENTRIES} files and folders`);

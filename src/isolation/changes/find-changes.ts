@@ -30,7 +30,8 @@ export interface Changes {
 
 export async function findChanges(comparison: Comparison, cancellation: Cancellation): Promise<Changes> {
   const { baseline, applied, view, original } = comparison;
-  const [ignoredThen, ignoredNow] = [baseline.tree, view].map((tree) => new IgnoredFiles(tree, original, cancellation));
+  const ignoredThen = new IgnoredFiles(baseline.tree, original, cancellation, baseline.rulesIn?.bind(baseline));
+  const ignoredNow = new IgnoredFiles(view, original, cancellation);
   const found: Changes = { changes: [], lost: [] };
 
   /** Each side is judged by its own rules. So deleting `.gitignore` along with `.env` does not delete the user's. */
@@ -43,7 +44,8 @@ export async function findChanges(comparison: Comparison, cancellation: Cancella
     const after = baseline.presentVersionOf ? baseline.presentVersionOf(path) : view.version(path);
     const before = applied.has(path) ? applied.get(path) : await baseline.versionOf(path);
     if (!before && !after) return;
-    if (await isIgnored(path, after !== undefined, before !== undefined)) return;
+    // A file that was applied counts as tracked.
+    if (!applied.get(path) && (await isIgnored(path, after !== undefined, before !== undefined))) return;
     if (before === LOST) {
       if (!after || !(await areEqual(original.version(path), after, cancellation))) found.lost.push(path);
     } else if (!(await areEqual(before, after, cancellation))) {

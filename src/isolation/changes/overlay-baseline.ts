@@ -2,6 +2,7 @@
 import type { BytePath } from '../../os/byte-path.js';
 import { UpperLayer } from '../backends/upper-layer.js';
 import { changedSince } from '../clock.js';
+import { ignoreFileAt } from '../git/ignored-files.js';
 import { foldersAbove, isGitName, nameOf, parentOf, Tree, type Version } from '../tree.js';
 import type { ViewRecord } from '../views/records.js';
 import { type Baseline, LOST, type StartingVersion } from './baseline.js';
@@ -46,6 +47,14 @@ export class OverlayBaseline implements Baseline {
     // Both have deleted it, or the user has added it below a folder that the view hides.
     const isSettled = !this.tree.version(path) || !(existed || this.upper.isWhiteout(path));
     return isSettled ? undefined : LOST;
+  }
+
+  /** By the original's present rules, an ignored file that the view has deleted could be deleted there too. */
+  async rulesIn(folder: BytePath): Promise<BytePath | undefined> {
+    const live = this.tree.version(`${folder}.gitignore`);
+    const mayDiffer = this.mayHaveOtherNames(folder) || (live && changedSince(live.stats, this.record.startedAt));
+    const listing = mayDiffer ? (await this.census())?.listing(folder) : undefined;
+    return listing ? listing.rules : live && ignoreFileAt(this.tree.root + folder);
   }
 
   /** fuse-overlayfs can still find a deleted file by name: in a folder that was made anew, or after it was applied. */

@@ -17,15 +17,25 @@ interface Scope {
   isTracked(path: BytePath): Promise<boolean>;
 }
 
+/** The text of a folder's `.gitignore`. */
+export type RuleReader = (folder: BytePath) => Promise<BytePath | undefined> | BytePath | undefined;
+
+export function ignoreFileAt(folder: BytePath): BytePath | undefined {
+  return readSmallFile(`${folder}.gitignore`, () => {}, false);
+}
+
 export class IgnoredFiles {
   private readonly tree: Tree;
   private readonly original: Tree;
   private readonly cancellation: Cancellation;
+  private readonly rulesIn: RuleReader;
+  private readonly aboveRoot: Scope;
   private readonly scopes = new Map<BytePath, Scope>();
   private readonly prefix: BytePath = '';
 
   /** The rules are the tree's own. Where it lacks a repository or folders above it, the original's stand in. */
-  constructor(tree: Tree, original: Tree, cancellation: Cancellation) {
+  constructor(tree: Tree, original: Tree, cancellation: Cancellation, rulesIn?: RuleReader) {
+    this.rulesIn = rulesIn ?? ((folder) => tree.folder(folder) && ignoreFileAt(tree.root + folder));
     this.tree = tree;
     this.original = original;
     this.cancellation = cancellation;
@@ -33,32 +43,35 @@ export class IgnoredFiles {
     let scope = this.start('', outer ? [outer] : []);
     if (outer) {
       this.prefix = original.root.slice(outer.worktree.length);
-      for (const folder of foldersAbove(this.prefix)) scope = entered(scope, folder, outer.worktree + folder);
+      for (const folder of foldersAbove(this.prefix))
+        scope = entered(scope, folder, ignoreFileAt(outer.worktree + folder));
       // Whoever asks for a view of an ignored folder wants its changes.
       if (this.prefix && matches(scope, this.prefix)) scope = this.start(this.prefix, []);
     }
-    this.scopes.set('', this.enter(scope, ''));
+    this.aboveRoot = scope;
   }
 
   /** A folder counts if everything in it does. */
   async has(path: BytePath): Promise<boolean> {
-    const scope = this.scopeOf(parentOf(path));
+    const scope = this.scopes.get(parentOf(path)) ?? (await this.scopeOf(parentOf(path)));
     return matches(scope, this.prefix + path) && !(await scope.isTracked(this.prefix + path));
   }
 
-  private scopeOf(folder: BytePath): Scope {
-    const scope = this.scopes.get(folder) ?? this.enter(this.scopeOf(parentOf(folder)), folder);
+  private async scopeOf(folder: BytePath): Promise<Scope> {
+    const known = this.scopes.get(folder);
+    if (known) return known;
+    const scope = await this.enter(folder === '' ? this.aboveRoot : await this.scopeOf(parentOf(folder)), folder);
     this.scopes.set(folder, scope);
     return scope;
   }
 
-  private enter(outer: Scope, folder: BytePath): Scope {
+  private async enter(outer: Scope, folder: BytePath): Promise<Scope> {
     const holders = [...new Set([this.tree, this.original])].filter((tree) => tree.folder(folder));
     const repositories = holders.flatMap((tree) => findRepository(tree.root + folder) ?? []);
     const path = this.prefix + folder;
     const isTop = repositories.length > 0 && (folder === '' || !matches(outer, path));
     const scope = isTop ? this.start(path, repositories) : outer;
-    return entered(scope, path, this.tree.folder(folder) && this.tree.root + folder, isTop || folder === '');
+    return entered(scope, path, await this.rulesIn(folder), isTop || folder === '');
   }
 
   private start(top: BytePath, repositories: Repository[]): Scope {
@@ -67,7 +80,13 @@ export class IgnoredFiles {
     const files = [repository && `${repository.commonFolder}/info/exclude`, excludesFile].filter(Boolean);
     let indexes: Promise<BytePath[][]> | undefined;
     return {
-      sources: files.flatMap((file) => sourceIn(file, top, ignoreCase, true)),
+      sources: files.flatMap((file) =>
+        sourceOf(
+          readSmallFile(file, () => {}),
+          top,
+          ignoreCase,
+        ),
+      ),
       ignoreCase,
       isIgnored: false,
       isTracked: async (path) => {
@@ -78,13 +97,12 @@ export class IgnoredFiles {
   }
 }
 
-function entered(scope: Scope, folder: BytePath, location: BytePath | undefined, isTop = folder === ''): Scope {
-  const own = location ? sourceIn(`${location}.gitignore`, folder, scope.ignoreCase, false) : [];
+function entered(scope: Scope, folder: BytePath, rules: BytePath | undefined, isTop = folder === ''): Scope {
+  const own = sourceOf(rules, folder, scope.ignoreCase);
   return { ...scope, sources: [...own, ...scope.sources], isIgnored: !isTop && matches(scope, folder) };
 }
 
-function sourceIn(file: BytePath, folder: BytePath, ignoreCase: boolean, followLink: boolean): Scope['sources'] {
-  const content = readSmallFile(file, () => {}, followLink);
+function sourceOf(content: BytePath | undefined, folder: BytePath, ignoreCase: boolean): Scope['sources'] {
   const rules = content && rulesOfFile(content, ignoreCase);
   return rules ? [{ rules, folder }] : [];
 }
