@@ -43,6 +43,15 @@ test("the patch is the same whatever the user's git settings are", async (t) => 
   assert.equal(await view.diff(), plain);
 });
 
+test('a binary patch applies in a SHA-256 repository', async (t) => {
+  const lower = makeTree({ data: '\0one' });
+  sh(lower, 'git init -q --template= --object-format=sha256');
+  const view = await isolate(lower, { backend });
+  t.after(() => view.dispose());
+  writeFiles(view.path, { data: '\0two' });
+  assert.equal(sh(lower, 'git apply; cat data', await view.diff()), '\0two');
+});
+
 test('large files are compared to their end, and what is too large for a patch is refused', async (t) => {
   const lower = makeTree({ same: 'x'.repeat(3 << 20), differs: 'x'.repeat(3 << 20) });
   const view = await isolate(lower, { backend });

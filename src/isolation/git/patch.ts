@@ -8,7 +8,7 @@ import { quoted, UnderpinError } from '../../runtime/errors.js';
 import type { Change } from '../changes/find-changes.js';
 import { contentOf, gitModeOf } from '../changes/versions.js';
 import { removeTree } from '../copying.js';
-import { runGit } from './repository.js';
+import { enclosingRepository, runGit, usesSha256 } from './repository.js';
 
 /** A patch takes up to twice the bytes of its files, and must fit a string. */
 const MAX_BYTES = 250 << 20;
@@ -23,12 +23,13 @@ compression = 0
 [fastimport]
 unpackLimit = 0
 `;
+const SHA256_SETTINGS = '[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n';
 
 type Form = 'text' | 'binary';
 
 export interface PatchSetup {
-  /** Goes before each path. */
-  prefix: BytePath;
+  /** Where the patch is to be applied. */
+  root: BytePath;
   scratchFolder: string;
   cancellation: Cancellation;
 }
@@ -37,14 +38,18 @@ export interface PatchSetup {
 export async function patchesOf(changes: Change[], setup: PatchSetup): Promise<string[]> {
   if (changes.length === 0) return [];
   checkSize(changes);
-  const { prefix, cancellation } = setup;
+  const { root, cancellation } = setup;
+  const repository = enclosingRepository(root);
+  // In a repository, `git apply` reads paths from its top, and passes silently over those outside the working folder.
+  const prefix = root.slice((repository?.worktree ?? root).length);
   const cwd = mkdtempSync(join(setup.scratchFolder, 'underpin-diff-'));
   const git = (args: string[], input?: Iterable<Buffer>) =>
     runGit(['--git-dir=.', ...args], { cwd, input, cancellation });
   try {
     for (const folder of ['objects', 'refs']) mkdirSync(join(cwd, folder));
     writeFileSync(join(cwd, 'HEAD'), 'ref: refs/heads/none\n');
-    writeFileSync(join(cwd, 'config'), SETTINGS);
+    // It checks a binary patch by the repository's own kind of hash.
+    writeFileSync(join(cwd, 'config'), SETTINGS + (repository && usesSha256(repository) ? SHA256_SETTINGS : ''));
     const forms: Form[] = [];
     await git(['fast-import', '--quiet', '--depth=0'], importStream(changes, prefix, forms));
     const parts: Record<Form, string[]> = { text: [], binary: [] };

@@ -3,6 +3,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { locateRepository, type Repository } from '../../files/git-config.js';
 import { enclosingWorktree } from '../../files/ignore-scope.js';
 import { withSlashes } from '../../files/search-root.js';
+import { readSmallFile } from '../../files/small-file.js';
 import { type BytePath, toFsPath } from '../../os/byte-path.js';
 import { type RunOptions, runProgram } from '../programs.js';
 
@@ -22,6 +23,10 @@ export function findRepository(worktree: BytePath): Repository | undefined {
 export function enclosingRepository(folder: BytePath): Repository | undefined {
   const worktree = enclosingWorktree(folder);
   return worktree === undefined ? undefined : findRepository(worktree);
+}
+
+export function usesSha256({ commonFolder }: Repository): boolean {
+  return /^\s*objectformat\s*=\s*"?sha256/im.test(readSmallFile(`${commonFolder}/config`, () => {}) ?? '');
 }
 
 export function runGit(args: string[], options: RunOptions = {}): Promise<Buffer> {

@@ -14,7 +14,6 @@ import { OverlayBaseline } from '../changes/overlay-baseline.js';
 import { isStill } from '../changes/versions.js';
 import { conflict } from '../errors.js';
 import { patchesOf } from '../git/patch.js';
-import { enclosingRepository } from '../git/repository.js';
 import { IsoChangeKind, type IsoDiff, type IsoFileChange } from '../shapes.js';
 import { Tree } from '../tree.js';
 import { withLock } from './lock.js';
@@ -88,9 +87,7 @@ async function withPatches(
   scratchFolder: string,
   cancellation: Cancellation,
 ): Promise<IsoDiff> {
-  // In a repository, `git apply` reads paths from its top, and passes silently over those outside the working folder.
-  const prefix = root.slice((enclosingRepository(root)?.worktree ?? root).length);
-  const patches = await patchesOf(changes, { prefix, scratchFolder, cancellation });
+  const patches = await patchesOf(changes, { root, scratchFolder, cancellation });
   return { files: changes.map((change, index) => ({ ...describeChange(change), diff: patches[index] })) };
 }
 
