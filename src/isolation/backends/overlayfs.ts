@@ -14,9 +14,9 @@ import {
 import { join } from 'node:path';
 import { type BytePath, toBytePath, toFsPath } from '../../os/byte-path.js';
 import { linuxVolumes, withOpenFolder } from '../../os/linux-volumes.js';
-import { mountOf } from '../../os/mount-table.js';
+import { mountOf, readMounts } from '../../os/mount-table.js';
 import { checkArgument, oneOf } from '../../runtime/arguments.js';
-import { systemErrorCode } from '../../runtime/errors.js';
+import { quoted, systemErrorCode, UnderpinError } from '../../runtime/errors.js';
 import { describeSystemError } from '../../runtime/system-error.js';
 import { takeOwner, takeTimes } from '../copying.js';
 import { tolerating, unavailable } from '../errors.js';
@@ -69,8 +69,12 @@ export const overlayfs: Backend = {
     takeOwner(toBytePath(upperOf(view)), stats);
     await mount(view);
   },
-  stop: unmount,
+  async stop(view) {
+    refuseIfMoved(view);
+    await unmount(view);
+  },
   async remount(view) {
+    refuseIfMoved(view);
     const hasLostDaemon =
       overlayAt(view.path) && !tolerating(['ENOTCONN', 'ECONNABORTED'], () => statfsSync(view.path));
     if (hasLostDaemon) await unmount(view);
@@ -86,6 +90,15 @@ export const overlayfs: Backend = {
 };
 
 const workOf = ({ store }: ViewPlace): string => join(store, 'work');
+const sourceOf = ({ id }: ViewPlace): string => `underpin-${id}`;
+
+/** A mount goes along when a folder above it is renamed, and would be forgotten there. */
+function refuseIfMoved(view: ViewPlace): void {
+  const moved = !overlayAt(view.path) && readMounts().find(({ source }) => source === sourceOf(view));
+  if (!moved) return;
+  const message = `The view ${quoted(view.path)} has been moved to ${quoted(moved.point)}; move it back first`;
+  throw new UnderpinError('NOT_FOUND', message);
+}
 
 function overlayAt(path: string): string | undefined {
   const found = mountOf(path);
@@ -137,7 +150,12 @@ function mountInKernel(view: ViewPlace): Promise<void> {
     withOpenFolder(view.store, (store) => {
       const layers = `lowerdir=/proc/self/fd/${original},upperdir=/proc/self/fd/${store}/upper,workdir=/proc/self/fd/${store}/work`;
       // With an index or copies of metadata alone, the upper folder would not hold every changed file.
-      return volumes().mount('underpin', view.path, KERNEL_TYPE, `${layers},redirect_dir=on,index=off,metacopy=off`);
+      return volumes().mount(
+        sourceOf(view),
+        view.path,
+        KERNEL_TYPE,
+        `${layers},redirect_dir=on,index=off,metacopy=off`,
+      );
     }),
   );
 }
@@ -157,10 +175,11 @@ function probeFuse(): string | undefined {
 }
 
 /** Folders are named from inside the store, for the same reason. */
-async function mountWithFuse({ original, path, store }: ViewPlace): Promise<void> {
+async function mountWithFuse(view: ViewPlace): Promise<void> {
+  const { original, path, store } = view;
   const link = join(store, 'lower');
   symlinkSync(original, link);
-  const args = ['-o', 'lowerdir=lower,upperdir=upper,workdir=work', path];
+  const args = ['-o', `fsname=${sourceOf(view)},lowerdir=lower,upperdir=upper,workdir=work`, path];
   await runProgram(findProgram('fuse-overlayfs') ?? '', args, { cwd: store }).finally(() => rmSync(link));
 }
 
