@@ -3,7 +3,7 @@ import { BACKENDS, isoResolve, KINDS } from '../isolation/backends/table.js';
 import * as calls from '../isolation/calls.js';
 import { censusFinished } from '../isolation/changes/late-census.js';
 import type { IsoDiff } from '../isolation/shapes.js';
-import { isRunning } from '../isolation/views/lock.js';
+import { isRunning } from '../isolation/views/owners.js';
 import { isWithin, realPathOf, territoryOf } from '../isolation/views/places.js';
 import { listRecords, type ViewRecord } from '../isolation/views/records.js';
 import type { StartRequest } from '../isolation/views/start.js';
@@ -85,9 +85,9 @@ function records(): ViewRecord[] {
   return listRecords((problem) => warn(problem.message));
 }
 
-function stateOf({ owner, isKept, isReady }: ViewRecord): string {
+function stateOf({ owner, ownerStart, isKept, isReady }: ViewRecord): string {
   if (isKept && isReady) return 'kept';
-  if (!isRunning(owner)) return 'abandoned';
+  if (!isRunning(owner, ownerStart)) return 'abandoned';
   return isReady ? 'in-use' : 'starting';
 }
 

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { chmodSync, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { IsoBackendKind, isolate } from '../../dist/index.js';
 import { runScript } from '../support/child.js';
 import { makeTree } from '../support/tree.js';
 import { applyWithInterlude } from './interlude.js';
-import { assertSameFiles, describeTree, read, sh, summary } from './trees.js';
+import { assertSameFiles, cache, describeTree, read, sh, summary } from './trees.js';
 import { WITHOUT_PRIVILEGES } from './volumes.js';
 
 async function changedView(t) {
@@ -44,6 +44,13 @@ test('an apply that is killed is undone by the next call, which also breaks its 
   assert.equal(await view.diff(), patch);
   assert.deepEqual(describeTree(lower), before);
   await view.apply();
+  assertSameFiles(lower, view.path);
+});
+
+test("a lock is broken when its dead owner's pid has become another's", async (t) => {
+  const { lower, view } = await changedView(t);
+  mkdirSync(join(cache, 'views', 'apply.lock', `${process.pid}-1-earlier`), { recursive: true });
+  await view.apply({ timeoutMs: 60_000 });
   assertSameFiles(lower, view.path);
 });
 

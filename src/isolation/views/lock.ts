@@ -5,27 +5,21 @@ import { setTimeout } from 'node:timers/promises';
 import type { Cancellation } from '../../runtime/cancellation.js';
 import { failedWith, ifPresent, tolerating } from '../errors.js';
 import { throwIfStopped } from '../operation.js';
+import { isRunning, OWN_START } from './owners.js';
 import { makeRecordsFolder } from './records.js';
 import { newId } from './stored.js';
 
 const RETRY_MS = 10;
 const TAKEN = ['ENOTEMPTY', 'EEXIST', 'EPERM'];
 
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return failedWith(error, 'EPERM');
-  }
-}
-
 export async function withLock<T>(name: string, cancellation: Cancellation, work: () => Promise<T>): Promise<T> {
   const lock = join(makeRecordsFolder(), `${name}.lock`);
-  const owner = `${process.pid}-${newId()}`;
+  const owner = `${process.pid}-${OWN_START}-${newId()}`;
   while (!take(lock, owner)) {
     // Only a dead owner's name is removed, so two processes that both find one cannot break each other's lock.
     for (const holder of ifPresent(() => readdirSync(lock)) ?? []) {
-      if (!isRunning(Number.parseInt(holder, 10))) release(lock, holder);
+      const [pid, started] = holder.split('-').map(Number);
+      if (!isRunning(pid, started)) release(lock, holder);
     }
     await setTimeout(RETRY_MS);
     throwIfStopped(cancellation);

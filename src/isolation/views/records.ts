@@ -12,6 +12,7 @@ export interface ViewRecord extends ViewPlace {
   kind: IsoBackendKind;
   /** The process that started it. */
   owner: number;
+  ownerStart: number;
   /** It is meant to outlive that process. */
   isKept?: boolean;
   isReady: boolean;

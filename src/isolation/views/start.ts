@@ -14,6 +14,7 @@ import { makeRepositoriesPrivate } from '../git/private-repositories.js';
 import { throwIfStopped } from '../operation.js';
 import type { IsoBackendKind } from '../shapes.js';
 import { withLock } from './lock.js';
+import { OWN_START } from './owners.js';
 import { areOnOneVolume, checkPlace, choosePlace, identityOf, storeFor } from './places.js';
 import { keyOf, readRecord, type ViewRecord, writeRecord } from './records.js';
 import { dismantle } from './stop.js';
@@ -67,6 +68,7 @@ async function startWith(kind: IsoBackendKind, request: StartRequest, cancellati
       path,
       store: storeFor(backend, original, path, id),
       owner: process.pid,
+      ownerStart: OWN_START,
       isKept: request.isKept,
       isReady: false,
       createdAt: now,
