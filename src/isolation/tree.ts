@@ -2,6 +2,7 @@
 import { lstatSync, readdirSync, type Stats } from 'node:fs';
 import { asFolder } from '../files/search-root.js';
 import { type BytePath, toBytePath, toFsPath } from '../os/byte-path.js';
+import { folderEntries } from '../os/folder-entries.js';
 import { ifPresent } from './errors.js';
 
 /** A file or a link, as it was when it was looked at. */
@@ -43,13 +44,8 @@ export function namesAt(location: BytePath): BytePath[] {
 
 /** The same, with `/` after each folder. */
 export function entriesAt(location: BytePath): BytePath[] {
-  try {
-    const entries = readdirSync(toFsPath(location), { withFileTypes: true, encoding: 'latin1' });
-    return entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
-  } catch {
-    // Where a listing has no types Node looks them up, and fails on a name that is not ASCII or has just gone.
-    return namesAt(location).map((name) => (statsAt(`${location}/${name}`)?.isDirectory() ? `${name}/` : name));
-  }
+  const entries = ifPresent(() => folderEntries(location)) ?? [];
+  return entries.map((entry) => (entry.isDirectory() ? `${entry.name}/` : entry.name));
 }
 
 export function isGitName(name: BytePath): boolean {

@@ -54,7 +54,8 @@ class PortableFolder extends PortablePlace implements FolderHandle {
 
   constructor(path: BytePath) {
     super(`${path}/`);
-    this.stream = opendirSync(toFsPath(path), { encoding: 'latin1', bufferSize: ENTRIES_PER_READ });
+    // Where a listing has no types Node looks them up by name, which takes the name's own bytes.
+    this.stream = opendirSync(toFsPath(path), { encoding: 'buffer' as BufferEncoding, bufferSize: ENTRIES_PER_READ });
   }
 
   read(entries: Entry[]): boolean {
@@ -62,7 +63,8 @@ class PortableFolder extends PortablePlace implements FolderHandle {
     entries.push(...this.dots.splice(0));
     for (let count = 0; this.stream && count < ENTRIES_PER_READ; count++) {
       const entry = this.stream.readSync();
-      if (entry) entries.push({ name: entry.name, kind: kindOf(entry), inode: 0 });
+      if (entry)
+        entries.push({ name: (entry.name as unknown as Buffer).toString('latin1'), kind: kindOf(entry), inode: 0 });
       else this.close();
     }
     return true;

@@ -1,5 +1,6 @@
 import { lstatSync, readdirSync, statSync } from 'node:fs';
 import { toFsPath } from '../../os/byte-path.js';
+import { folderEntries } from '../../os/folder-entries.js';
 import type { Bytes } from '../bytes.js';
 import { MAX_VALUE_BYTES, MAX_WORDS } from '../limits.js';
 import { LimitExceeded } from '../shell-error.js';
@@ -50,7 +51,7 @@ function namesIn(folder: Bytes, cwd: Bytes): Bytes[] | undefined {
 }
 
 function entriesIn(folder: Bytes, cwd: Bytes) {
-  return attempt(folder, cwd, (at) => readdirSync(at, { encoding: 'latin1', withFileTypes: true })) ?? [];
+  return attempt(folder, cwd, (at) => folderEntries(at.toString('latin1'))) ?? [];
 }
 
 /** What `**` is to find. A link to a folder is never gone into, but may count as a folder. */
