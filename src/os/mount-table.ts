@@ -14,14 +14,26 @@ export interface Mount {
   source: string;
 }
 
-export function readMounts(): Mount[] {
+/** One start asks a dozen times, and the table seldom changes. */
+let parsed: { text: string; mounts: readonly Mount[] } | undefined;
+
+export function readMounts(): readonly Mount[] {
   if (!existsSync(MOUNT_TABLE)) return [];
-  const lines = readFileSync(MOUNT_TABLE, 'latin1').split('\n').slice(0, -1);
-  return lines.map((line) => {
-    const fields = line.split(' ').map(unescaped);
-    const [type, source] = fields.slice(fields.indexOf('-') + 1);
-    return { device: fields[2], root: fields[3], point: fields[4], type, source };
-  });
+  const text = readFileSync(MOUNT_TABLE, 'latin1');
+  if (parsed?.text !== text) parsed = { text, mounts: text.split('\n').slice(0, -1).map(mountIn) };
+  return parsed.mounts;
+}
+
+function mountIn(line: string): Mount {
+  const fields = line.split(' ');
+  const [type, source] = fields.slice(fields.indexOf('-') + 1);
+  return {
+    device: fields[2],
+    root: unescaped(fields[3]),
+    point: unescaped(fields[4]),
+    type,
+    source: unescaped(source),
+  };
 }
 
 function unescaped(field: string): string {

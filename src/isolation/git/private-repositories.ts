@@ -1,5 +1,5 @@
 // Cuts every tie by which git, run in a view, could write to the original's repository.
-import { copyFileSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Repository } from '../../files/git-config.js';
 import { asFolder } from '../../files/search-root.js';
@@ -8,13 +8,13 @@ import { type BytePath, toBytePath, toFsPath, toText } from '../../os/byte-path.
 import type { Cancellation } from '../../runtime/cancellation.js';
 import type { ViewPlace } from '../backends/backend.js';
 import { makeFolders, removeTree, takeOwner, takeTimes } from '../copying.js';
-import { ifPresent } from '../errors.js';
+import { ifPresent, tolerating } from '../errors.js';
 import { pace } from '../operation.js';
 import { namesAt, statsAt, Tree } from '../tree.js';
 import { findRepository, realLocation, runGit } from './repository.js';
 
 /** Borrowed, or another worktree's. git-lfs finds its objects through the alternates. */
-const NOT_COPIED = ['objects', 'lfs', 'modules', 'worktrees'];
+const NOT_COPIED = ['objects', 'lfs', 'modules', 'worktrees', 'worktrees.unused'];
 
 /** `found` are folders of the tree that have a `.git`. Those that git itself lists are added. */
 export async function makeRepositoriesPrivate(
@@ -60,6 +60,9 @@ function isSelfContained({ gitFolder, commonFolder }: Repository, root: BytePath
 /** For a git folder that came along with the tree. */
 async function release(copy: Repository, source: Repository): Promise<void> {
   // Through `worktrees`, git would move, repair or delete the original's other worktrees.
+  const worktrees = `${copy.gitFolder}/worktrees`;
+  // An overlay renames a folder in one step, but deletes it file by file.
+  tolerating(['ENOENT', 'EXDEV', 'ENOTEMPTY'], () => renameSync(toFsPath(worktrees), toFsPath(`${worktrees}.unused`)));
   for (const name of namesAt(copy.gitFolder)) {
     if (name === 'worktrees' || isLock(name)) await removeTree(`${copy.gitFolder}/${name}`);
   }
