@@ -20,14 +20,14 @@ export function overlayCases(mountType) {
       assert.equal(read(view, 'b'), 'b\n');
     },
 
-    async 'a view that was moved with its folder is not forgotten'({ kind, original, start, places }) {
+    async 'a view that was moved with its folder is not forgotten'({ kind, original, start, folder }) {
       const lower = original('echo a > a');
-      const view = await start(lower, join(places, 'here', 'view'));
-      sh(places, 'mv here there');
+      const view = await start(lower, join(folder, 'here', 'view'));
+      sh(folder, 'mv here there');
       const moved = { code: 'NOT_FOUND', message: /moved to ".*there\/view"/ };
       await assert.rejects(isoDiff(lower, view), { code: 'NOT_FOUND' });
       await assert.rejects(isoStop(kind, view), moved);
-      sh(places, 'mv there here');
+      sh(folder, 'mv there here');
     },
 
     async 'an apply that failed half-way can be tried again'({ original, start }) {

@@ -8,6 +8,8 @@ import { makeTree } from '../support/tree.js';
 export const cache = makeTree();
 Object.assign(process.env, {
   UNDERPIN_CACHE_DIR: cache,
+  // Otherwise each commit starts a second git, and waits for the disk.
+  GIT_CONFIG_PARAMETERS: "'maintenance.auto=false' 'core.fsync=none'",
   GIT_AUTHOR_NAME: 'test',
   GIT_AUTHOR_EMAIL: 'test@example.com',
   GIT_COMMITTER_NAME: 'test',

@@ -85,8 +85,9 @@ export async function zfsVolume() {
   if (skip) return { skip };
   const { image, root } = newImage(128);
   const pool = `underpin-${newName()}`;
-  const failure = failureOf('zpool', 'create', '-o', 'cachefile=none', '-m', root, pool, image);
+  const failure = failureOf('zpool', 'create', '-o', 'cachefile=none', '-O', 'atime=off', '-m', 'none', pool, image);
   if (failure) return release().then(() => ({ skip: failure }));
+  // Only originals and views are datasets. What lies around them is quicker on the ordinary disk.
   return volumeAt(root, {
     newOriginal: (path) => run('zfs', 'create', '-o', `mountpoint=${path}`, `${pool}/${newName()}`),
     listing: () => lines(run('zfs', 'list', '-H', '-r', '-t', 'all', '-o', 'name', pool)),

@@ -3,6 +3,7 @@ import {
   accessSync,
   chmodSync,
   constants,
+  existsSync,
   mkdirSync,
   readFileSync,
   rmSync,
@@ -11,10 +12,10 @@ import {
   symlinkSync,
   unlinkSync,
 } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { type BytePath, toBytePath, toFsPath } from '../../os/byte-path.js';
 import { linuxVolumes, withOpenFolder } from '../../os/linux-volumes.js';
-import { mountOf, readMounts } from '../../os/mount-table.js';
+import { type Mount, mountOf, readMounts } from '../../os/mount-table.js';
 import { checkArgument, oneOf } from '../../runtime/arguments.js';
 import { quoted, systemErrorCode, UnderpinError } from '../../runtime/errors.js';
 import { describeSystemError } from '../../runtime/system-error.js';
@@ -94,7 +95,14 @@ const sourceOf = ({ id }: ViewPlace): string => `underpin-${id}`;
 
 /** A mount goes along when a folder above it is renamed, and would be forgotten there. */
 function refuseIfMoved(view: ViewPlace): void {
-  const moved = !overlayAt(view.path) && readMounts().find(({ source }) => source === sourceOf(view));
+  // fuse-overlayfs takes no name for its mount, but the store has moved with it.
+  const isView = ({ source, type, point }: Mount): boolean =>
+    source === sourceOf(view) ||
+    (type === FUSE_TYPE &&
+      basename(point) === basename(view.path) &&
+      !existsSync(view.store) &&
+      existsSync(join(dirname(point), basename(view.store))));
+  const moved = !overlayAt(view.path) && readMounts().find(isView);
   if (!moved) return;
   const message = `The view ${quoted(view.path)} has been moved to ${quoted(moved.point)}; move it back first`;
   throw new UnderpinError('NOT_FOUND', message);
@@ -175,11 +183,10 @@ function probeFuse(): string | undefined {
 }
 
 /** Folders are named from inside the store, for the same reason. */
-async function mountWithFuse(view: ViewPlace): Promise<void> {
-  const { original, path, store } = view;
+async function mountWithFuse({ original, path, store }: ViewPlace): Promise<void> {
   const link = join(store, 'lower');
   symlinkSync(original, link);
-  const args = ['-o', `fsname=${sourceOf(view)},lowerdir=lower,upperdir=upper,workdir=work`, path];
+  const args = ['-o', 'lowerdir=lower,upperdir=upper,workdir=work', path];
   await runProgram(findProgram('fuse-overlayfs') ?? '', args, { cwd: store }).finally(() => rmSync(link));
 }
 

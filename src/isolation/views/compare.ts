@@ -34,7 +34,7 @@ export function withView<T>(
     if (!record) throw missing('is not a view');
     if (!record.isReady) throw missing('is a view whose start was cut short; stop it');
     const isThere = record.identity ? record.identity === identityOf(path) : existsSync(record.store);
-    if (!isThere) throw missing('is a view that has been deleted; stop it');
+    if (!isThere) throw missing('is a view that has been deleted or moved; stop it, or move it back');
     resolveOriginal(record.original);
     await undoInterruptedApply(record);
     await BACKENDS[record.kind].remount?.(record);
