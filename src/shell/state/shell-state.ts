@@ -3,7 +3,7 @@ import { isAbsolute } from 'node:path';
 import type { Function as FunctionNode, SyntaxNode } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import type { Descriptors } from '../io/descriptors.js';
-import { isUtf8 } from '../locale.js';
+import { isUtf8InShell } from '../locale.js';
 import type { RunningProgram } from '../programs/program-group.js';
 import { Source } from '../syntax/source.js';
 import { Task } from '../task.js';
@@ -140,7 +140,7 @@ export class ShellState {
   }
 
   get isUtf8(): boolean {
-    return isUtf8(this.setting);
+    return isUtf8InShell(this.setting);
   }
 
   /** A plain variable that steers the shell, such as `IFS` or `PATH`. */

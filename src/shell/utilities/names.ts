@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import { toBytePath, toText } from '../../os/byte-path.js';
 import { type Bytes, toBuffer } from '../bytes.js';
-import { encodingOf } from '../collation.js';
+import { encodingOf } from '../locale.js';
 import type { Call } from './utility.js';
 
 type Locale = Pick<Call, 'variable'>;

@@ -1,7 +1,6 @@
 // Times as `touch`, `find` and `ls` read and print them. All are in nanoseconds.
 import type { Bytes } from '../../bytes.js';
-import { installedLocale } from '../../collation.js';
-import { localeFor } from '../../locale.js';
+import { installedLocale, localeFor } from '../../locale.js';
 import { strftime } from '../../text/strftime.js';
 import { zoneAt } from '../../text/time-zone.js';
 import { type Call, Unsupported } from '../utility.js';

@@ -1,4 +1,4 @@
-import { encodingOf } from '../../collation.js';
+import { encodingOf } from '../../locale.js';
 import { type Call, Unsupported } from '../utility.js';
 
 /** In other encodings, bytes past ASCII have cases and classes that are not known here. */

@@ -1,6 +1,6 @@
 // Decimals are whole numbers of their last place here, which gives GNU's output as long as its floats do not round.
 import type { Bytes } from '../../bytes.js';
-import { installedLocale } from '../../collation.js';
+import { installedLocale } from '../../locale.js';
 import { flagReader } from '../flags.js';
 import { Output } from '../output.js';
 import { type Call, Unsupported } from '../utility.js';

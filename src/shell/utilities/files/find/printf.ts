@@ -1,7 +1,7 @@
 import { Kind, type Status } from '../../../../os/file-system.js';
 import { systemErrorCode } from '../../../../runtime/errors.js';
 import type { Bytes } from '../../../bytes.js';
-import { installedLocale } from '../../../collation.js';
+import { installedLocale } from '../../../locale.js';
 import { strftime } from '../../../text/strftime.js';
 import { type Call, Unsupported } from '../../utility.js';
 import { accountNames } from '../accounts.js';

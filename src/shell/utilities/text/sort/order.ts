@@ -1,5 +1,6 @@
 import type { Bytes } from '../../../bytes.js';
-import { collationOf, installedLocale } from '../../../collation.js';
+import { collationOf } from '../../../collation.js';
+import { installedLocale } from '../../../locale.js';
 import type { Flags } from '../../flags.js';
 import { type Call, Unsupported } from '../../utility.js';
 import { requireKnownEncoding, toAsciiUpper } from '../characters.js';
