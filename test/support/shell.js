@@ -18,6 +18,7 @@ import { executeShell } from '../../dist/index.js';
 export const BASH = spawnSync('bash', ['-c', 'printf %s "$BASH"'], { encoding: 'utf8' }).stdout;
 
 const SETTINGS = { LC_ALL: 'C.UTF-8', TZ: 'UTC' };
+const PATIENCE = { timeout: 60_000, killSignal: 'SIGKILL' };
 
 /** Runs a command in a `Shell`, and adds its `output` to the result. */
 export async function runIn(shell, command, options = {}) {
@@ -30,7 +31,7 @@ export async function runIn(shell, command, options = {}) {
 
 /** The same in a session of its own, with no fallback unless `options` asks for it. */
 export function runEmbedded(command, options = {}) {
-  return runIn({ run: executeShell }, command, { fallback: false, timeoutMs: 60_000, ...options });
+  return runIn({ run: executeShell }, command, { fallback: false, timeoutMs: PATIENCE.timeout, ...options });
 }
 
 /** With its errors merged into its output, as the embedded shell gives them. */
@@ -40,7 +41,8 @@ export function runBash(script, { cwd, env } = {}) {
     const file = join(folder, 'script');
     writeFileSync(file, `BASH_ARGV0=bash; exec 2>&1; ${script}`);
     const settings = { cwd, env: { ...process.env, ...env }, stdio: ['ignore', 'pipe', 'pipe'], maxBuffer: 1 << 28 };
-    const { stdout, status } = spawnSync(BASH, ['--norc', file], settings);
+    const { stdout, status, error } = spawnSync(BASH, ['--norc', file], { ...settings, ...PATIENCE });
+    if (error) throw new Error(`bash did not finish: ${script}`, { cause: error });
     return { output: stdout.toString().replaceAll(file, 'bash'), exitCode: status };
   } finally {
     rmSync(folder, { recursive: true });
