@@ -12,6 +12,10 @@ import { parseScript } from '../syntax/script.js';
 import { Source } from '../syntax/source.js';
 import { inSingleQuotes } from '../text/quoting.js';
 
+/** The ways in which the text can end. Bash reports at each one that it passes, so the first of them counts. */
+const ENDINGS = ['after', 'returned', 'exited'] as const;
+export type Stage = 'before' | (typeof ENDINGS)[number];
+
 /** Variables that each shell keeps for itself. */
 const OWN = /^(BASH(_\w+)?|E?UID|PPID|SHLVL|PWD|UNDERPIN_FAMILY|__underpin_\w+)$/;
 
@@ -40,10 +44,10 @@ __underpin_report() (
   builtin exit "$__underpin_status"
 )`;
 
-export function describeState(shell: ShellState): Bytes {
+export function describeState(shell: ShellState, withheld: readonly string[]): Bytes {
   const { variables, options } = shell;
-  const switches = (command: string, names: string[]): Bytes =>
-    `builtin ${command} ${names.filter((name) => options.has(name)).join(' ')}`;
+  const isOn = (name: string): boolean => options.has(name) && !withheld.includes(name);
+  const switches = (command: string, names: string[]): Bytes => `builtin ${command} ${names.filter(isOn).join(' ')}`;
   return [
     'builtin shopt -s extglob',
     ...variables
@@ -53,9 +57,9 @@ export function describeState(shell: ShellState): Bytes {
     ...[...shell.functions].map(([name, { body, source }]) => printFunction(name, body, source.text)),
     ...[...shell.aliases].map(([name, value]) => `builtin alias -- ${inSingleQuotes(`${name}=${value}`)}`),
     ...[...shell.traps]
-      .filter(([name]) => name !== 'EXIT')
+      .filter(([name]) => name !== 'EXIT' && !withheld.includes(name))
       .map(([name, action]) => `builtin trap -- ${inSingleQuotes(action)} ${name}`),
-    `builtin shopt -u ${SHOPT_OPTIONS.filter((name) => !options.has(name)).join(' ')}`,
+    `builtin shopt -u ${SHOPT_OPTIONS.filter((name) => !isOn(name)).join(' ')}`,
     switches('shopt -qs', SHOPT_OPTIONS),
     switches('shopt -qso', SET_OPTIONS),
   ].join('\n');
@@ -75,12 +79,13 @@ function parseReports(text: Bytes): Map<string, Map<Bytes, Bytes>> {
   return reports;
 }
 
-/** Takes over what changed in bash. False if bash ended before the text did. */
-export async function adoptChanges(shell: ShellState, text: Bytes): Promise<boolean> {
+/** Takes over what changed in bash. Gives the way in which the text ended. */
+export async function adoptChanges(shell: ShellState, text: Bytes): Promise<Stage> {
   const reports = parseReports(text);
   const before = reports.get('before');
-  const after = reports.get('after') ?? reports.get('exited');
-  if (!before || !after) return false;
+  const ending = ENDINGS.find((stage) => reports.has(stage)) ?? 'exited';
+  const after = reports.get(ending);
+  if (!before || !after) return 'exited';
   // The records are read by a copy, which has no trap, alias or option to trip on.
   const reader = shell.fork();
   try {
@@ -93,7 +98,7 @@ export async function adoptChanges(shell: ShellState, text: Bytes): Promise<bool
   } finally {
     reader.close();
   }
-  return reports.has('after');
+  return ending;
 }
 
 async function adopt(shell: ShellState, reader: ShellState, key: Bytes, value: Bytes | undefined): Promise<void> {

@@ -1,7 +1,7 @@
 // Running text, a line of commands at a time: a run's script, `eval`, `source`, a trap or a substitution.
 
 import type { ParseError } from 'unbash';
-import { runInBash } from '../fallback/bash.js';
+import { runScriptInBash } from '../fallback/bash.js';
 import { missingFeature } from '../fallback/missing-features.js';
 import { MAX_CALL_DEPTH, MAX_SCRIPT_BYTES } from '../limits.js';
 import { LimitExceeded } from '../shell-error.js';
@@ -35,7 +35,7 @@ export async function runSource(shell: ShellState, source: Source): Promise<void
   const script = parseScript(source);
   const missing = missingFeature(shell, script);
   if (missing === undefined) await runScript(shell, script);
-  else shell.status = await runInBash(shell, source.text, missing);
+  else shell.status = await runScriptInBash(shell, source, missing);
 }
 
 export async function runScript(shell: ShellState, script: Script): Promise<void> {

@@ -113,3 +113,20 @@ test('a timeout ends bash, and close ends the jobs that it left', async () => {
   await shell.close();
   assert.equal(job.status(), 'exited');
 });
+
+test('a failure in bash is judged once, and not in a test', async (t) => {
+  const cases = {
+    'set -e; if $c nothing 2> /dev/null; then :; fi; eval "$c > /dev/null; false; echo on" || :; echo $-': 'on\nehB\n',
+    'trap "echo failed" ERR; $c nothing 2> /dev/null': 'failed\n',
+    'set -x; $c > /dev/null; set +x': '+ help\n+ set +x\n',
+  };
+  for (const [command, expected] of Object.entries(cases)) {
+    assert.equal((await runIn(openShell(t), `c=help; ${command}`)).output.replace(/c\n$/, '\n'), expected);
+  }
+});
+
+test('a file that goes to bash knows its name, and `return` works there and in eval', async (t) => {
+  const cwd = makeTree({ rc: 'v=$BASH_SOURCE; return 3; bind -l\n' });
+  const command = `. rc; echo $? $v; f() { eval '${NEEDS_BASH}; v=set; return 4'; echo late; }; f; echo $? $v`;
+  assert.equal((await runIn(openShell(t), command, { cwd })).output, '3 rc\n4 set\n');
+});
