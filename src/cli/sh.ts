@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import { quoted } from '../runtime/errors.js';
 import { warn } from './terminal.js';
@@ -16,7 +16,7 @@ export function addShCommand(program: Command): void {
     .passThroughOptions()
     .action(async (_file, _args, { c: command, fallback }: { c?: string; fallback: boolean }, { args }: Command) => {
       const [file = '/dev/stdin', ...rest] = args;
-      if (command === undefined && args.length > 0 && !statSync(file, { throwIfNoEntry: false })) {
+      if (command === undefined && args.length > 0 && !existsSync(file)) {
         warn(`The script ${quoted(file)} does not exist`);
         process.exitCode = NOT_FOUND;
         return;

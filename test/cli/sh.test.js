@@ -25,12 +25,14 @@ test('with no file, the script is standard input', () => {
 
 test('a file that cannot be run says why', () => {
   const cwd = makeTree({
-    'crlf.sh': 'if true; then\r\n  echo a\r\nfi\r\n',
+    'crlf.sh': 'echo a\r\necho b',
+    'mixed.sh': '#!/bin/bash\necho a\r\n',
     'wide.sh': Buffer.from('\ufeffecho a', 'utf16le'),
   });
   const reasons = {
     'missing.sh': [127, /"missing.sh" does not exist/],
     'crlf.sh': [2, /CRLF/],
+    'mixed.sh': [2, /CRLF/],
     'wide.sh': [126, /binary/],
   };
   for (const [file, [expected, reason]] of Object.entries(reasons)) {

@@ -8,6 +8,8 @@ import { runSource } from './script.js';
 import { readAll } from './substitution.js';
 
 const BYTE_ORDER_MARK = /^\xef\xbb\xbf/;
+/** The first or last line tells. Those between may be a here-document's. */
+const SAVED_WITH_CRLF = /^[^\n]*\r\n|\r\n?$/;
 
 export async function readScript(shell: ShellState, path: Bytes): Promise<Source> {
   const channel = await openFile(shell, path, 'read');
@@ -21,9 +23,15 @@ export async function readScript(shell: ShellState, path: Bytes): Promise<Source
   }
 }
 
-/** As `bash FILE ARG…` does. */
+/** As `bash FILE ARG…` does, but the command line's own file is refused if it would make names that end in CR. */
 export async function runScriptFile(shell: ShellState, path: Bytes, args: readonly Bytes[]): Promise<void> {
   const source = await readScript(shell, path);
+  if (shell.subshellDepth === 0 && SAVED_WITH_CRLF.test(source.text)) {
+    throw new ShellError(
+      `${path}: has CR or CRLF line ends, and bash reads each CR as part of a word; save it with LF`,
+      2,
+    );
+  }
   shell.name = path;
   shell.positional = args;
   const callSource = new Source('', undefined, 0);
