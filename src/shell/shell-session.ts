@@ -14,12 +14,14 @@ import { emptyInput } from './io/open.js';
 import { OutputPump } from './output-pump.js';
 import { keepingAlive, newRootShell, newRun, toEnvironment } from './root-shell.js';
 import type { ChunkCallback, ShellOptions, ShellRunOptions, ShellRunResult } from './shell.js';
-import type { Run } from './state/session.js';
+import type { Job, Run } from './state/session.js';
 import type { ShellState } from './state/shell-state.js';
 import { Source } from './syntax/source.js';
 
 /** How long a run waits at its end for a `>(…)` to write what it was fed. */
 const FED_JOB_MS = 1000;
+/** Closing looks through the system's processes once for each. */
+const MAX_LINGERING_RUNS = 100;
 const { SIGTERM } = constants.signals;
 
 export class ShellSession {
@@ -28,8 +30,8 @@ export class ShellSession {
   private queue: Promise<unknown> = Promise.resolve();
   /** Descriptors above 2 that were copies of the last run's output, and so are copies of the next one's. */
   private outputCopies: number[] = [];
-  /** Bash may have left jobs behind in these. */
-  private readonly bashRuns = new Set<Run>();
+  /** Runs that left jobs behind, or whose bash may have. A job's children can outlive it. */
+  private readonly lingering: Run[] = [];
   private closing: Promise<void> | undefined;
 
   constructor({ workspace, fallback }: ShellOptions, environment: Record<string, string | undefined>, cwd: string) {
@@ -113,8 +115,9 @@ export class ShellSession {
       // Either would leave the session unable to run anything.
       for (const option of ['noexec', 'onecmd']) shell.options.delete(option);
       this.detach(output);
-      if (run.usedBash) this.bashRuns.add(run);
-      await this.letJobsStart(run);
+      const jobs = [...shell.session.jobs].filter((job) => job.run === run);
+      if (jobs.length > 0 || run.usedBash) this.remember(run);
+      if (jobs.length > 0) await letJobsStart(jobs);
       await this.pump.finish();
     }
     if (run.fault !== undefined) throw run.fault;
@@ -162,15 +165,8 @@ export class ShellSession {
     output.release();
   }
 
-  /** Output that bash would have given by now belongs to this run. */
-  private async letJobsStart(run: Run): Promise<void> {
-    const jobs = [...this.shell.session.jobs].filter((job) => job.run === run);
-    if (jobs.length === 0) return;
-    await setImmediate();
-    const patience = new AbortController();
-    const fed = Promise.all(jobs.filter((job) => job.isFed).map((job) => job.done));
-    await Promise.race([fed, setTimeout(FED_JOB_MS, undefined, patience).catch(() => {})]);
-    patience.abort();
+  private remember(run: Run): void {
+    if (this.lingering.push(run) > MAX_LINGERING_RUNS) this.lingering.shift();
   }
 
   liveJobCount(): number {
@@ -184,13 +180,22 @@ export class ShellSession {
   close(): Promise<void> {
     this.closing ??= (async () => {
       const jobs = [...this.shell.session.jobs];
-      await Promise.all([...new Set([...this.bashRuns, ...jobs.map((job) => job.run)])].map(endRun));
+      await Promise.all([...new Set([...this.lingering, ...jobs.map((job) => job.run)])].map(endRun));
       await Promise.all(jobs.map((job) => job.done));
       this.shell.close();
       this.pump.close();
     })();
     return this.closing;
   }
+}
+
+/** Output that bash would have given by now belongs to this run. */
+async function letJobsStart(jobs: Job[]): Promise<void> {
+  await setImmediate();
+  const patience = new AbortController();
+  const fed = Promise.all(jobs.filter((job) => job.isFed).map((job) => job.done));
+  await Promise.race([fed, setTimeout(FED_JOB_MS, undefined, patience).catch(() => {})]);
+  patience.abort();
 }
 
 function endRun(run: Run): Promise<void> {

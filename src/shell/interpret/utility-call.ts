@@ -15,6 +15,7 @@ import { locateProgram, runExternal } from './external.js';
 import { runProgram } from './programs.js';
 
 const UNSUPPORTED = 2;
+const LS_TROUBLE = 2;
 
 export async function runUtility(
   shell: ShellState,
@@ -23,8 +24,7 @@ export async function runUtility(
   overrides: Overrides,
 ): Promise<number> {
   const call = new UtilityCall(shell, argv, overrides);
-  // A limit can bind only a real process.
-  if (shell.limits.has('-S -f') && call.hasRealProgram()) return call.runRealProgram();
+  if (needsProcess(shell) && call.hasRealProgram()) return call.runRealProgram();
   shell.onLaunch?.();
   try {
     // Leaves the caller's stack, since utilities can run each other.
@@ -37,11 +37,17 @@ export async function runUtility(
   }
 }
 
-async function recover(call: Call, error: unknown): Promise<number> {
+/** Only a real process has a `$!` that other programs know, is bound by a limit, or can ignore SIGPIPE. */
+function needsProcess({ onLaunch, limits, traps }: ShellState): boolean {
+  return onLaunch !== undefined || limits.has('-S -f') || traps.get('SIGPIPE') === '';
+}
+
+async function recover(call: UtilityCall, error: unknown): Promise<number> {
   if (error instanceof Killed) throw error;
   if (!(error instanceof Unsupported)) {
-    await call.warn(error instanceof ShellError ? error.message : errorText(error));
-    return 1;
+    const cause = error instanceof ShellError ? error.message : errorText(error);
+    await call.warn(error === call.failedWrite ? `write error: ${cause}` : cause);
+    return call.name === 'ls' ? LS_TROUBLE : 1;
   }
   if (call.hasRealProgram()) return call.runRealProgram();
   await call.warn(`${error.message} is not built in, and there is no ${call.name} on PATH to run instead`);
@@ -56,6 +62,7 @@ class UtilityCall implements Call {
   readonly cwd: Bytes;
   readonly umask: number | undefined;
   readonly workspace: Workspace | undefined;
+  failedWrite: unknown;
   private readonly shell: ShellState;
   private readonly overrides: Overrides;
 
@@ -88,7 +95,10 @@ class UtilityCall implements Call {
   }
 
   write(data: Bytes | Buffer): Promise<void> {
-    return write(this.task, this.descriptors.get(1), data);
+    return write(this.task, this.descriptors.get(1), data).catch((error) => {
+      this.failedWrite = error;
+      throw error;
+    });
   }
 
   async warn(message: Bytes): Promise<void> {
