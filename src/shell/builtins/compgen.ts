@@ -1,5 +1,10 @@
 // `compgen`, which scripts use to list functions, variables and files.
-import { readdirSync } from 'node:fs';
+import { expandTilde } from '../expand/tilde.js';
+import { callFunction } from '../interpret/functions.js';
+import { substituteCommand } from '../interpret/substitution.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { toFsPath } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 import { patternFor } from '../expand/operators.js';
@@ -36,10 +41,15 @@ const variablesWith =
 
 function filesAt(shell: ShellState, prefix: Bytes): Bytes[] {
   const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
-  if (!statOf(shell, folder || '.')?.isDirectory()) return [];
+  const real = folder.replace(/^~([^/]*)/, (tilde, user) => expandTilde(shell, user) ?? tilde) || '.';
+if (!statOf(shell, real)?.isDirectory()) return [];
   const dots = /(^|\/)\.\.?$/.test(prefix) ? ['.', '..'] : [];
-  return [...dots, ...readdirSync(toFsPath(shell.resolve(folder || '.')), 'latin1')].map((name) => folder + name);
+  return [...dots, ...readdirSync(toFsPath(shell.resolve(real)), 'latin1')].map((name) => folder + name);
 }
+
+const namesIn = (file: string): Lister => () => (existsSync(file) && readFileSync(file, 'latin1').match(/^[^#:\n]+/gm)) || [];
+
+const jobNames = (shell: ShellState): Bytes[] => shell.jobs.filter((job) => job.number && job.status === undefined).map((job) => job.command.split(' ', 1)[0]).reverse();
 
 /** In the order that bash lists them. */
 const LISTERS: Record<string, Lister> = {
@@ -50,11 +60,14 @@ const LISTERS: Record<string, Lister> = {
   enabled: (shell) => LISTERS.builtin(shell, '').filter((name) => !shell.disabledBuiltins.has(name)),
   export: variablesWith(/x/),
   function: (shell) => [...shell.functions.keys()].sort(),
-  keyword: () => KEYWORDS,
+  job: jobNames,
+keyword: () => KEYWORDS,
+running: jobNames,
   setopt: () => SET_OPTIONS,
   shopt: () => SHOPT_OPTIONS,
   signal: () => ['EXIT', ...SIGNAL_NAMES.values(), 'DEBUG', 'ERR', 'RETURN'],
-  variable: variablesWith(/^/),
+  stopped: () => [],
+variable: variablesWith(/^/),
   command: (shell, prefix) => [
     ...['alias', 'keyword', 'function', 'enabled'].flatMap((action) => LISTERS[action](shell, prefix)),
     ...(shell.setting('PATH') ?? '').split(':').flatMap((folder) =>
@@ -64,6 +77,8 @@ const LISTERS: Record<string, Lister> = {
     ),
   ],
   file: filesAt,
+user: namesIn('/etc/passwd'),
+group: namesIn('/etc/group'),
   directory: (shell, prefix) => filesAt(shell, prefix).filter((file) => statOf(shell, file)?.isDirectory()),
 };
 
@@ -74,7 +89,7 @@ export async function compgen(shell: ShellState, args: readonly Bytes[]): Promis
   const actions = actionsOf(parsed);
   const options = optionsOf(parsed);
   const missing =
-    [...actions].find((action) => !(action in LISTERS)) ?? ['-F', '-C'].find((flag) => flags.has(flag[1]));
+    [...actions].find((action) => !(action in LISTERS)) ;
   if (missing) return runInBash(shell, `builtin compgen ${args.map(inSingleQuotes).join(' ')}`, `compgen ${missing}`);
 
   const fitting = (words: Bytes[]): Bytes[] => words.filter((word) => word.startsWith(prefix));
@@ -82,7 +97,9 @@ export async function compgen(shell: ShellState, args: readonly Bytes[]): Promis
   let words = Object.keys(LISTERS).flatMap((action) => (actions.has(action) ? list(action) : []));
   if (flags.has('G')) words = words.concat(await pathsMatching(shell, flags.get('G') as Bytes));
   if (flags.has('W')) words = words.concat(fitting(await expandList(shell, flags.get('W') as Bytes)));
-  const filter = flags.get('X');
+  if (flags.has('F')) words = words.concat(await askFunction(shell, flags.get('F') as Bytes, prefix));
+if (flags.has('C')) words = words.concat(await askCommand(shell, flags.get('C') as Bytes, prefix));
+const filter = flags.get('X');
   if (filter) {
     const keeps = filter.startsWith('!') && !(filter[1] === '(' && shell.options.has('extglob'));
     const source = filter
@@ -96,6 +113,29 @@ export async function compgen(shell: ShellState, args: readonly Bytes[]): Promis
   if (words.length === 0 && options.includes('default')) words = list('file');
   await printLines(shell, words);
   return Number(words.length === 0 && args.length > 0);
+}
+
+/** There is no line being edited, so the variables that describe one say so. */
+async function askFunction(shell: ShellState, name: Bytes, prefix: Bytes): Promise<Bytes[]> {
+  const definition = shell.functions.get(name);
+  if (!definition) throw new ShellError(`function \`${name}' not found`);
+  const { variables } = shell;
+  const scope = variables.push('temporary');
+  try {
+    const line = { COMP_CWORD: '-1', COMP_KEY: '0', COMP_LINE: '', COMP_POINT: '0', COMP_TYPE: '0' };
+    for (const [variable, value] of Object.entries(line)) variables.define(variable, value, '', scope);
+    await callFunction(shell, definition, [name, 'compgen', prefix, '']);
+  } finally {
+    variables.pop();
+  }
+  const reply = wholeValue(shell, { name: 'COMPREPLY' }) ?? [];
+  variables.scopeOf('COMPREPLY')?.variables.delete('COMPREPLY');
+  return reply instanceof ShellArray ? reply.values() : [reply].flat();
+}
+
+async function askCommand(shell: ShellState, command: Bytes, prefix: Bytes): Promise<Bytes[]> {
+  const output = await substituteCommand(shell, { kind: '$', body: `${command} compgen ${inSingleQuotes(prefix)} ''` });
+  return output.split('\n').filter(Boolean);
 }
 
 /** Split at the separators that are not quoted, then each word expanded. */

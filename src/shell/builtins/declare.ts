@@ -1,4 +1,7 @@
 // `declare`, `typeset`, `local`, `export` and `readonly`.
+import { noteChange } from '../state/steering.js';
+import { LineError } from '../unwinding.js';
+import { isTracing, trace, tracedWord } from '../interpret/trace.js';
 import type { Bytes } from '../bytes.js';
 import { type ArrayEntry, assignArray, expandEntries } from '../expand/assignments.js';
 import { asArray, assign, dereference, locate, type Place, ReadonlyError, variableAt } from '../expand/places.js';
@@ -26,8 +29,8 @@ interface Request {
 const IMPLIED: Partial<Record<Name, string>> = { export: 'x', readonly: 'r' };
 
 export function declaring(name: Name): Builtin {
-  return async (shell, args, literals) => {
-    const implied = IMPLIED[name];
+  const inFull: Builtin = (shell, args, literals) => {
+ const implied = IMPLIED[name];
     const { flags, given: signed, operands } = readFlags(args, implied ? 'aAfnp' : '+aAcfFgiIlnprtux');
     const { innermostFunction, global } = shell.variables;
     if (name === 'local' && !innermostFunction) throw new ShellError('can only be used in a function');
@@ -54,19 +57,35 @@ export function declaring(name: Name): Builtin {
       return listVariables(shell, {
         having: request.add,
         isBare,
-        scope: name === 'local' ? innermostFunction : undefined,
+keyword: implied && shell.options.has('posix') ? name : undefined,
+ scope: name === 'local' ? innermostFunction : undefined,
       });
     }
     if (flags.has('p') && !implied)
-      return forEachOperand(shell, name, operands, (operand) => showVariable(shell, operand));
+      return forEachOperand(shell, name, operands, (operand) => showVariable(shell, operand, name === 'local' ? innermostFunction : undefined));
     const firstOperand = args.length - operands.length;
     return forEachOperand(shell, name, operands, (operand, index) => {
       if (name !== 'local' || operand !== '-') return declare(shell, request, operand, literals[firstOperand + index]);
       if (shell.frame)
         shell.frame = { ...shell.frame, savedOptions: shell.frame.savedOptions ?? new Set(shell.options) };
-      return true;
-    });
-  };
+      return true; }); };
+return name === 'local' ? (shell, args, literals) => (literals.length === 0 && makePlainLocals(shell, args) ? 0 : inFull(shell, args, literals)) : inFull;
+}
+
+/** The usual `local a b=1`, with no attribute in play. False, having changed nothing, for anything else. */
+function makePlainLocals(shell: ShellState, args: readonly Bytes[]): boolean {
+  const { variables, options } = shell;
+  const scope = variables.scopes.at(-1);
+  if (scope?.kind !== 'function' || variables.scopes.at(-2)?.kind === 'temporary') return false;
+  if (args.length === 0 || options.has('allexport') || options.has('localvar_inherit')) return false;
+  // The names that mean something to the shell are all in capitals.
+  const names = args.map((arg) => /^_*[a-z]\w*(?==|$)/.exec(arg)?.[0] ?? '');
+  if (names.some((name) => name === '' || variables.find(name)?.attributes)) return false;
+  names.forEach((name, index) => {
+    if (args[index] !== name) variables.define(name, args[index].slice(name.length + 1), '', scope);
+    else if (!scope.variables.has(name)) variables.define(name, undefined, '', scope);
+  });
+  return true;
 }
 
 async function declare(
@@ -79,8 +98,16 @@ async function declare(
   const parsed = parseDeclaration(operand);
   if (!parsed || (parsed.subscript !== undefined && IMPLIED[request.name])) throw invalidName(operand);
   const { value, append } = parsed;
+if (IMPLIED[request.name] && value !== undefined && !literal && isTracing(shell)) {
+await trace(shell, operand.slice(0, operand.length - value.length) + (value && tracedWord(shell, value)));
+}
   const isAboutNameref = (add + remove).includes('n');
-  if (add.includes('n')) checkNameref(shell, request, parsed, literal);
+  if (remove.includes('n') && value !== undefined) {
+// The value still goes through the reference.
+await declare(shell, { ...request, remove: remove.replaceAll('n', '') }, operand, literal);
+return declare(shell, { ...request, add: '' }, parsed.name, undefined);
+}
+if (add.includes('n')) checkNameref(shell, request, parsed, literal);
 
   const own = request.scope ? request.scope.variables.get(parsed.name) : shell.variables.find(parsed.name);
   const follows = own?.attributes.includes('n') && own.value !== undefined && !isAboutNameref;
@@ -95,13 +122,14 @@ async function declare(
 
   const existing = variableAt(shell, place);
   const had = existing?.attributes ?? '';
-  if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.includes('n')))
-    throw new ReadonlyError(name);
+  // A list is assigned before the builtin runs, so a failure there is that of a plain assignment.
+const refusal = (error: ShellError): ShellError => (literal ? new LineError(error.message) : error);
+if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.includes('n'))) throw refusal(new ReadonlyError(name));
   if (/a/i.test(had) && /a/i.test(remove)) throw new ShellError(`${name}: cannot destroy array variables in this way`);
   if (add.includes('A') && had.includes('a'))
-    throw new ShellError(`${name}: cannot convert indexed to associative array`);
+    throw refusal(new ShellError(`${name}: cannot convert indexed to associative array`));
   if (add.includes('a') && (had + add).includes('A'))
-    throw new ShellError(`${name}: cannot convert associative to indexed array`);
+    throw refusal(new ShellError(`${name}: cannot convert associative to indexed array`));
   if (!existing && value === undefined && add === '' && IMPLIED[request.name]) return;
 
   const variable = shell.variables.own(name, place.scope);
@@ -112,16 +140,16 @@ async function declare(
       : '';
   const isMarking = IMPLIED[request.name] && value === undefined;
   const cases = add.replace(/[^luc]/g, '');
-  changeAttributes(variable, add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind), remove + (cases && 'luc'));
+  changeAttributes(variable, add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind), remove + (cases && 'luc') + (arrayKind && 'n') + (add === 'n' ? 'iluc' : ''));
   if (cases.length === 1) changeAttributes(variable, cases, remove);
   if (arrayKind && !isMarking && typeof variable.value === 'string') asArray(variable);
 
   const isListText =
-    value !== undefined && /a/i.test(variable.attributes) && subscript === undefined && /^\(.*\)$/s.test(value);
+    value !== undefined && /a/i.test(variable.attributes) && (subscript === undefined || /a/i.test(add)) && /^\(.*\)$/s.test(value);
   const words = !literal && isListText && (arrayKind || !IMPLIED[request.name]) ? arrayWords(value) : undefined;
   const entries =
     literal ?? (words && (await settle(shell, expandEntries(shell, words, variable.attributes.includes('A')))));
-  if (subscript !== undefined && value !== undefined) place.key = (await settle(shell, locate(shell, target))).key;
+  if (subscript !== undefined && value !== undefined && !words) place.key = (await settle(shell, locate(shell, target))).key;
   if (entries) assignArray(shell, place, entries, append);
   else if (value !== undefined && add.includes('n'))
     variable.value = append ? `${variable.value ?? ''}${value}` : value;
@@ -136,8 +164,8 @@ function checkNameref(
   { name, subscript, value, append }: NonNullable<ReturnType<typeof parseDeclaration>>,
   literal: unknown,
 ): void {
-  const current = variableAt(shell, { name, scope })?.value;
-  if (subscript !== undefined || literal || current instanceof ShellArray) {
+  const { value: current, attributes = '' } = variableAt(shell, { name, scope }) ?? {};
+  if (subscript !== undefined || literal || current instanceof ShellArray || /a/i.test(attributes)) {
     throw new ShellError(`${name}: reference variable cannot be an array`);
   }
   const target = append ? `${current ?? ''}${value}` : (value ?? current);
@@ -147,7 +175,7 @@ function checkNameref(
     throw target === ''
       ? invalidName(target)
       : new ShellError(`\`${target}': invalid variable name for name reference`);
-  if (reference.name !== name) return;
+  if (reference.name !== name || value === undefined) return;
   if (scope?.kind !== 'function') throw new ShellError(`${name}: nameref variable self references not allowed`);
   shell.warnings.push(`warning: ${name}: circular name reference`);
 }
@@ -161,13 +189,14 @@ function makeLocal(shell: ShellState, name: string, { scope, inherits }: Request
   const value = outer?.value instanceof ShellArray ? outer.value.copy() : outer?.value;
   const attributes = outer?.attributes.replace(keepsValue ? /[nr]/g : /[^x]/g, '');
   variables.define(name, keepsValue ? value : undefined, attributes, scope);
-  if (name === 'PATH') shell.hashed.clear();
+  if (name === 'OPTIND' && scope) scope.outerFlagOffset = shell.flagOffset;
+noteChange(shell, name);
 }
 
 /** `x=1 export x` keeps the value. */
 function outliveCommand({ variables }: ShellState, name: string): void {
-  const scope = variables.scopes.at(-1);
-  const variable = scope?.kind === 'temporary' ? scope.variables.get(name) : undefined;
+  const scope = variables.scopeOf(name);
+ const variable = scope?.kind === 'temporary' ? scope.variables.get(name) : undefined;
   if (!scope || !variable) return;
   scope.variables.delete(name);
   variables.define(name, variable.value, variable.attributes);

@@ -1,4 +1,5 @@
 // `exit`, `return`, `break`, `continue`, `shift` and `caller`.
+import { after, type Step } from '../interpret/step.js';
 import type { Bytes } from '../bytes.js';
 import { complain, printLines } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
@@ -14,12 +15,11 @@ function operandOf(name: string, args: readonly Bytes[]): Bytes | undefined {
   return operands[0];
 }
 
-async function statusFrom(shell: ShellState, name: string, args: readonly Bytes[], otherwise: number): Promise<number> {
+function statusFrom(shell: ShellState, name: string, args: readonly Bytes[], otherwise: number): Step<number> {
   const operand = operandOf(name, args);
   if (operand === undefined) return otherwise;
   if (integerOf(operand) !== undefined) return Number(BigInt.asUintN(8, BigInt(operand)));
-  await complain(shell, `${name}: ${operand}: numeric argument required`);
-  return BAD_USAGE;
+  return complain(shell, `${name}: ${operand}: numeric argument required`).then(() => BAD_USAGE);
 }
 
 export async function exit(shell: ShellState, args: readonly Bytes[]): Promise<number> {
@@ -33,16 +33,17 @@ export function logout(): number {
   throw new ShellError("not login shell: use `exit'");
 }
 
-export async function returnBuiltin(shell: ShellState, args: readonly Bytes[]): Promise<number> {
-  const status = await statusFrom(shell, 'return', args, shell.status);
+export function returnBuiltin(shell: ShellState, args: readonly Bytes[]): Step<number> {
+return after(statusFrom(shell, 'return', args, shell.status), (status) => {
   if (!shell.frame?.depth) throw new ShellError("can only `return' from a function or sourced script", BAD_USAGE);
-  shell.jump = { kind: 'return', levels: 0 };
-  return status;
+  shell.jump = { kind: 'return', levels: 0, statusBefore: shell.status };
+  return status;});
 }
 
 export function jumping(kind: 'break' | 'continue'): Builtin {
   return (shell, args) => {
-    if (shell.loopDepth === 0) throw new ShellError("only meaningful in a `for', `while', or `until' loop", 0);
+    if (shell.loopDepth === 0 && shell.options.has('posix')) return 0;
+if (shell.loopDepth === 0) throw new ShellError("only meaningful in a `for', `while', or `until' loop", 0);
     const operand = operandOf(kind, args) ?? '1';
     const levels = integerOf(operand);
     if (levels === undefined) throw new FatalError(`${kind}: ${operand}: numeric argument required`, 128);
@@ -57,10 +58,10 @@ export function shift(shell: ShellState, args: readonly Bytes[]): number {
   const operand = operandOf('shift', args) ?? '1';
   const count = integerOf(operand);
   if (count === undefined) throw new ShellError(`${operand}: numeric argument required`);
-  const isTooMany = count > shell.positional.length;
+  const isTooMany = count > shell.argumentCount;
   if (count < 0 || (isTooMany && shell.options.has('shift_verbose')))
     throw new ShellError(`${operand}: shift count out of range`);
-  if (!isTooMany) shell.positional = shell.positional.slice(count);
+  if (!isTooMany) shell.args = { words: shell.args.words, from: shell.args.from + count };
   return Number(isTooMany);
 }
 

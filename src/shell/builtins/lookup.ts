@@ -1,6 +1,6 @@
 // What a command's name means: `type`, `command -v`, `hash` and `enable`.
 import type { Bytes } from '../bytes.js';
-import { isPath, locateProgram } from '../interpret/external.js';
+import { isPath, locateProgram, statOf } from '../interpret/external.js';
 import { printLines } from '../interpret/messages.js';
 import { findPrograms, isExecutableFile } from '../programs/path-search.js';
 import { ShellError } from '../shell-error.js';
@@ -55,7 +55,12 @@ export function* meaningsOf(
     hasFile = true;
     yield meaning('file', file, file);
   }
-  if (!hasFile && findUtility(name)) yield meaning('builtin', 'a shell builtin');
+  if (hasFile) return;
+if (findUtility(name)) yield meaning('builtin', 'a shell builtin');
+// With nothing better, bash would try a file that may not be run.
+const folders = all || isPath(name) || shell.options.has('posix') ? [] : (path?.split(':') ?? []);
+const plain = folders.map((folder) => `${folder || '.'}/${name}`).find((file) => statOf(shell, file)?.isFile());
+if (plain) yield meaning('file', plain, plain);
 }
 
 export function type(shell: ShellState, args: readonly Bytes[]): Promise<number> {
@@ -99,7 +104,8 @@ export async function hash(shell: ShellState, args: readonly Bytes[]): Promise<n
       ]);
     }
     if (isPath(name) || (!flags.has('p') && (shell.functions.has(name) || findBuiltin(shell, name)))) return true;
-    hashed.delete(name);
+    if (statOf(shell, flags.get('p') ?? '')?.isDirectory()) throw new ShellError(`${flags.get('p')}: Is a directory`);
+hashed.delete(name);
     const path = flags.get('p') ?? locateProgram(shell, name);
     if (path === undefined && !findUtility(name)) throw new ShellError(`${name}: not found`);
     return path === undefined || hashed.set(name, { path, hits: 0 });

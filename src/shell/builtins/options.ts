@@ -1,4 +1,5 @@
 // `set` and `shopt`.
+import { setOption } from '../state/steering.js';
 import type { Bytes } from '../bytes.js';
 import { printLines } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
@@ -6,16 +7,6 @@ import { OPTION_LETTERS, SET_OPTIONS, SHOPT_OPTIONS } from '../state/options.js'
 import type { ShellState } from '../state/shell-state.js';
 import { BAD_USAGE, forEachOperand, readFlags } from './builtin.js';
 import { listVariables } from './declare-listing.js';
-
-const RIVALS: Record<string, string> = { vi: 'emacs', emacs: 'vi' };
-
-function setOption({ options }: ShellState, name: string, isOn: boolean): void {
-  options[isOn ? 'add' : 'delete'](name);
-  if (isOn) options.delete(RIVALS[name]);
-  if (name === 'posix') options[isOn ? 'add' : 'delete']('expand_aliases');
-  for (const traced of name === 'extdebug' ? ['errtrace', 'functrace'] : []) options[isOn ? 'add' : 'delete'](traced);
-  if (name === 'posix' && isOn) options.add('inherit_errexit');
-}
 
 function describeOption(shell: ShellState, name: string, asCommand: boolean): Bytes {
   const isOn = shell.options.has(name);

@@ -138,7 +138,7 @@ async function readRecord(
 /** Into at most `count` fields. The last has the rest of the line, if more than one field is left for it. */
 function splitLine(shell: ShellState, line: string, count: number): string[] {
   const { delimiter } = fieldSeparators(shell);
-  const blanks = (shell.setting('IFS') ?? ' \t\n').replace(/[^ \t\n]/g, '');
+  const blanks = (shell.setting('IFS') ?? ' \t\n').replace(/[^ \t-\r]/g, '');
   let from = 0;
   let end = line.length;
   while (from < end && blanks.includes(line[from])) from++;

@@ -1,3 +1,4 @@
+import { noteChange } from '../state/steering.js';
 import type { Bytes } from '../bytes.js';
 import { dereference, isBadKey, locate, variableAt } from '../expand/places.js';
 import { isListMark } from '../expand/selection.js';
@@ -33,13 +34,17 @@ async function unsetVariable(shell: ShellState, reference: Reference, isNameref:
   if (!variable || (isNameref && !variable.attributes.includes('n'))) return;
   if (variable.attributes.includes('r')) throw new ShellError(`${name}: cannot unset: readonly variable`);
 
-  if (subscript !== undefined) {
+  if (variable.isSpecial && /^BASH_(ARG[CV]|LINENO|SOURCE)$/.test(name)) throw new ShellError(`${name}: cannot unset`);
+
+if (subscript !== undefined) {
     const isArray = /a/i.test(variable.attributes);
     if (isListMark(subscript) && variable.attributes.includes('a')) {
       variables.own(name, target.scope).value = new ShellArray(false);
       return;
     }
-    const { key } = await settle(shell, locate(shell, target));
+    // `unset map["$key"]` has had its expansion already.
+const isKnownKey = variable.value instanceof ShellArray && variable.value.get(subscript) !== undefined;
+const key = isKnownKey ? subscript : (await settle(shell, locate(shell, target))).key;
     if (isBadKey(key)) throw new ShellError(`[${subscript}]: bad array subscript`);
     if (!isArray && key !== 0) throw new ShellError(`${name}: not an array variable`);
     if (isArray) {
@@ -54,5 +59,5 @@ async function unsetVariable(shell: ShellState, reference: Reference, isNameref:
     scope?.kind === 'function' && (scope === variables.innermostFunction || shell.options.has('localvar_unset'));
   if (stays) variables.define(name, undefined, '', scope);
   else scope?.variables.delete(name);
-  if (name === 'PATH') shell.hashed.clear();
+  noteChange(shell, name);
 }

@@ -9,8 +9,8 @@ import { closingBracket, type Reference } from '../syntax/names.js';
 import { lowerParts, piecesOf } from '../syntax/pieces.js';
 import type { Expanding } from './expanding.js';
 import { expandJoined } from './pieces.js';
-import { asArray, assign, isBadKey, keyFor, locate, type Place, variableAt, writable } from './places.js';
-import { expandWords } from './words.js';
+import { asArray, assign, dereference, isBadKey, keyFor, locate, type Place, variableAt, writable } from './places.js';
+import { braceVariants, expandWords } from './words.js';
 
 export interface ArrayEntry {
   subscript?: Bytes;
@@ -33,7 +33,7 @@ export function* expandAssignment(
     const value = yield* expandJoined(shell, piecesOf(node.value, 'assignment'));
     return { name, subscript: index?.text, append, value };
   }
-  const isAssociative = associative || shell.variables.find(name)?.attributes.includes('A') === true;
+  const isAssociative = associative || variableAt(shell, dereference(shell, { name, subscript: undefined }))?.attributes.includes('A') === true;
   return {
     name,
     subscript: index?.text,
@@ -52,12 +52,12 @@ export function* expandEntries(
     const { text } = word;
     const close = text.startsWith('[') ? closingBracket(text, 0) : -1;
     const operator = close < 0 ? undefined : /^\+?=/.exec(text.slice(close + 1))?.[0];
-    if (operator) {
+    if (operator && (associative || !braceVariants(word))) {
       const subscript = yield* expandJoined(shell, subscriptPieces(text.slice(1, close)));
       const pieces = lowerParts(wordParts(text.slice(close + 1 + operator.length)), 'assignment');
       entries.push({ subscript, append: operator === '+=', value: yield* expandJoined(shell, pieces) });
     } else if (associative) entries.push({ value: yield* expandJoined(shell, piecesOf(word)) });
-    else for (const value of yield* expandWords(shell, [word])) entries.push({ value });
+    else for (const value of yield* expandWords(shell, [word], [], 'element')) entries.push({ value });
   }
   return entries;
 }
@@ -87,7 +87,7 @@ export function assignArray(shell: ShellState, place: Place, entries: readonly A
   }
   let next = append ? end : 0;
   for (const { subscript, value, append: extend } of entries) {
-    const key = subscript === undefined ? next : keyFor(shell, place, subscript);
+    const key = subscript === undefined ? next : subscript && keyFor(shell, place, subscript);
     if (isAssociative && subscript === undefined) {
       shell.warnings.push(`${place.name}: ${value}: must use subscript when assigning associative array`);
     } else if (isBadKey(key)) shell.warnings.push(`[${subscript}]=${value}: bad array subscript`);

@@ -1,5 +1,7 @@
 import type { Bytes } from '../bytes.js';
-import { ShellError } from '../shell-error.js';
+import { MAX_EXPRESSION_NESTING } from '../limits.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
+import type { ShellState } from '../state/shell-state.js';
 import type { Substitution } from '../syntax/pieces.js';
 
 /** What expansion cannot do at once: a substitution to run, or something to wait for. */
@@ -19,9 +21,16 @@ export function* waitFor<T>(start: () => Promise<T> | undefined): Expanding<T> {
   return (yield { kind: 'wait', start }) as T;
 }
 
+/** For text that a value may have supplied, and that can so lead back to itself. */
+export function* nested<T>(shell: ShellState, expanding: Expanding<T>): Expanding<T> {
+  if (shell.expansionDepth >= MAX_EXPRESSION_NESTING) throw new LimitExceeded(`expansions nest more than ${MAX_EXPRESSION_NESTING} deep`);
+  shell.expansionDepth++;
+  try { return yield* expanding; } finally { shell.expansionDepth--; }
+}
+
 /** For a subscript inside a value, which arithmetic or a nameref came upon. Data never runs a command. */
 export function atOnce<T>(expanding: Expanding<T>): T {
   const step = expanding.next();
   if (step.done) return step.value;
-  throw new ShellError('a subscript inside a value may not run a command');
+  return expanding.throw(new ShellError('a subscript inside a value may not run a command')).value as T;
 }

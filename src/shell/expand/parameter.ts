@@ -9,7 +9,7 @@ import { FatalError } from '../unwinding.js';
 import type { Expanding } from './expanding.js';
 import { applyOperator } from './operators.js';
 import { expandPieces } from './pieces.js';
-import { assign, placeOf, read, wholeValue } from './places.js';
+import { assign, dereference, isBadKey, placeOf, read, wholeValue } from './places.js';
 import { DEFAULT_IFS, joinSegments, type Segment, type Separators, separatorsOf } from './segments.js';
 import { isListMark, isParameterName, keysOf, type Selection, select, selectIndirectly } from './selection.js';
 
@@ -37,26 +37,30 @@ export function* expandParameter(
   if (operation?.type === 'Names') {
     const hasValue = (one: string): boolean => wholeValue(shell, { name: one }) !== undefined;
     const items = shell.variables.names().filter((one) => one.startsWith(name) && isName(one) && hasValue(one));
-    return emit({ label: name, items, list: operation.operator });
+    const isJoined = operation.operator === '*' && fieldSeparators(shell).first === '';
+return emit(isJoined ? { label: name, items: [items.join('')] } : { label: name, items, list: operation.operator });
   }
   const list = isListMark(reference.subscript) ? reference.subscript : undefined;
   if (prefix === '!' && list && !operation)
-    return emit({ label: name, items: keysOf(shell, placeOf(shell, name)), list });
+    return emit({ label: name, items: keysOf(shell, dereference(shell, reference)), list });
   if (prefix === '#' && list) return emit({ label: name, items: [String(elementCount(shell, name))] });
 
   const selection = yield* (prefix === '!' ? selectIndirectly : select)(shell, reference);
   if (operation?.type === 'Default') {
-    const context = quoted ? 'operand' : inAssignment ? 'assignment' : 'word';
+    const context = quoted ? 'operand' : inAssignment ? 'assignment' : 'element';
     return yield* applyDefault(shell, selection, operation, context, segments);
   }
   const isUnbound =
     selection.items.length === 0 && !selection.list && !(prefix === '#' && index && isArray(shell, name));
   if (isUnbound && shell.options.has('nounset')) throw new FatalError(`${selection.label}: unbound variable`);
   if (prefix === '#') {
-    const length = selection.list ? selection.items.length : characterCount(selection.items[0] ?? '', shell.isUtf8);
+if (isBadKey(selection.place?.key) && isArray(shell, name)) throw new ShellError(`${selection.label}: bad array subscript`);
+ const length = selection.list ? selection.items.length : characterCount(selection.items[0] ?? '', shell.isUtf8);
     return emit({ label: name, items: [String(length)] });
   }
-  emit(operation ? { ...selection, items: yield* applyOperator(shell, selection, operation, parameter) } : selection);
+  // With nothing to act on, the operator's own words are not expanded.
+const acts = operation && (selection.items.length > 0 || selection.list || operation.type === 'Transform');
+emit(acts ? { ...selection, items: yield* applyOperator(shell, selection, operation, parameter) } : selection);
 }
 
 export function badSubstitution({ text }: Parameter): ShellError {
@@ -68,7 +72,7 @@ function isArray(shell: ShellState, name: string): boolean {
 }
 
 function elementCount(shell: ShellState, name: string): number {
-  const value = wholeValue(shell, placeOf(shell, name));
+ const value = wholeValue(shell, dereference(shell, { name, subscript: '@' }));
   if (value === undefined && shell.options.has('nounset')) throw new ShellError(`${name}: unbound variable`);
   return value instanceof ShellArray ? value.size : Number(value !== undefined);
 }

@@ -1,4 +1,5 @@
 // Finding, reading and writing a variable or one element of it, through namerefs and subscripts.
+import { noteChange } from '../state/steering.js';
 import { type ArithmeticScope, evaluateArithmetic } from '../arithmetic/evaluate.js';
 import type { Bytes } from '../bytes.js';
 import { MAX_VALUE_BYTES } from '../limits.js';
@@ -11,8 +12,8 @@ import { subscriptPieces } from '../syntax/fragments.js';
 import { parseReference, type Reference } from '../syntax/names.js';
 import { changeCase, sliceCharacters } from '../text/characters.js';
 import { FatalError, LineError } from '../unwinding.js';
-import { atOnce, type Expanding } from './expanding.js';
-import { expandJoined } from './pieces.js';
+import { atOnce, type Expanding, nested } from './expanding.js';
+import { expandArithmetic, expandJoined } from './pieces.js';
 
 const MAX_NAMEREF_CHAIN = 8;
 const NOWHERE = { name: '', subscript: undefined };
@@ -60,7 +61,10 @@ export function wholeValue(shell: ShellState, place: Place): Value {
 export function* locate(shell: ShellState, reference: Reference): Expanding<Place> {
   const { name, subscript, scope } = dereference(shell, reference);
   if (subscript === undefined) return { name, scope };
-  const text = /[$`\\'"~]/.test(subscript) ? yield* expandJoined(shell, subscriptPieces(subscript)) : subscript;
+  // An index is arithmetic, in which single quotes and tildes are not special. Backslashes come from `expandArithmetic`.
+  const isWord = variableAt(shell, { name, scope })?.attributes.includes('A') || subscript.includes('\\');
+  let text = subscript;
+  if (/[$`\\'"~]/.test(subscript)) text = yield* nested(shell, isWord ? expandJoined(shell, subscriptPieces(subscript)) : expandArithmetic(shell, subscript));
   return { name, scope, key: keyFor(shell, { name, scope }, text) };
 }
 
@@ -73,7 +77,8 @@ export function placeOf(shell: ShellState, name: string, subscript?: Bytes): Pla
 /** The key that an expanded subscript means. An index that is still negative lies before the array's start. */
 export function keyFor(shell: ShellState, place: Place, subscript: Bytes): Key {
   if (variableAt(shell, place)?.attributes.includes('A')) return subscript;
-  const index = Number(calculate(shell, subscript));
+  if (subscript === '@' || subscript === '*') throw new ShellError(`${place.name}[${subscript}]: bad array subscript`);
+const index = Number(calculate(shell, subscript));
   if (index >= 0) return index;
   const value = wholeValue(shell, place);
   return value instanceof ShellArray ? index + value.end : index;
@@ -134,8 +139,7 @@ export function assign(shell: ShellState, place: Place, text: Bytes, append = fa
 function store(shell: ShellState, name: string, variable: Variable, value: Bytes): void {
   variable.value = value;
   if (shell.options.has('allexport')) changeAttributes(variable, 'x');
-  if (name === 'PATH') shell.hashed.clear();
-  else if (name === 'OPTIND') shell.flagOffset = 0;
+  noteChange(shell, name);
 }
 
 /** A plain assignment, by a builtin or a loop. */

@@ -14,6 +14,8 @@ export interface Segment {
 
 export const DEFAULT_IFS = ' \t\n';
 
+const BLANKS = ' \t\n\v\f\r';
+
 /** For where no splitting happens. `protect` keeps quoted text from being special in a pattern. */
 export function joinSegments(segments: readonly Segment[], protect?: (text: Bytes) => Bytes): Bytes {
   let joined = '';
@@ -33,8 +35,8 @@ export function separatorsOf(ifs: Bytes, utf8: boolean): Separators {
   if (latest?.ifs === ifs && latest.utf8 === utf8) return latest.separators;
   const characters = splitCharacters(ifs, utf8);
   const spell = (text: Bytes): string => text.replace(/\W/g, '\\$&');
-  const blank = `[${characters.filter((one) => DEFAULT_IFS.includes(one)).join('')}]`;
-  const other = characters.filter((one) => !DEFAULT_IFS.includes(one)).map(spell);
+  const blank = `[${characters.filter((one) => BLANKS.includes(one)).join('')}]`;
+  const other = characters.filter((one) => !BLANKS.includes(one)).map(spell);
   const delimiter = new RegExp(`${blank}*(${other.join('|') || '[]'})${blank}*|${blank}+`, 'g');
   latest = { ifs, utf8, separators: { first: characters[0] ?? '', delimiter } };
   return latest.separators;

@@ -19,7 +19,7 @@ export interface Selection {
 }
 
 const SPECIAL_PARAMETERS: Record<string, (shell: ShellState) => Bytes | undefined> = {
-  '#': (shell) => String(shell.positional.length),
+  '#': (shell) => String(shell.argumentCount),
   '?': (shell) => String(shell.status),
   $: (shell) => String(shell.rootId),
   '!': (shell) => shell.lastJobPid?.toString(),
@@ -41,7 +41,7 @@ function scalar(label: Bytes, value: Bytes | undefined, place?: Place): Selectio
 export function* select(shell: ShellState, reference: Reference): Expanding<Selection> {
   const { name, subscript } = reference;
   if (isListMark(name)) return { label: name, items: shell.positional, list: name };
-  if (/^\d/.test(name)) return scalar(`$${name}`, Number(name) === 0 ? shell.name : shell.positional[Number(name) - 1]);
+  if (/^\d/.test(name)) return scalar(`$${name}`, shell.argument(Number(name)));
   if (name.length === 1 && name in SPECIAL_PARAMETERS) return scalar(`$${name}`, SPECIAL_PARAMETERS[name](shell));
 
   const label = subscript === undefined ? name : `${name}[${subscript}]`;

@@ -3,7 +3,7 @@ import type { Word } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import type { ShellState } from '../state/shell-state.js';
 import { documentPieces } from '../syntax/fragments.js';
-import { type Parameter, type Piece, piecesOf } from '../syntax/pieces.js';
+import { type Context, type Parameter, type Piece, piecesOf } from '../syntax/pieces.js';
 import { calculate } from './places.js';
 import { DEFAULT_IFS } from './segments.js';
 
@@ -22,12 +22,13 @@ export function plainParameter(
   { parameter, prefix, index, operation }: Parameter,
 ): Bytes | undefined {
   if (prefix || index || operation) return undefined;
-  if (parameter < ':') return shell.positional[Number(parameter) - 1];
+  if (parameter === '#') return String(shell.argumentCount);
+if (parameter < ':') return parameter >= '0' && /^\d+$/.test(parameter) ? shell.argument(Number(parameter)) : undefined;
   const variable = shell.variables.find(parameter);
   return typeof variable?.value === 'string' && !variable.attributes.includes('n') ? variable.value : undefined;
 }
 
-function plainText(shell: ShellState, pieces: readonly Piece[]): Bytes | undefined {
+export function plainText(shell: ShellState, pieces: readonly Piece[]): Bytes | undefined {
   let joined = '';
   for (const piece of pieces) {
     let text: Bytes | undefined;
@@ -55,9 +56,9 @@ export function quickText(shell: ShellState, pieces: readonly Piece[]): Bytes | 
 }
 
 /** A word that makes exactly one field. */
-export function quickField(shell: ShellState, word: Word): Bytes | undefined {
+export function quickField(shell: ShellState, word: Word, context?: Context): Bytes | undefined {
   if (isInert(word.text)) return word.text;
-  const pieces = piecesOf(word);
+  const pieces = piecesOf(word, context);
   const kind = pieces.length === 1 ? pieces[0].kind : undefined;
   if (kind === 'quotes' || kind === 'quoted') return plainText(shell, pieces);
   const text = kind === 'parameter' ? plainText(shell, pieces) : undefined;

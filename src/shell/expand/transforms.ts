@@ -8,7 +8,7 @@ import { decodeAnsiC } from '../text/escapes.js';
 import { decodePrompt } from '../text/prompt.js';
 import { doubleQuoted, quotedKey, singleQuoted } from '../text/quoting.js';
 import { FatalError } from '../unwinding.js';
-import type { Expanding } from './expanding.js';
+import { type Expanding, nested } from './expanding.js';
 import { withCase } from './operators.js';
 import { badSubstitution } from './parameter.js';
 import { expandDocument } from './pieces.js';
@@ -27,7 +27,7 @@ const PER_ITEM: Record<string, (text: Bytes, utf8: boolean) => Bytes> = {
 
 export function* expandPrompt(shell: ShellState, text: Bytes): Expanding<Bytes> {
   const decoded = decodePrompt(text, { variable: shell.setting, shellName: 'bash', jobCount: shell.jobs.length });
-  return shell.options.has('promptvars') ? yield* expandDocument(shell, decoded) : decoded;
+  return shell.options.has('promptvars') ? yield* nested(shell, expandDocument(shell, decoded)) : decoded;
 }
 
 export function* transform(

@@ -10,7 +10,7 @@ import { hasWildcards } from '../patterns/pattern.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { wordParts } from '../syntax/fragments.js';
-import { flatParts, lowerParts, type Piece, piecesOf } from '../syntax/pieces.js';
+import { type Context, flatParts, lowerParts, type Piece, piecesOf } from '../syntax/pieces.js';
 import { type Expanding, waitFor } from './expanding.js';
 import { fieldSeparators } from './parameter.js';
 import { expandPieces } from './pieces.js';
@@ -20,19 +20,18 @@ import { isInert, quickField } from './shortcuts.js';
 const FIRST_MASK = 0x100;
 const WORDS_PER_TURN = 1024;
 
-export function* expandWords(shell: ShellState, words: readonly Word[], fields: Bytes[] = []): Expanding<Bytes[]> {
-  for (const word of words) {
-    const quick = quickField(shell, word);
+export function* expandWords(shell: ShellState, words: readonly Word[], fields: Bytes[] = [], context: Context = 'word'): Expanding<Bytes[]> { for (const word of words) {
+    const quick = quickField(shell, word, context);
     if (quick !== undefined) {
       fields.push(quick);
       continue;
     }
     const variants = shell.options.has('braceexpand') ? braceVariants(word) : undefined;
-    if (!variants) yield* expandToFields(shell, piecesOf(word), fields);
+    if (!variants) yield* expandToFields(shell, piecesOf(word, context), fields);
     let done = 0;
     for (const text of variants ?? []) {
       if (isInert(text)) fields.push(text);
-      else yield* expandToFields(shell, lowerParts(wordParts(text), 'word'), fields);
+      else yield* expandToFields(shell, lowerParts(wordParts(text), 'element'), fields);
       if (++done % WORDS_PER_TURN === 0) yield* waitFor(() => shell.task.pace());
     }
     checkCount(fields.length);
@@ -45,7 +44,7 @@ function checkCount(words: number): void {
 }
 
 /** The source texts that a word's braces stand for. Quoted parts and expansions are masked, since theirs do not count. */
-function braceVariants(word: Word): Bytes[] | undefined {
+export function braceVariants(word: Word): Bytes[] | undefined {
   if (!/(^|[^$])\{|\\\$\{/.test(word.text)) return undefined;
   const hidden: WordPart[] = [];
   const masked = flatParts(word)
@@ -86,7 +85,7 @@ export async function pathsMatching(shell: ShellState, pattern: Bytes): Promise<
     extglob: options.has('extglob'),
     ignoreCase: options.has('nocaseglob'),
     utf8: shell.isUtf8,
-    dotglob: options.has('dotglob') || ignore !== '',
+    dotglob: options.has('dotglob'),
     globstar: options.has('globstar'),
     skipDots: options.has('globskipdots'),
     ignore,

@@ -8,9 +8,9 @@ import type { Script } from '../syntax/script.js';
 export const BASH_ONLY_BUILTINS = ['bind', 'help', 'suspend'];
 
 const BASH_ONLY_ARGUMENTS: Record<string, RegExp> = {
-  set: /^-\w*[kr]|^keyword$/,
+  set: /^-\w*r/,
   shopt: /^compat\d\d$/,
-  compgen: /^-[FCgjsu]$|^(binding|group|helptopic|hostname|job|running|service|stopped|user)$/,
+  compgen: /^-s$|^(binding|helptopic|hostname|service)$/,
   enable: /^-\w*[fd]/,
 };
 

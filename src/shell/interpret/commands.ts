@@ -67,7 +67,7 @@ async function finishCommand(
 
 function judge(shell: ShellState, node: Runnable, wasTrapped: boolean): Step {
   if (JUDGED.has(node.type)) {
-    shell.pipeStatus = [shell.status];
+    if (node.type !== 'Function') shell.pipeStatus = [shell.status];
     if (shell.status !== 0 && shell.testDepth === 0)
       return after(afterFailure(shell, wasTrapped), () => runPendingTraps(shell));
   }

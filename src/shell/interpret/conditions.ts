@@ -1,5 +1,6 @@
 // `case`, `[[ ]]` and `(( ))`.
 
+import { conditionIn } from '../syntax/fragments.js';
 import type {
   ArithmeticCommand,
   Case,
@@ -150,6 +151,10 @@ async function statusOfOther(
       return status;
     }
     case 'TestUnary': {
+// The parser always takes `!(…)` for a pattern.
+const isNegation = node.operand.pos === node.pos && node.operand.text.startsWith('!(') && !shell.options.has('extglob');
+const negated = isNegation && conditionIn(`! ${node.operand.text.slice(1)}`);
+if (negated) return statusOf(shell, negated);
       // A key that comes from an expansion is not expanded again.
       const isElement = node.operator === '-v' && /^\w+\[/.test(node.operand.text);
       const operand = await (isElement

@@ -1,3 +1,5 @@
+import { SPECIAL_BUILTINS } from '../builtins/builtin.js';
+import { leaveScope } from '../state/steering.js';
 import type { Function as FunctionNode } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import { MAX_CALL_DEPTH } from '../limits.js';
@@ -8,13 +10,13 @@ import { isName } from '../syntax/names.js';
 import { Exit, FatalError } from '../unwinding.js';
 import { runCommand } from './commands.js';
 import { complain } from './messages.js';
-import { runTrap } from './traps.js';
+import { runReturnTrap, runTrap } from './traps.js';
 
 export async function defineFunction(shell: ShellState, { name, body, pos }: FunctionNode): Promise<void> {
   const attributes = shell.functions.get(name.text)?.attributes ?? '';
   shell.position = pos;
   shell.status = 1;
-  if (shell.options.has('posix') && !isName(name.text))
+  if (shell.options.has('posix') && (!isName(name.text) || SPECIAL_BUILTINS.has(name.text)))
     throw new FatalError(`\`${name.text}': not a valid identifier`, 2);
   if (/[$`'"\\]/.test(name.text)) return complain(shell, `\`${name.text}': not a valid identifier`);
   if (attributes.includes('r')) return complain(shell, `${name.text}: readonly function`);
@@ -32,10 +34,10 @@ export async function callFunction(
   if (allowed > 0 && (shell.frame?.depth ?? 0) >= allowed) {
     throw new ShellError(`${argv[0]}: maximum function nesting level exceeded (${allowed})`);
   }
-  const { options, positional, source, position, loopDepth } = shell;
+  const { options, args: outerArgs, source, position, loopDepth } = shell;
   const args = argv.slice(1);
   const isTraced = options.has('functrace') || definition.attributes.includes('t');
-  const hidden = [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
+  const hidden = shell.traps.size === 0 ? [] : [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
   await inFrame(shell, { name: argv[0], file: definition.source.file ?? 'main', args }, hidden, async () => {
     shell.variables.push('function');
     shell.positional = args;
@@ -45,8 +47,7 @@ export async function callFunction(
     try {
       if (shell.traps.has('DEBUG')) await runTrap(shell, 'DEBUG');
       await runCommand(shell, definition.body);
-      shell.jump = undefined;
-      if (shell.traps.has('RETURN')) await runTrap(shell, 'RETURN');
+      if (shell.traps.has('RETURN')) await runReturnTrap(shell);
       shell.jump = undefined;
     } catch (error) {
       // The EXIT trap still sees the function's locals.
@@ -58,8 +59,8 @@ export async function callFunction(
     } finally {
       const saved = shell.frame?.savedOptions;
       for (const name of saved ? SET_OPTIONS : []) shell.options[saved?.has(name) ? 'add' : 'delete'](name);
-      shell.variables.pop();
-      shell.positional = positional;
+      leaveScope(shell);
+      shell.args = outerArgs;
       shell.loopDepth = loopDepth;
     }
     shell.source = source;

@@ -1,3 +1,4 @@
+import { Exit } from '../unwinding.js';
 import type { ArithmeticFor, For, Select, While } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import { ReadonlyError, setVariable } from '../expand/places.js';
@@ -60,6 +61,7 @@ async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly 
   if (isName(node.name.text))
     return node.wordlist ? settle(shell, expandWords(shell, node.wordlist)) : shell.positional;
   await complain(shell, `\`${node.name.text}': not a valid identifier`);
+if (shell.options.has('posix')) throw new Exit(2);
   shell.status = 1;
   return undefined;
 }
@@ -71,7 +73,7 @@ function bind(shell: ShellState, name: string, word: Bytes, repoints = false): S
     else setVariable(shell, name, word);
     return true;
   } catch (error) {
-    if (!(error instanceof ReadonlyError)) throw error;
+    if (!(error instanceof ReadonlyError) || shell.options.has('posix')) throw error;
     return complain(shell, error.message).then(() => 1);
   }
 }

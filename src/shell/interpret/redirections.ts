@@ -1,16 +1,17 @@
+import { parseReference } from '../syntax/names.js';
 import type { HereDoc, Redirect, Redirection } from 'unbash';
 import { type Bytes, toBuffer } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import { expandDocument, expandJoined } from '../expand/pieces.js';
-import { placeOf, read, setVariable } from '../expand/places.js';
+import { assign, type Place, placeOf, read } from '../expand/places.js';
 import { expandWords } from '../expand/words.js';
 import type { Channel } from '../io/channel.js';
 import { type OpenMode, openChannel } from '../io/open.js';
 import { createPipe } from '../io/pipe.js';
-import { ShellError } from '../shell-error.js';
+import { LimitExceeded, ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { piecesOf } from '../syntax/pieces.js';
-import { isRecoverable } from '../unwinding.js';
+import { FatalError, LineError } from '../unwinding.js';
 import { complain } from './messages.js';
 import { settle } from './settle.js';
 import type { Step } from './step.js';
@@ -30,12 +31,15 @@ const MAX_DESCRIPTOR = 4095;
 /** What each changed descriptor was before. */
 type Saved = Map<number, Channel | undefined>;
 
-/** False, with status 1 and without running `body`, if a redirection fails. `lasting` is for `exec`. */
+/** Those of `exec` last as long as the `shell`. Bash makes a `program`'s after the fork, where no error harms the shell. */
+export type RedirectionLife = 'command' | 'program' | 'shell';
+
+/** False, with status 1 and without running `body`, if a redirection fails. */
 export async function withRedirections(
   shell: ShellState,
   redirections: readonly Redirection[],
   body: () => Step,
-  lasting = false,
+  life: RedirectionLife = 'command',
 ): Promise<boolean> {
   const saved: Saved = new Map();
   let isKept = false;
@@ -43,12 +47,13 @@ export async function withRedirections(
     try {
       for (const redirection of redirections) await redirect(shell, redirection, saved);
     } catch (error) {
-      if (!isRecoverable(error)) throw error;
+      if (!(error instanceof ShellError) || error instanceof LimitExceeded) throw error;
+if (life !== 'program' && (error instanceof FatalError || error instanceof LineError)) throw error;
       await complain(shell, error.message);
       shell.status = 1;
       return false;
     }
-    isKept = lasting;
+    isKept = life === 'shell';
     await body();
     return true;
   } finally {
@@ -86,6 +91,7 @@ async function redirect(shell: ShellState, node: Redirection, saved: Saved): Pro
   };
 
   if (node.type !== 'Redirect') {
+if (node.type === 'HereDoc' && !node.closing) await complain(shell, `warning: here-document delimited by end-of-file (wanted \`${node.delimiter?.value}')`);
     const text =
       node.type === 'HereDoc'
         ? await documentText(shell, node)
@@ -99,7 +105,7 @@ async function redirect(shell: ShellState, node: Redirection, saved: Saved): Pro
   const isDuplication = operator === '<&' || operator === '>&';
   if (isDuplication && target === '-') {
     if (variable === undefined) return replace(number, undefined);
-    const named = read(shell, placeOf(shell, variable)) ?? '';
+    const named = read(shell, placeNamed(shell, variable)) ?? '';
     if (!/^\d+$/.test(named)) throw new ShellError(`${variable}: ambiguous redirect`);
     descriptors.set(Number(named), undefined);
   } else if (isDuplication && /^\d+-?$/.test(target)) {
@@ -119,6 +125,11 @@ async function redirect(shell: ShellState, node: Redirection, saved: Saved): Pro
   }
 }
 
+function placeNamed(shell: ShellState, text: Bytes): Place {
+const { name = text, subscript } = parseReference(text) ?? {};
+return placeOf(shell, name, subscript);
+}
+
 /** `{name}>file` picks a descriptor, which outlives the command. */
 function installNamed(
   shell: ShellState,
@@ -130,7 +141,7 @@ function installNamed(
   while (shell.descriptors.get(free)) free++;
   try {
     if (free > MAX_DESCRIPTOR) throw new ShellError('redirection error: Too many open files');
-    setVariable(shell, name, String(free));
+    assign(shell, placeNamed(shell, name), String(free));
   } catch (error) {
     channel.release();
     throw error;
@@ -140,7 +151,8 @@ function installNamed(
 }
 
 async function targetOf(shell: ShellState, { target }: Redirect): Promise<Bytes> {
-  const words = target ? await settle(shell, expandWords(shell, [target])) : [];
+  if (target && shell.options.has('posix')) return settle(shell, expandJoined(shell, piecesOf(target)));
+const words = target ? await settle(shell, expandWords(shell, [target])) : [];
   if (words.length !== 1) throw new ShellError(`${target?.text}: ambiguous redirect`);
   return words[0];
 }

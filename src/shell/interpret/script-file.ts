@@ -32,7 +32,7 @@ export async function runScriptFile(shell: ShellState, path: Bytes, args: readon
       2,
     );
   }
-  shell.name = path;
+  shell.name = shell.lastArgument = path;
   shell.positional = args;
   const callSource = new Source('', undefined, 0);
   shell.frame = { name: 'main', file: path, args, callSource, callPosition: 0, caller: undefined, depth: 0 };

@@ -73,7 +73,10 @@ async function runLines(shell: ShellState, script: Script & { expanded?: boolean
     if (shell.options.has('history') && shell.textDepth === 0)
       recordLine(shell, source.text.slice(line.start, line.end).trimEnd());
     const mistake = isBroken ? error : extglobMistake(shell, line);
-    if (mistake) return reportSyntaxError(shell, mistake);
+    if (mistake) {
+await reportSyntaxError(shell, mistake);
+return afterSyntaxError(shell, mistake);
+}
     await runLine(shell, line);
   }
   return undefined;
@@ -95,7 +98,7 @@ function extglobMistake(shell: ShellState, { extendedGlobAt }: Line): ParseError
   return isMistake ? { message: "unexpected token '('", pos: extendedGlobAt } : undefined;
 }
 
-async function reportSyntaxError(shell: ShellState, error: ParseError): Promise<undefined> {
+async function reportSyntaxError(shell: ShellState, error: ParseError): Promise<void> {
   const { text } = shell.source;
   const lineEnd = text.indexOf('\n', error.pos);
   const line = text.slice(text.lastIndexOf('\n', error.pos - 1) + 1, lineEnd < 0 ? undefined : lineEnd);
@@ -104,7 +107,17 @@ async function reportSyntaxError(shell: ShellState, error: ParseError): Promise<
   if (line.trim() !== '') await complain(shell, `\`${line.slice(0, 1000)}'`);
   if (text.includes('\r\n'))
     await complain(shell, 'the script has CRLF line ends, and bash reads each CR as part of a word');
-  shell.status = SYNTAX_ERROR;
+  }
+
+/** A mistake inside `name=(…)` costs only its line. Any other ends the text. */
+function afterSyntaxError(shell: ShellState, { message, pos }: ParseError): Script | undefined {
+  const { source } = shell;
+  const isInList = message.endsWith('in array assignment');
+  shell.status = isInList ? 1 : SYNTAX_ERROR;
+  if (shell.options.has('posix') && shell.textDepth > 0 && !shell.isShielded) throw new Exit(shell.status);
+  const next = source.text.indexOf('\n', pos) + 1;
+  const goesOn = isInList && next > 0 && !shell.options.has('errexit');
+  return goesOn ? parseScript(source.inPlaceOf(next, source.text.slice(next))) : undefined;
 }
 
 /** An error in an expansion or an assignment abandons the line that it is in. */

@@ -1,5 +1,9 @@
 // Words, assignments and redirections, in bash's order, and then the function, builtin, utility or program.
 
+
+import { leaveScope } from '../state/steering.js';
+import { withKeywordAssignments } from '../syntax/fragments.js';
+import { inSingleQuotes } from '../text/quoting.js';
 import type { Assignment as AssignmentNode, Command, Word } from 'unbash';
 import { type ArrayLiterals, runBuiltin, SPECIAL_BUILTINS } from '../builtins/builtin.js';
 import { findBuiltin } from '../builtins/table.js';
@@ -7,16 +11,16 @@ import type { Bytes } from '../bytes.js';
 import { type ArrayEntry, expandAssignment, performAssignment } from '../expand/assignments.js';
 import type { Expanding } from '../expand/expanding.js';
 import { assign, dereference, placeOf, ReadonlyError, read } from '../expand/places.js';
-import { quickField, quickText } from '../expand/shortcuts.js';
-import { expandWords } from '../expand/words.js';
+import { plainText, quickField, quickText } from '../expand/shortcuts.js';
+import { expandToFields, expandWords } from '../expand/words.js';
 import type { ShellState } from '../state/shell-state.js';
 import type { Scope } from '../state/variables.js';
-import { piecesOf } from '../syntax/pieces.js';
+import { flatParts, lowerParts, piecesOf } from '../syntax/pieces.js';
 import { Exit } from '../unwinding.js';
 import { runExternal } from './external.js';
 import { callFunction } from './functions.js';
 import { complain, printWarnings } from './messages.js';
-import { withRedirections } from './redirections.js';
+import { type RedirectionLife, withRedirections } from './redirections.js';
 import { settle } from './settle.js';
 import { after, type Step } from './step.js';
 import { isTracing, trace, tracedWord } from './trace.js';
@@ -24,8 +28,9 @@ import { announce } from './traps.js';
 
 const DECLARING = new Set(['declare', 'typeset', 'local', 'export', 'readonly']);
 
-export function runSimpleCommand(shell: ShellState, node: Command): Step {
-  const turn = announce(shell, node);
+export function runSimpleCommand(shell: ShellState, written: Command): Step {
+ const turn = announce(shell, written);
+const node = shell.options.has('keyword') ? withKeywordAssignments(written) : written;
   if (turn || node.redirects.length > 0 || isTracing(shell)) return runInFull(shell, node, turn);
   const { name, prefix } = node;
   const argv = name && prefix.length === 0 ? quickArguments(shell, name, node.args) : undefined;
@@ -50,11 +55,21 @@ function quickArguments(shell: ShellState, name: Word, args: Command['args']): B
   const argv: Bytes[] = [];
   for (let index = -1; index < args.length; index++) {
     const arg = index < 0 ? name : args[index];
-    const field = arg.type === 'Word' ? quickField(shell, arg) : undefined;
+    const field = arg.type === 'Word' ? quickField(shell, arg) : quickDeclaration(shell, arg);
     if (field === undefined) return undefined;
     argv.push(field);
   }
   return argv;
+}
+
+function quickDeclaration(shell: ShellState, node: AssignmentNode): Bytes | undefined {
+  if (node.value.type !== 'Word' || node.index || hasBraces(node.value)) return undefined;
+  const value = plainText(shell, piecesOf(node.value, 'assignment'));
+  return value === undefined ? undefined : headOf(node) + value;
+}
+
+function hasBraces({ parts }: Word): boolean {
+  return parts?.some((part) => part.type === 'BraceExpansion') ?? false;
 }
 
 async function runInFull(shell: ShellState, node: Command, turn: Promise<unknown> | undefined): Promise<void> {
@@ -80,20 +95,35 @@ async function runInFull(shell: ShellState, node: Command, turn: Promise<unknown
       shell.status = await runArgv(shell, argv, literals);
       if (shell.warnings.length > 0) await printWarnings(shell);
     } finally {
-      if (scope) shell.variables.pop();
+      if (scope) leaveScope(shell);
     }
   };
   if (isPosixSpecial) for (const assignment of assignments) await assignNow(shell, assignment);
   else if (assignments.length > 0) scope = await temporaryScope(shell, assignments);
-  if (isTracing(shell)) await trace(shell, argv.map((word) => tracedWord(shell, word)).join(' '));
+  if (isTracing(shell)) await traceCommand(shell, argv, literals);
   if (node.redirects.length === 0) await run();
-  else if (!(await withRedirections(shell, node.redirects, run, isBareExec(shell, argv))) && isPosixSpecial)
+  else if (!(await withRedirections(shell, node.redirects, run, lifeOfRedirections(shell, argv))) && isPosixSpecial)
     throw new Exit(1);
-  shell.lastArgument = argv[argv.length - 1];
+  shell.lastArgument = withoutList(argv, argv.length - 1, literals);
 }
 
-function isBareExec(shell: ShellState, argv: readonly Bytes[]): boolean {
-  return /^(command )*exec( --)?$/.test(argv.slice(0, 4).join(' ')) && !shell.functions.has(argv[0]);
+function lifeOfRedirections(shell: ShellState, argv: readonly Bytes[]): RedirectionLife {
+  if (shell.functions.has(argv[0])) return 'command';
+  if (/^(command )*exec( --)?$/.test(argv.slice(0, 4).join(' '))) return 'shell';
+  return findBuiltin(shell, argv[0]) ? 'command' : 'program';
+}
+
+/** Of `name=(…)`, bash's builtins are given only the name. */
+function withoutList(argv: readonly Bytes[], index: number, literals: ArrayLiterals): Bytes {
+  return literals[index - 1] ? argv[index].replace(/\+?=.*/s, '') : argv[index];
+}
+
+async function traceCommand(shell: ShellState, argv: readonly Bytes[], literals: ArrayLiterals): Promise<void> {
+  for (const [index, entries] of literals.entries()) {
+    const words = entries?.map(({ subscript, value }) => (subscript === undefined ? '' : `[${inSingleQuotes(subscript)}]=`) + inSingleQuotes(value));
+    if (words) await trace(shell, `${argv[index + 1].split('(', 1)[0]}(${words.join(' ')})`);
+  }
+  await trace(shell, argv.map((_, index) => tracedWord(shell, withoutList(argv, index, literals))).join(' '));
 }
 
 /** An assignment given to `declare` or its kin is not split. If its value is `(…)`, that goes to `literals`. */
@@ -101,9 +131,9 @@ function* expandArguments(shell: ShellState, { name, args }: Command, literals: 
   const argv: Bytes[] = [];
   const isDeclaring = DECLARING.has(name?.text ?? '');
   for (const arg of name ? [name, ...args] : []) {
-    if (arg.type === 'Word') yield* expandWords(shell, [arg], argv);
-    else if (arg.value.type === 'ArrayValue' && !isDeclaring) argv.push(arg.text);
-    else if (arg.value.type === 'Word' && arg.value.parts?.some((part) => part.type === 'BraceExpansion')) {
+    if (arg.type === 'Word') yield* expandWords(shell, [arg], argv, shell.options.has('posix') ? 'element' : 'word');
+    else if (arg.value.type === 'ArrayValue' && !isDeclaring) yield* expandToFields(shell, lowerParts(textParts(arg), 'word'), argv);
+    else if (arg.value.type === 'Word' && hasBraces(arg.value)) {
       for (const value of yield* expandWords(shell, [arg.value])) argv.push(headOf(arg) + value);
     } else {
       const isAssociative = argv.some((word) => /^-\w*A/.test(word));
@@ -114,6 +144,12 @@ function* expandArguments(shell: ShellState, { name, args }: Command, literals: 
     }
   }
   return argv;
+}
+
+/** `eval list=(…)` and `let sum=(…)` take it as one ordinary word. */
+function textParts(node: AssignmentNode): ReturnType<typeof flatParts> {
+  const elements = node.value.type === 'ArrayValue' ? node.value.elements : [];
+  return [`${headOf(node)}(`, ...elements.flatMap((word, index) => [index > 0 ? ' ' : '', ...flatParts(word)]), ')'];
 }
 
 /** Up to and with the `=`. */
@@ -145,7 +181,9 @@ async function temporaryScope(shell: ShellState, assignments: readonly Assignmen
       const { name } = dereference(shell, { name: node.name, subscript: undefined });
       const outer = variables.find(name);
       if (node.index) await complain(shell, `\`${node.name}[${node.index.text}]': not a valid identifier`);
-      else if (outer?.attributes.includes('r')) await complain(shell, new ReadonlyError(name).message);
+      else if (outer?.attributes.includes('r')) {
+if (shell.options.has('posix')) throw new ReadonlyError(name);
+await complain(shell, new ReadonlyError(name).message); }
       else if (name !== '') {
         if (isTracing(shell)) await traceAssignment(shell, node, value);
         variables.define(name, node.append ? read(shell, { name }) : undefined, 'x', scope);

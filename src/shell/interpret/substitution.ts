@@ -27,6 +27,7 @@ export async function substituteCommand(shell: ShellState, substitution: Substit
   child.descriptors.set(1, writer);
   child.textDepth++;
   child.loopDepth = shell.loopDepth;
+child.options.delete('verbose');
   if (!child.options.has('inherit_errexit') && !child.options.has('posix')) child.options.delete('errexit');
   const done = runToExit(child, () => copyNamedFile(child, script) ?? runScript(child, script));
   let output: Bytes;
@@ -66,7 +67,8 @@ function copyNamedFile(shell: ShellState, { lines, error }: Script): Promise<voi
   const command = lines[0]?.statements[0]?.command;
   const isAlone = !error && lines.length === 1 && lines[0].statements.length === 1;
   if (!isAlone || command.type !== 'Command' || command.name || command.prefix.length !== 1) return undefined;
-  if (command.redirects[0]?.operator !== '<' || command.redirects[0].descriptor) return undefined;
+  const { operator, descriptor } = command.redirects[0] ?? {};
+if (operator !== '<' || (descriptor && (descriptor.type !== 'FileDescriptor' || descriptor.value !== 0))) return undefined;
   return withRedirections(shell, command.redirects, async () => {
     const { task, descriptors } = shell;
     if (!descriptors.get(0)?.stat()?.isDirectory()) {

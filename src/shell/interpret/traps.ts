@@ -1,4 +1,4 @@
-import type { SyntaxNode } from 'unbash';
+import type { Command, SyntaxNode } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import type { ShellState } from '../state/shell-state.js';
 import { SIGNAL_NAMES } from '../state/signals.js';
@@ -26,6 +26,14 @@ export async function runTrap(shell: ShellState, name: string): Promise<number> 
   }
 }
 
+/** The action sees the status of the command before `return`. */
+export async function runReturnTrap(shell: ShellState): Promise<void> {
+  const { status, jump } = shell;
+  shell.status = jump?.statusBefore ?? status;
+  await runTrap(shell, 'RETURN');
+  if (shell.jump === jump) shell.status = status;
+}
+
 export function runPendingTraps(shell: ShellState): Step {
   const signal = shell.pendingSignals.shift();
   if (signal !== undefined) return runTrap(shell, SIGNAL_NAMES.get(signal) ?? '').then(() => runPendingTraps(shell));
@@ -36,9 +44,15 @@ export function runPendingTraps(shell: ShellState): Step {
  * Resolves to true if the trap has taken the command's place.
  */
 export function announce(shell: ShellState, node: SyntaxNode | Bytes): Promise<unknown> | undefined {
-  if (typeof node !== 'string') shell.position = node.pos;
+  if (typeof node !== 'string') shell.position = node.type === 'Command' ? positionOf(node) : node.pos;
   if (shell.runningTraps.size === 0) shell.command = { node, source: shell.source };
   return shell.traps.has('DEBUG') ? debug(shell) : shell.task.pace();
+}
+
+/** Bash numbers a command by the line on which it can tell that this is no function's definition. */
+function positionOf({ prefix, suffix, pos }: Command): number {
+  const telling = prefix.at(0) ?? suffix.at(0);
+  return telling?.type === 'Word' || telling?.type === 'Assignment' ? telling.end - 1 : pos;
 }
 
 async function debug(shell: ShellState): Promise<boolean> {

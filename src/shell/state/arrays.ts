@@ -5,6 +5,9 @@ import { inBashOrder } from './hash-order.js';
 
 export type Key = number | Bytes;
 
+/** How far to look for the next index down, before that is left to a pass over all of them. */
+const NEAR = 256;
+
 /** An indexed array, whose keys are numbers and may have gaps, or an associative one. */
 export class ShellArray {
   readonly isAssociative: boolean;
@@ -54,7 +57,9 @@ export class ShellArray {
 
   delete(key: Key): void {
     if (!this.elements.delete(key) || typeof key !== 'number' || key + 1 !== this.knownEnd) return;
-    this.knownEnd = this.elements.has(key - 1) ? key : undefined;
+    let end = key;
+while (key - end < NEAR && !this.elements.has(end - 1)) end--;
+this.knownEnd = key - end < NEAR ? end : undefined;
   }
 
   keys(): Key[] {

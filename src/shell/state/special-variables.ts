@@ -85,7 +85,9 @@ export const SPECIAL_VARIABLES: Record<string, Special> = {
     get: (shell) => numbers(framesOf(shell).map((frame) => frame.callSource.lineAt(frame.callPosition))),
   },
   BASH_SOURCE: { attributes: 'a', get: (shell) => ShellArray.of(framesOf(shell).map((frame) => frame.file)) },
-  BASH_SUBSHELL: { get: (shell) => String(shell.subshellDepth) },
+  BASH_SUBSHELL: {
+get: (shell) => String(shell.subshellLevel),
+set(shell, value) { shell.subshellLevel = Number(value) || 0; } },
   DIRSTACK: {
     attributes: 'a',
     get: (shell) => ShellArray.of([shell.cwd, ...shell.folderStack]),

@@ -18,6 +18,8 @@ export interface Scope {
   /** A `temporary` one holds the assignments written before a command. */
   kind: 'global' | 'function' | 'temporary';
   variables: Map<string, Variable>;
+/** Where `getopts` was when OPTIND became local. */
+outerFlagOffset?: number;
 }
 
 let clock = 0;
@@ -94,9 +96,8 @@ export class Variables {
     return scope;
   }
 
-  pop(): void {
-    this.scopes.pop();
-  }
+  pop(): Scope {
+ return this.scopes.pop() as Scope; }
 
   /** Every visible name, sorted. */
   names(): string[] {

@@ -9,6 +9,8 @@ interface Replacement {
   name: Bytes;
   start: number;
   end: number;
+/** It ends with a blank, and is not the end of another alias. */
+chains: boolean;
 }
 
 /** Replaces the aliases in the first line of commands. An alias may hold any syntax, so each one needs a new parse. */
@@ -20,31 +22,41 @@ export function expandAliases(original: Bytes, aliases: ReadonlyMap<Bytes, Bytes
       throw new LimitExceeded(`more than ${MAX_ALIAS_EXPANSIONS} aliases to expand in one line`);
     }
     const value = aliases.get(word.text) ?? '';
-    const growth = value.length - word.text.length;
-    for (const earlier of replacements) {
+    // A digit at the alias's end must not become the descriptor of a redirection.
+const gap = /[<>]/.test(text.charAt(word.end)) ? ' ' : '';
+const growth = value.length + gap.length - word.text.length;
+    const { end } = word;
+const chains = /[ \t]$/.test(value) && !replacements.some((outer) => outer.end === end);
+for (const earlier of replacements) {
       if (earlier.start > word.pos) earlier.start += growth;
       if (earlier.end > word.pos) earlier.end += growth;
     }
-    replacements.push({ name: word.text, start: word.pos, end: word.end + growth });
-    text = text.slice(0, word.pos) + value + text.slice(word.end);
+    replacements.push({ name: word.text, start: word.pos, end: word.pos + value.length, chains });
+    text = text.slice(0, word.pos) + value + gap + text.slice(word.end);
   }
   return text;
 }
 
-function nextAlias(text: Bytes, aliases: ReadonlyMap<Bytes, Bytes>, replacements: Replacement[]): Word | undefined {
-  const isAlias = (word: Word): boolean =>
-    aliases.has(word.text) &&
-    !replacements.some(({ name, start, end }) => name === word.text && start <= word.pos && word.pos < end);
-  const followsBlankEnding = (word: Word): boolean =>
-    replacements.some(({ end }) => end <= word.pos && /^[ \t]+$/.test(text.slice(end - 1, word.pos)));
+type Token = Pick<Word, 'text' | 'pos' | 'end'>;
 
-  let found: Word | undefined;
+function nextAlias(text: Bytes, aliases: ReadonlyMap<Bytes, Bytes>, replacements: Replacement[]): Token | undefined {
+  let found: Token | undefined;
+  const consider = (word: Token): void => {
+    if (!aliases.has(word.text) || (found && found.pos < word.pos)) return;
+    if (!replacements.some(({ name, start, end }) => name === word.text && start <= word.pos && word.pos < end)) found = word;
+  };
+  // An alias that ends with a blank makes a candidate of the next word, wherever that stands.
+  const next = /([ \t]*)([^\s|&;()<>]+)/y;
+  for (const { chains, end } of replacements) {
+    next.lastIndex = end;
+    const match = chains && next.exec(text);
+    if (match) consider({ text: match[2], pos: end + match[1].length, end: next.lastIndex });
+  }
   const visit = (node: SyntaxNode): void => {
     // A substitution is read again when it runs.
-    if (found || node.type === 'Script') return;
-    if (node.type === 'Command' && node.name) {
-      const following = node.args.filter((arg): arg is Word => arg.type === 'Word' && followsBlankEnding(arg));
-      found = [node.name, ...following].find(isAlias);
+    if (node.type === 'Script') return;
+    if ((node.type === 'Command' || node.type === 'Function') && node.name) {
+      if (node.type === 'Command' || node.name.pos === node.pos) consider(node.name);
     }
     forEachChild(node, visit);
   };

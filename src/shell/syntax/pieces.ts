@@ -21,13 +21,14 @@ export type Piece =
   | Substitution;
 
 /**
- * Where the text stands. An `assignment` has tildes after colons too; `operand` is the word of a `${x:-word}` inside
- * double quotes; a `document` is a here-document.
+ * Where the text stands. An `assignment` has tildes after colons too, and an array's `element` is never taken for one;
+ * `operand` is the word of a `${x:-word}` inside
+ * double quotes, and `requoted` is in double quotes inside that; a `document` is a here-document.
  */
-export type Context = 'word' | 'assignment' | 'quotes' | 'operand' | 'document';
+export type Context = 'word' | 'element' | 'assignment' | 'quotes' | 'operand' | 'requoted' | 'document';
 
-const ESCAPES = { quotes: /\\([$`"\\\n])/g, operand: /\\([$`"\\\n}])/g, document: /\\([$`\\\n])/g };
-const LOOKS_LIKE_ASSIGNMENT = /^[A-Za-z_]\w*\+?=/;
+const ESCAPES = { requoted: /\\(.)/gs, quotes: /\\([$`"\\\n])/g, operand: /\\([$`"\\\n}])/g, document: /\\([$`\\\n])/g };
+const LOOKS_LIKE_ASSIGNMENT = /^[A-Za-z_]\w*(\[[^\]]*\])?\+?=/;
 
 const lowered = new WeakMap<object, Piece[]>();
 
@@ -66,19 +67,20 @@ export function flatParts({ text, parts }: Pick<Word, 'text' | 'parts'>): (Bytes
 export function lowerParts(parts: (Bytes | WordPart)[], context: Context): Piece[] {
   return parts.flatMap((part, index): Piece | Piece[] => {
     if (typeof part !== 'string') return lowerPart(part, context);
-    if (context !== 'word' && context !== 'assignment') {
-      return {
-        kind: 'quoted',
-        text: part.replace(ESCAPES[context], (_, escaped) => (escaped === '\n' ? '' : escaped)),
-      };
+    if (context !== 'word' && context !== 'element' && context !== 'assignment') {
+      return { kind: 'quoted', text: unescaped(part, context) };
     }
     return lowerUnquoted(part, tildeFinder(parts[0], context, index === 0), index === parts.length - 1);
   });
 }
 
+function unescaped(text: Bytes, context: keyof typeof ESCAPES): Bytes {
+return text.replace(ESCAPES[context], (_, escaped) => (escaped === '\n' ? '' : escaped));
+}
+
 function tildeFinder(first: Bytes | WordPart, context: Context, isFirst: boolean): RegExp | undefined {
   if (context === 'assignment') return isFirst ? /(?<=^|:)~[^/:]*/g : /(?<=:)~[^/:]*/g;
-  if (typeof first === 'string' && LOOKS_LIKE_ASSIGNMENT.test(first)) {
+  if (context === 'word' && typeof first === 'string' && LOOKS_LIKE_ASSIGNMENT.test(first)) {
     return isFirst ? /(?<=^[^=]*=|:)~[^/:]*/g : /(?<=:)~[^/:]*/g;
   }
   return isFirst ? /^~[^/:]*/g : undefined;
@@ -89,7 +91,8 @@ function lowerUnquoted(text: Bytes, tildes: RegExp | undefined, isLast: boolean)
   let from = 0;
   for (const { 0: prefix, index } of tildes && text.includes('~') ? text.matchAll(tildes) : []) {
     if (prefix.includes('\\') || (!isLast && index + prefix.length === text.length)) continue;
-    pieces.push(...splitEscapes(text.slice(from, index)), { kind: 'tilde', text: prefix.slice(1) });
+    for (const piece of splitEscapes(text.slice(from, index))) pieces.push(piece);
+pieces.push({ kind: 'tilde', text: prefix.slice(1) });
     from = index + prefix.length;
   }
   return pieces.concat(splitEscapes(text.slice(from)));
@@ -123,7 +126,7 @@ function lowerPart(part: WordPart, context: Context): Piece {
       return { kind: 'ansi', text: text.slice(2, -1) };
     case 'DoubleQuoted':
     case 'LocaleString':
-      return { kind: 'quotes', pieces: lowerParts(flatParts(part), context === 'operand' ? context : 'quotes') };
+      return { kind: 'quotes', pieces: lowerParts(flatParts(part), context === 'operand' ? 'requoted' : 'quotes') };
     case 'SimpleExpansion': {
       const parameter = text.slice(1).replaceAll('\\\n', '');
       return {
@@ -138,7 +141,7 @@ function lowerPart(part: WordPart, context: Context): Piece {
     case 'ProcessSubstitution':
       return { kind: part.operator, body: text.slice(2, -1) };
     case 'CommandExpansion':
-      if (text.startsWith('`')) return { kind: '$', body: part.script?.source ?? text.slice(1, -1) };
+      if (text.startsWith('`')) return { kind: '$', body: unescaped(text.slice(1, -1), context === 'quotes' ? context : 'document') };
       // `${ list; }` came with bash 5.3.
       if (text.startsWith('${')) return lowerPart({ ...part, type: 'SimpleExpansion' }, context);
       return { kind: '$', body: text.slice(2, -1) };
