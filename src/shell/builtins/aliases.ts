@@ -14,7 +14,9 @@ export async function alias(shell: ShellState, args: readonly Bytes[]): Promise<
   const show = (names: Bytes[]): Promise<void> =>
     printLines(
       shell,
-      names.map((name) => aliasDefinition(shell, name).slice(shell.options.has('posix') && !flags.has('p') ? 'alias '.length : 0)),
+      names.map((name) =>
+        aliasDefinition(shell, name).slice(shell.options.has('posix') && !flags.has('p') ? 'alias '.length : 0),
+      ),
     );
   if (flags.has('p') || operands.length === 0) await show([...shell.aliases.keys()].sort());
   return forEachOperand(shell, 'alias', operands, async (operand) => {

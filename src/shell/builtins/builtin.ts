@@ -57,7 +57,11 @@ async function report(shell: ShellState, name: Bytes, error: unknown): Promise<n
   const isBare = error instanceof ReadonlyError && !['declare', 'local', 'typeset'].includes(name);
   if (error.message.startsWith('usage: ')) await printError(shell, `${name}: ${error.message}\n`);
   else await complain(shell, isBare ? error.message : `${name}: ${error.message}`);
-  const isFatal = shell.options.has('posix') && !shell.isShielded && SPECIAL_BUILTINS.has(name) && (error.status === BAD_USAGE || isBare);
+  const isFatal =
+    shell.options.has('posix') &&
+    !shell.isShielded &&
+    SPECIAL_BUILTINS.has(name) &&
+    (error.status === BAD_USAGE || isBare);
   if (isFatal) throw new Exit(error.status);
   return error.status;
 }
@@ -117,7 +121,7 @@ export function readFlags(args: readonly Bytes[], letters: string): BuiltinFlags
 
 export function integerOf(text: Bytes): number | undefined {
   if (!/^\s*[-+]?0*\d{1,19}[ \t]*$/.test(text)) return undefined;
-return text.length < 19 || BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? Number(text) : undefined;
+  return text.length < 19 || BigInt.asIntN(64, BigInt(text)) === BigInt(text) ? Number(text) : undefined;
 }
 
 export function invalidName(text: Bytes): ShellError {

@@ -1,22 +1,23 @@
 // `compgen`, which scripts use to list functions, variables and files.
-import { expandTilde } from '../expand/tilde.js';
-import { callFunction } from '../interpret/functions.js';
-import { substituteCommand } from '../interpret/substitution.js';
-import { ShellError } from '../shell-error.js';
-import { ShellArray } from '../state/arrays.js';
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { toFsPath } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 import { patternFor } from '../expand/operators.js';
 import { fieldSeparators } from '../expand/parameter.js';
 import { wholeValue } from '../expand/places.js';
+import { expandTilde } from '../expand/tilde.js';
 import { expandWords, pathsMatching } from '../expand/words.js';
 import { runInBash } from '../fallback/bash.js';
 import { statOf } from '../interpret/external.js';
+import { callFunction } from '../interpret/functions.js';
 import { printLines } from '../interpret/messages.js';
 import { settle } from '../interpret/settle.js';
+import { substituteCommand } from '../interpret/substitution.js';
 import { escapePattern } from '../patterns/pattern.js';
 import { isExecutableFile } from '../programs/path-search.js';
+import { ShellError } from '../shell-error.js';
+import { ShellArray } from '../state/arrays.js';
 import { SET_OPTIONS, SHOPT_OPTIONS } from '../state/options.js';
 import type { ShellState } from '../state/shell-state.js';
 import { SIGNAL_NAMES } from '../state/signals.js';
@@ -42,14 +43,21 @@ const variablesWith =
 function filesAt(shell: ShellState, prefix: Bytes): Bytes[] {
   const folder = prefix.slice(0, prefix.lastIndexOf('/') + 1);
   const real = folder.replace(/^~([^/]*)/, (tilde, user) => expandTilde(shell, user) ?? tilde) || '.';
-if (!statOf(shell, real)?.isDirectory()) return [];
+  if (!statOf(shell, real)?.isDirectory()) return [];
   const dots = /(^|\/)\.\.?$/.test(prefix) ? ['.', '..'] : [];
   return [...dots, ...readdirSync(toFsPath(shell.resolve(real)), 'latin1')].map((name) => folder + name);
 }
 
-const namesIn = (file: string): Lister => () => (existsSync(file) && readFileSync(file, 'latin1').match(/^[^#:\n]+/gm)) || [];
+const namesIn =
+  (file: string): Lister =>
+  () =>
+    (existsSync(file) && readFileSync(file, 'latin1').match(/^[^#:\n]+/gm)) || [];
 
-const jobNames = (shell: ShellState): Bytes[] => shell.jobs.filter((job) => job.number && job.status === undefined).map((job) => job.command.split(' ', 1)[0]).reverse();
+const jobNames = (shell: ShellState): Bytes[] =>
+  shell.jobs
+    .filter((job) => job.number && job.status === undefined)
+    .map((job) => job.command.split(' ', 1)[0])
+    .reverse();
 
 /** In the order that bash lists them. */
 const LISTERS: Record<string, Lister> = {
@@ -61,13 +69,13 @@ const LISTERS: Record<string, Lister> = {
   export: variablesWith(/x/),
   function: (shell) => [...shell.functions.keys()].sort(),
   job: jobNames,
-keyword: () => KEYWORDS,
-running: jobNames,
+  keyword: () => KEYWORDS,
+  running: jobNames,
   setopt: () => SET_OPTIONS,
   shopt: () => SHOPT_OPTIONS,
   signal: () => ['EXIT', ...SIGNAL_NAMES.values(), 'DEBUG', 'ERR', 'RETURN'],
   stopped: () => [],
-variable: variablesWith(/^/),
+  variable: variablesWith(/^/),
   command: (shell, prefix) => [
     ...['alias', 'keyword', 'function', 'enabled'].flatMap((action) => LISTERS[action](shell, prefix)),
     ...(shell.setting('PATH') ?? '').split(':').flatMap((folder) =>
@@ -77,8 +85,8 @@ variable: variablesWith(/^/),
     ),
   ],
   file: filesAt,
-user: namesIn('/etc/passwd'),
-group: namesIn('/etc/group'),
+  user: namesIn('/etc/passwd'),
+  group: namesIn('/etc/group'),
   directory: (shell, prefix) => filesAt(shell, prefix).filter((file) => statOf(shell, file)?.isDirectory()),
 };
 
@@ -88,8 +96,7 @@ export async function compgen(shell: ShellState, args: readonly Bytes[]): Promis
   const [prefix = ''] = parsed.operands;
   const actions = actionsOf(parsed);
   const options = optionsOf(parsed);
-  const missing =
-    [...actions].find((action) => !(action in LISTERS)) ;
+  const missing = [...actions].find((action) => !(action in LISTERS));
   if (missing) return runInBash(shell, `builtin compgen ${args.map(inSingleQuotes).join(' ')}`, `compgen ${missing}`);
 
   const fitting = (words: Bytes[]): Bytes[] => words.filter((word) => word.startsWith(prefix));
@@ -98,8 +105,8 @@ export async function compgen(shell: ShellState, args: readonly Bytes[]): Promis
   if (flags.has('G')) words = words.concat(await pathsMatching(shell, flags.get('G') as Bytes));
   if (flags.has('W')) words = words.concat(fitting(await expandList(shell, flags.get('W') as Bytes)));
   if (flags.has('F')) words = words.concat(await askFunction(shell, flags.get('F') as Bytes, prefix));
-if (flags.has('C')) words = words.concat(await askCommand(shell, flags.get('C') as Bytes, prefix));
-const filter = flags.get('X');
+  if (flags.has('C')) words = words.concat(await askCommand(shell, flags.get('C') as Bytes, prefix));
+  const filter = flags.get('X');
   if (filter) {
     const keeps = filter.startsWith('!') && !(filter[1] === '(' && shell.options.has('extglob'));
     const source = filter

@@ -13,7 +13,7 @@ import { quotedForListing } from '../text/quoting.js';
 import { forEachOperand } from './builtin.js';
 
 export function showVariable(shell: ShellState, name: Bytes, scope?: Scope): Promise<void> {
- const variable = scope ? scope.variables.get(name) : shell.variables.find(name);
+  const variable = scope ? scope.variables.get(name) : shell.variables.find(name);
   if (!variable) throw new ShellError(`${name}: not found`);
   return printLines(shell, [declarationOf(shell, name, variable)]);
 }
@@ -33,7 +33,12 @@ function sortedFunctions(shell: ShellState): [Bytes, ShellFunction][] {
 /** `isBare` gives the form of `set`: assignments, then functions. */
 export async function listVariables(
   shell: ShellState,
-  { having = '', isBare = false, keyword, scope }: { having?: string; keyword?: string; isBare?: boolean; scope?: Scope },
+  {
+    having = '',
+    isBare = false,
+    keyword,
+    scope,
+  }: { having?: string; keyword?: string; isBare?: boolean; scope?: Scope },
 ): Promise<number> {
   const names = scope ? [...scope.variables.keys()].sort() : shell.variables.names();
   const [kinds, others] = [having.replace(/[^aA]/g, ''), having.replace(/[aA]/g, '')];
@@ -43,16 +48,16 @@ export async function listVariables(
       letters === '' || [...letters].some((one) => variable.attributes.includes(one));
     if (!hasAny(kinds) || !hasAny(others)) return [];
     if (keyword) {
-const kind = variable.attributes.replace(/[^aA]/g, '');
-return declarationOf(shell, name, variable).replace(/^\S+ \S+/, kind ? `${keyword} -${kind}` : keyword);
-}
-if (!isBare) return declarationOf(shell, name, variable);
+      const kind = variable.attributes.replace(/[^aA]/g, '');
+      return declarationOf(shell, name, variable).replace(/^\S+ \S+/, kind ? `${keyword} -${kind}` : keyword);
+    }
+    if (!isBare) return declarationOf(shell, name, variable);
     const value = valueIn(shell, name, variable);
     if (value === undefined) return [];
     return `${name}=${value instanceof ShellArray ? arrayLiteral(value, shell.isUtf8) : value && quotedForListing(value, shell.isUtf8)}`;
   });
   if (scope && shell.frame?.savedOptions) lines.unshift('local -');
-const functions = isBare && !shell.options.has('posix') ? sortedFunctions(shell) : [];
+  const functions = isBare && !shell.options.has('posix') ? sortedFunctions(shell) : [];
   await printLines(shell, [...lines, ...functions.map(([name, definition]) => functionText(name, definition))]);
   return 0;
 }

@@ -1,17 +1,18 @@
 // `declare`, `typeset`, `local`, `export` and `readonly`.
-import { noteChange } from '../state/steering.js';
-import { LineError } from '../unwinding.js';
-import { isTracing, trace, tracedWord } from '../interpret/trace.js';
+
 import type { Bytes } from '../bytes.js';
 import { type ArrayEntry, assignArray, expandEntries } from '../expand/assignments.js';
 import { asArray, assign, dereference, locate, type Place, ReadonlyError, variableAt } from '../expand/places.js';
 import { settle } from '../interpret/settle.js';
+import { isTracing, trace, tracedWord } from '../interpret/trace.js';
 import { ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
+import { noteChange } from '../state/steering.js';
 import { changeAttributes, type Scope } from '../state/variables.js';
 import { arrayWords } from '../syntax/fragments.js';
 import { parseDeclaration, parseReference } from '../syntax/names.js';
+import { LineError } from '../unwinding.js';
 import { type Builtin, forEachOperand, invalidName, readFlags } from './builtin.js';
 import { declareFunctions, listVariables, showVariable } from './declare-listing.js';
 
@@ -30,7 +31,7 @@ const IMPLIED: Partial<Record<Name, string>> = { export: 'x', readonly: 'r' };
 
 export function declaring(name: Name): Builtin {
   const inFull: Builtin = (shell, args, literals) => {
- const implied = IMPLIED[name];
+    const implied = IMPLIED[name];
     const { flags, given: signed, operands } = readFlags(args, implied ? 'aAfnp' : '+aAcfFgiIlnprtux');
     const { innermostFunction, global } = shell.variables;
     if (name === 'local' && !innermostFunction) throw new ShellError('can only be used in a function');
@@ -57,19 +58,26 @@ export function declaring(name: Name): Builtin {
       return listVariables(shell, {
         having: request.add,
         isBare,
-keyword: implied && shell.options.has('posix') ? name : undefined,
- scope: name === 'local' ? innermostFunction : undefined,
+        keyword: implied && shell.options.has('posix') ? name : undefined,
+        scope: name === 'local' ? innermostFunction : undefined,
       });
     }
     if (flags.has('p') && !implied)
-      return forEachOperand(shell, name, operands, (operand) => showVariable(shell, operand, name === 'local' ? innermostFunction : undefined));
+      return forEachOperand(shell, name, operands, (operand) =>
+        showVariable(shell, operand, name === 'local' ? innermostFunction : undefined),
+      );
     const firstOperand = args.length - operands.length;
     return forEachOperand(shell, name, operands, (operand, index) => {
       if (name !== 'local' || operand !== '-') return declare(shell, request, operand, literals[firstOperand + index]);
       if (shell.frame)
         shell.frame = { ...shell.frame, savedOptions: shell.frame.savedOptions ?? new Set(shell.options) };
-      return true; }); };
-return name === 'local' ? (shell, args, literals) => (literals.length === 0 && makePlainLocals(shell, args) ? 0 : inFull(shell, args, literals)) : inFull;
+      return true;
+    });
+  };
+  return name === 'local'
+    ? (shell, args, literals) =>
+        literals.length === 0 && makePlainLocals(shell, args) ? 0 : inFull(shell, args, literals)
+    : inFull;
 }
 
 /** The usual `local a b=1`, with no attribute in play. False, having changed nothing, for anything else. */
@@ -98,16 +106,16 @@ async function declare(
   const parsed = parseDeclaration(operand);
   if (!parsed || (parsed.subscript !== undefined && IMPLIED[request.name])) throw invalidName(operand);
   const { value, append } = parsed;
-if (IMPLIED[request.name] && value !== undefined && !literal && isTracing(shell)) {
-await trace(shell, operand.slice(0, operand.length - value.length) + (value && tracedWord(shell, value)));
-}
+  if (IMPLIED[request.name] && value !== undefined && !literal && isTracing(shell)) {
+    await trace(shell, operand.slice(0, operand.length - value.length) + (value && tracedWord(shell, value)));
+  }
   const isAboutNameref = (add + remove).includes('n');
   if (remove.includes('n') && value !== undefined) {
-// The value still goes through the reference.
-await declare(shell, { ...request, remove: remove.replaceAll('n', '') }, operand, literal);
-return declare(shell, { ...request, add: '' }, parsed.name, undefined);
-}
-if (add.includes('n')) checkNameref(shell, request, parsed, literal);
+    // The value still goes through the reference.
+    await declare(shell, { ...request, remove: remove.replaceAll('n', '') }, operand, literal);
+    return declare(shell, { ...request, add: '' }, parsed.name, undefined);
+  }
+  if (add.includes('n')) checkNameref(shell, request, parsed, literal);
 
   const own = request.scope ? request.scope.variables.get(parsed.name) : shell.variables.find(parsed.name);
   const follows = own?.attributes.includes('n') && own.value !== undefined && !isAboutNameref;
@@ -123,8 +131,9 @@ if (add.includes('n')) checkNameref(shell, request, parsed, literal);
   const existing = variableAt(shell, place);
   const had = existing?.attributes ?? '';
   // A list is assigned before the builtin runs, so a failure there is that of a plain assignment.
-const refusal = (error: ShellError): ShellError => (literal ? new LineError(error.message) : error);
-if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.includes('n'))) throw refusal(new ReadonlyError(name));
+  const refusal = (error: ShellError): ShellError => (literal ? new LineError(error.message) : error);
+  if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.includes('n')))
+    throw refusal(new ReadonlyError(name));
   if (/a/i.test(had) && /a/i.test(remove)) throw new ShellError(`${name}: cannot destroy array variables in this way`);
   if (add.includes('A') && had.includes('a'))
     throw refusal(new ShellError(`${name}: cannot convert indexed to associative array`));
@@ -140,16 +149,24 @@ if (had.includes('r') && (value !== undefined || /[rn]/.test(remove) || add.incl
       : '';
   const isMarking = IMPLIED[request.name] && value === undefined;
   const cases = add.replace(/[^luc]/g, '');
-  changeAttributes(variable, add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind), remove + (cases && 'luc') + (arrayKind && 'n') + (add === 'n' ? 'iluc' : ''));
+  changeAttributes(
+    variable,
+    add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind),
+    remove + (cases && 'luc') + (arrayKind && 'n') + (add === 'n' ? 'iluc' : ''),
+  );
   if (cases.length === 1) changeAttributes(variable, cases, remove);
   if (arrayKind && !isMarking && typeof variable.value === 'string') asArray(variable);
 
   const isListText =
-    value !== undefined && /a/i.test(variable.attributes) && (subscript === undefined || /a/i.test(add)) && /^\(.*\)$/s.test(value);
+    value !== undefined &&
+    /a/i.test(variable.attributes) &&
+    (subscript === undefined || /a/i.test(add)) &&
+    /^\(.*\)$/s.test(value);
   const words = !literal && isListText && (arrayKind || !IMPLIED[request.name]) ? arrayWords(value) : undefined;
   const entries =
     literal ?? (words && (await settle(shell, expandEntries(shell, words, variable.attributes.includes('A')))));
-  if (subscript !== undefined && value !== undefined && !words) place.key = (await settle(shell, locate(shell, target))).key;
+  if (subscript !== undefined && value !== undefined && !words)
+    place.key = (await settle(shell, locate(shell, target))).key;
   if (entries) assignArray(shell, place, entries, append);
   else if (value !== undefined && add.includes('n'))
     variable.value = append ? `${variable.value ?? ''}${value}` : value;
@@ -190,13 +207,13 @@ function makeLocal(shell: ShellState, name: string, { scope, inherits }: Request
   const attributes = outer?.attributes.replace(keepsValue ? /[nr]/g : /[^x]/g, '');
   variables.define(name, keepsValue ? value : undefined, attributes, scope);
   if (name === 'OPTIND' && scope) scope.outerFlagOffset = shell.flagOffset;
-noteChange(shell, name);
+  noteChange(shell, name);
 }
 
 /** `x=1 export x` keeps the value. */
 function outliveCommand({ variables }: ShellState, name: string): void {
   const scope = variables.scopeOf(name);
- const variable = scope?.kind === 'temporary' ? scope.variables.get(name) : undefined;
+  const variable = scope?.kind === 'temporary' ? scope.variables.get(name) : undefined;
   if (!scope || !variable) return;
   scope.variables.delete(name);
   variables.define(name, variable.value, variable.attributes);

@@ -1,7 +1,8 @@
 // `exit`, `return`, `break`, `continue`, `shift` and `caller`.
-import { after, type Step } from '../interpret/step.js';
+
 import type { Bytes } from '../bytes.js';
 import { complain, printLines } from '../interpret/messages.js';
+import { after, type Step } from '../interpret/step.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
 import { framesOf } from '../state/special-variables.js';
@@ -34,16 +35,17 @@ export function logout(): number {
 }
 
 export function returnBuiltin(shell: ShellState, args: readonly Bytes[]): Step<number> {
-return after(statusFrom(shell, 'return', args, shell.status), (status) => {
-  if (!shell.frame?.depth) throw new ShellError("can only `return' from a function or sourced script", BAD_USAGE);
-  shell.jump = { kind: 'return', levels: 0, statusBefore: shell.status };
-  return status;});
+  return after(statusFrom(shell, 'return', args, shell.status), (status) => {
+    if (!shell.frame?.depth) throw new ShellError("can only `return' from a function or sourced script", BAD_USAGE);
+    shell.jump = { kind: 'return', levels: 0, statusBefore: shell.status };
+    return status;
+  });
 }
 
 export function jumping(kind: 'break' | 'continue'): Builtin {
   return (shell, args) => {
     if (shell.loopDepth === 0 && shell.options.has('posix')) return 0;
-if (shell.loopDepth === 0) throw new ShellError("only meaningful in a `for', `while', or `until' loop", 0);
+    if (shell.loopDepth === 0) throw new ShellError("only meaningful in a `for', `while', or `until' loop", 0);
     const operand = operandOf(kind, args) ?? '1';
     const levels = integerOf(operand);
     if (levels === undefined) throw new FatalError(`${kind}: ${operand}: numeric argument required`, 128);

@@ -98,8 +98,8 @@ function readStackArguments(
 
 export async function dirs(shell: ShellState, args: readonly Bytes[]): Promise<number> {
   const joined = args.find((arg) => /^-[a-z]./.test(arg));
-if (joined) throw new ShellError(`${joined}: invalid number`, BAD_USAGE);
-const { flags, operands, stack, index } = readStackArguments(shell, args, 'clpv');
+  if (joined) throw new ShellError(`${joined}: invalid number`, BAD_USAGE);
+  const { flags, operands, stack, index } = readStackArguments(shell, args, 'clpv');
   if (operands.length > 0) throw new ShellError(`${operands[0]}: invalid option`, BAD_USAGE);
   if (flags.has('c')) {
     shell.folderStack = [];

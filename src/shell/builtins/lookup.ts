@@ -56,11 +56,11 @@ export function* meaningsOf(
     yield meaning('file', file, file);
   }
   if (hasFile) return;
-if (findUtility(name)) yield meaning('builtin', 'a shell builtin');
-// With nothing better, bash would try a file that may not be run.
-const folders = all || isPath(name) || shell.options.has('posix') ? [] : (path?.split(':') ?? []);
-const plain = folders.map((folder) => `${folder || '.'}/${name}`).find((file) => statOf(shell, file)?.isFile());
-if (plain) yield meaning('file', plain, plain);
+  if (findUtility(name)) yield meaning('builtin', 'a shell builtin');
+  // With nothing better, bash would try a file that may not be run.
+  const folders = all || isPath(name) || shell.options.has('posix') ? [] : (path?.split(':') ?? []);
+  const plain = folders.map((folder) => `${folder || '.'}/${name}`).find((file) => statOf(shell, file)?.isFile());
+  if (plain) yield meaning('file', plain, plain);
 }
 
 export function type(shell: ShellState, args: readonly Bytes[]): Promise<number> {
@@ -105,7 +105,7 @@ export async function hash(shell: ShellState, args: readonly Bytes[]): Promise<n
     }
     if (isPath(name) || (!flags.has('p') && (shell.functions.has(name) || findBuiltin(shell, name)))) return true;
     if (statOf(shell, flags.get('p') ?? '')?.isDirectory()) throw new ShellError(`${flags.get('p')}: Is a directory`);
-hashed.delete(name);
+    hashed.delete(name);
     const path = flags.get('p') ?? locateProgram(shell, name);
     if (path === undefined && !findUtility(name)) throw new ShellError(`${name}: not found`);
     return path === undefined || hashed.set(name, { path, hits: 0 });

@@ -1,10 +1,11 @@
 // `set` and `shopt`.
-import { setOption } from '../state/steering.js';
+
 import type { Bytes } from '../bytes.js';
 import { printLines } from '../interpret/messages.js';
 import { ShellError } from '../shell-error.js';
 import { OPTION_LETTERS, SET_OPTIONS, SHOPT_OPTIONS } from '../state/options.js';
 import type { ShellState } from '../state/shell-state.js';
+import { setOption } from '../state/steering.js';
 import { BAD_USAGE, forEachOperand, readFlags } from './builtin.js';
 import { listVariables } from './declare-listing.js';
 

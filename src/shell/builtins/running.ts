@@ -1,5 +1,5 @@
 // Builtins that run something else: `eval`, `source`, `command`, `builtin` and `exec`.
-import { isExecutableFile } from '../programs/path-search.js';
+
 import type { Bytes } from '../bytes.js';
 import { isPath, locateProgram, runExternal, statOf } from '../interpret/external.js';
 import { inFrame } from '../interpret/functions.js';
@@ -10,6 +10,7 @@ import { readScript } from '../interpret/script-file.js';
 import { runUnlessFunction } from '../interpret/simple-command.js';
 import { runReturnTrap } from '../interpret/traps.js';
 import { MAX_EXPRESSION_NESTING } from '../limits.js';
+import { isExecutableFile } from '../programs/path-search.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { exportEnvironment } from '../state/environment.js';
 import type { ShellState } from '../state/shell-state.js';
@@ -56,26 +57,33 @@ export async function source(shell: ShellState, args: readonly Bytes[]): Promise
       shell.positional = positional;
   }
   await runReturnTrap(shell);
-if (shell.jump?.kind === 'return') shell.jump = undefined;
+  if (shell.jump?.kind === 'return') shell.jump = undefined;
   return shell.status;
 }
 
 function checkWrappers(args: readonly Bytes[]): void {
-  if (args.length > MAX_EXPRESSION_NESTING && args.slice(0, MAX_EXPRESSION_NESTING).every((arg) => /^(builtin$|command$|-)/.test(arg))) {
+  if (
+    args.length > MAX_EXPRESSION_NESTING &&
+    args.slice(0, MAX_EXPRESSION_NESTING).every((arg) => /^(builtin$|command$|-)/.test(arg))
+  ) {
     throw new LimitExceeded(`builtin and command nest more than ${MAX_EXPRESSION_NESTING} deep`);
   }
 }
 
 export async function command(shell: ShellState, args: readonly Bytes[]): Promise<number> {
   checkWrappers(args);
-const { flags, operands } = readFlags(args, 'pvV');
+  const { flags, operands } = readFlags(args, 'pvV');
   if (operands.length === 0) return 0;
   const form = [...flags.keys()].findLast((letter) => letter !== 'p');
   if (!form) {
-if (SPECIAL_BUILTINS.has(operands[0]) && !shell.isShielded) {
-shell.isShielded = true;
-try { return await runUnlessFunction(shell, operands); } finally { shell.isShielded = false; }
-}
+    if (SPECIAL_BUILTINS.has(operands[0]) && !shell.isShielded) {
+      shell.isShielded = true;
+      try {
+        return await runUnlessFunction(shell, operands);
+      } finally {
+        shell.isShielded = false;
+      }
+    }
     if (!flags.has('p') || findBuiltin(shell, operands[0])) return runUnlessFunction(shell, operands);
     const path = locateProgram(shell, operands[0], { environment: new Map([['PATH', STANDARD_PATH]]) });
     return path === undefined
@@ -95,7 +103,7 @@ try { return await runUnlessFunction(shell, operands); } finally { shell.isShiel
 
 export function builtin(shell: ShellState, args: readonly Bytes[]): Promise<number> | number {
   checkWrappers(args);
-const { operands } = readFlags(args, '');
+  const { operands } = readFlags(args, '');
   if (operands.length === 0) return 0;
   const found = findBuiltin(shell, operands[0]);
   if (!found) throw new ShellError(`${operands[0]}: not a shell builtin`);
@@ -113,8 +121,9 @@ export async function exec(shell: ShellState, args: readonly Bytes[]): Promise<n
     if (shell.options.has('execfail')) return NOT_FOUND;
     throw new Exit(NOT_FOUND);
   }
-  if (path !== undefined && shell.options.has('execfail') && !isExecutableFile(shell.resolve(path))) return runProgram(shell, path, operands);
-shell.traps.delete('EXIT');
+  if (path !== undefined && shell.options.has('execfail') && !isExecutableFile(shell.resolve(path)))
+    return runProgram(shell, path, operands);
+  shell.traps.delete('EXIT');
   const argv = [`${flags.has('l') ? '-' : ''}${flags.get('a') ?? name}`, ...rest];
   const environment = flags.has('c') ? new Map() : exportEnvironment(shell);
   throw new Exit(

@@ -44,7 +44,11 @@ export function trap(shell: ShellState, args: readonly Bytes[]): Promise<number>
     const names = operands.length > 0 ? operands : ['EXIT', ...SIGNAL_NAMES.values(), ...EVENTS];
     return forEachTrap(
       names,
-      (name) => traps.has(name) && printLines(shell, [`trap -- ${inSingleQuotes(traps.get(name) as Bytes)} ${shell.options.has('posix') ? name.replace(/^SIG/, '') : name}`]),
+      (name) =>
+        traps.has(name) &&
+        printLines(shell, [
+          `trap -- ${inSingleQuotes(traps.get(name) as Bytes)} ${shell.options.has('posix') ? name.replace(/^SIG/, '') : name}`,
+        ]),
     );
   }
   const [first] = operands;
@@ -59,8 +63,9 @@ export function trap(shell: ShellState, args: readonly Bytes[]): Promise<number>
 
 function translateSignals(shell: ShellState, spellings: readonly Bytes[]): Promise<number> {
   if (spellings.length === 0 && shell.options.has('posix')) {
-return printLines(shell, [[...SIGNAL_NAMES.values()].map((name) => name.slice(3)).join(' ')]).then(() => 0); }
-if (spellings.length === 0) return listSignals(shell);
+    return printLines(shell, [[...SIGNAL_NAMES.values()].map((name) => name.slice(3)).join(' ')]).then(() => 0);
+  }
+  if (spellings.length === 0) return listSignals(shell);
   return forEachOperand(shell, 'kill', spellings, (spelling) => {
     const isNumber = /^\d+$/.test(spelling);
     const number = signalNumber(isNumber && Number(spelling) > 128 ? String(Number(spelling) - 128) : spelling);

@@ -1,4 +1,3 @@
-import { noteChange } from '../state/steering.js';
 import type { Bytes } from '../bytes.js';
 import { dereference, isBadKey, locate, variableAt } from '../expand/places.js';
 import { isListMark } from '../expand/selection.js';
@@ -6,6 +5,7 @@ import { settle } from '../interpret/settle.js';
 import { ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
+import { noteChange } from '../state/steering.js';
 import { parseReference, type Reference } from '../syntax/names.js';
 import { forEachOperand, invalidName, readFlags } from './builtin.js';
 
@@ -36,15 +36,15 @@ async function unsetVariable(shell: ShellState, reference: Reference, isNameref:
 
   if (variable.isSpecial && /^BASH_(ARG[CV]|LINENO|SOURCE)$/.test(name)) throw new ShellError(`${name}: cannot unset`);
 
-if (subscript !== undefined) {
+  if (subscript !== undefined) {
     const isArray = /a/i.test(variable.attributes);
     if (isListMark(subscript) && variable.attributes.includes('a')) {
       variables.own(name, target.scope).value = new ShellArray(false);
       return;
     }
     // `unset map["$key"]` has had its expansion already.
-const isKnownKey = variable.value instanceof ShellArray && variable.value.get(subscript) !== undefined;
-const key = isKnownKey ? subscript : (await settle(shell, locate(shell, target))).key;
+    const isKnownKey = variable.value instanceof ShellArray && variable.value.get(subscript) !== undefined;
+    const key = isKnownKey ? subscript : (await settle(shell, locate(shell, target))).key;
     if (isBadKey(key)) throw new ShellError(`[${subscript}]: bad array subscript`);
     if (!isArray && key !== 0) throw new ShellError(`${name}: not an array variable`);
     if (isArray) {

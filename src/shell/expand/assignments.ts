@@ -33,7 +33,9 @@ export function* expandAssignment(
     const value = yield* expandJoined(shell, piecesOf(node.value, 'assignment'));
     return { name, subscript: index?.text, append, value };
   }
-  const isAssociative = associative || variableAt(shell, dereference(shell, { name, subscript: undefined }))?.attributes.includes('A') === true;
+  const isAssociative =
+    associative ||
+    variableAt(shell, dereference(shell, { name, subscript: undefined }))?.attributes.includes('A') === true;
   return {
     name,
     subscript: index?.text,

@@ -23,9 +23,14 @@ export function* waitFor<T>(start: () => Promise<T> | undefined): Expanding<T> {
 
 /** For text that a value may have supplied, and that can so lead back to itself. */
 export function* nested<T>(shell: ShellState, expanding: Expanding<T>): Expanding<T> {
-  if (shell.expansionDepth >= MAX_EXPRESSION_NESTING) throw new LimitExceeded(`expansions nest more than ${MAX_EXPRESSION_NESTING} deep`);
+  if (shell.expansionDepth >= MAX_EXPRESSION_NESTING)
+    throw new LimitExceeded(`expansions nest more than ${MAX_EXPRESSION_NESTING} deep`);
   shell.expansionDepth++;
-  try { return yield* expanding; } finally { shell.expansionDepth--; }
+  try {
+    return yield* expanding;
+  } finally {
+    shell.expansionDepth--;
+  }
 }
 
 /** For a subscript inside a value, which arithmetic or a nameref came upon. Data never runs a command. */

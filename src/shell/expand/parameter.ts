@@ -38,7 +38,7 @@ export function* expandParameter(
     const hasValue = (one: string): boolean => wholeValue(shell, { name: one }) !== undefined;
     const items = shell.variables.names().filter((one) => one.startsWith(name) && isName(one) && hasValue(one));
     const isJoined = operation.operator === '*' && fieldSeparators(shell).first === '';
-return emit(isJoined ? { label: name, items: [items.join('')] } : { label: name, items, list: operation.operator });
+    return emit(isJoined ? { label: name, items: [items.join('')] } : { label: name, items, list: operation.operator });
   }
   const list = isListMark(reference.subscript) ? reference.subscript : undefined;
   if (prefix === '!' && list && !operation)
@@ -54,13 +54,14 @@ return emit(isJoined ? { label: name, items: [items.join('')] } : { label: name,
     selection.items.length === 0 && !selection.list && !(prefix === '#' && index && isArray(shell, name));
   if (isUnbound && shell.options.has('nounset')) throw new FatalError(`${selection.label}: unbound variable`);
   if (prefix === '#') {
-if (isBadKey(selection.place?.key) && isArray(shell, name)) throw new ShellError(`${selection.label}: bad array subscript`);
- const length = selection.list ? selection.items.length : characterCount(selection.items[0] ?? '', shell.isUtf8);
+    if (isBadKey(selection.place?.key) && isArray(shell, name))
+      throw new ShellError(`${selection.label}: bad array subscript`);
+    const length = selection.list ? selection.items.length : characterCount(selection.items[0] ?? '', shell.isUtf8);
     return emit({ label: name, items: [String(length)] });
   }
   // With nothing to act on, the operator's own words are not expanded.
-const acts = operation && (selection.items.length > 0 || selection.list || operation.type === 'Transform');
-emit(acts ? { ...selection, items: yield* applyOperator(shell, selection, operation, parameter) } : selection);
+  const acts = operation && (selection.items.length > 0 || selection.list || operation.type === 'Transform');
+  emit(acts ? { ...selection, items: yield* applyOperator(shell, selection, operation, parameter) } : selection);
 }
 
 export function badSubstitution({ text }: Parameter): ShellError {
@@ -72,7 +73,7 @@ function isArray(shell: ShellState, name: string): boolean {
 }
 
 function elementCount(shell: ShellState, name: string): number {
- const value = wholeValue(shell, dereference(shell, { name, subscript: '@' }));
+  const value = wholeValue(shell, dereference(shell, { name, subscript: '@' }));
   if (value === undefined && shell.options.has('nounset')) throw new ShellError(`${name}: unbound variable`);
   return value instanceof ShellArray ? value.size : Number(value !== undefined);
 }

@@ -1,5 +1,5 @@
 // Finding, reading and writing a variable or one element of it, through namerefs and subscripts.
-import { noteChange } from '../state/steering.js';
+
 import { type ArithmeticScope, evaluateArithmetic } from '../arithmetic/evaluate.js';
 import type { Bytes } from '../bytes.js';
 import { MAX_VALUE_BYTES } from '../limits.js';
@@ -7,6 +7,7 @@ import { LimitExceeded, ShellError } from '../shell-error.js';
 import { type Key, ShellArray } from '../state/arrays.js';
 import type { ShellState } from '../state/shell-state.js';
 import { SPECIAL_VARIABLES, valueIn } from '../state/special-variables.js';
+import { noteChange } from '../state/steering.js';
 import { changeAttributes, type Scope, scalarOf, type Value, type Variable } from '../state/variables.js';
 import { subscriptPieces } from '../syntax/fragments.js';
 import { parseReference, type Reference } from '../syntax/names.js';
@@ -64,7 +65,11 @@ export function* locate(shell: ShellState, reference: Reference): Expanding<Plac
   // An index is arithmetic, in which single quotes and tildes are not special. Backslashes come from `expandArithmetic`.
   const isWord = variableAt(shell, { name, scope })?.attributes.includes('A') || subscript.includes('\\');
   let text = subscript;
-  if (/[$`\\'"~]/.test(subscript)) text = yield* nested(shell, isWord ? expandJoined(shell, subscriptPieces(subscript)) : expandArithmetic(shell, subscript));
+  if (/[$`\\'"~]/.test(subscript))
+    text = yield* nested(
+      shell,
+      isWord ? expandJoined(shell, subscriptPieces(subscript)) : expandArithmetic(shell, subscript),
+    );
   return { name, scope, key: keyFor(shell, { name, scope }, text) };
 }
 
@@ -78,7 +83,7 @@ export function placeOf(shell: ShellState, name: string, subscript?: Bytes): Pla
 export function keyFor(shell: ShellState, place: Place, subscript: Bytes): Key {
   if (variableAt(shell, place)?.attributes.includes('A')) return subscript;
   if (subscript === '@' || subscript === '*') throw new ShellError(`${place.name}[${subscript}]: bad array subscript`);
-const index = Number(calculate(shell, subscript));
+  const index = Number(calculate(shell, subscript));
   if (index >= 0) return index;
   const value = wholeValue(shell, place);
   return value instanceof ShellArray ? index + value.end : index;

@@ -23,7 +23,8 @@ export function plainParameter(
 ): Bytes | undefined {
   if (prefix || index || operation) return undefined;
   if (parameter === '#') return String(shell.argumentCount);
-if (parameter < ':') return parameter >= '0' && /^\d+$/.test(parameter) ? shell.argument(Number(parameter)) : undefined;
+  if (parameter < ':')
+    return parameter >= '0' && /^\d+$/.test(parameter) ? shell.argument(Number(parameter)) : undefined;
   const variable = shell.variables.find(parameter);
   return typeof variable?.value === 'string' && !variable.attributes.includes('n') ? variable.value : undefined;
 }

@@ -20,7 +20,13 @@ import { isInert, quickField } from './shortcuts.js';
 const FIRST_MASK = 0x100;
 const WORDS_PER_TURN = 1024;
 
-export function* expandWords(shell: ShellState, words: readonly Word[], fields: Bytes[] = [], context: Context = 'word'): Expanding<Bytes[]> { for (const word of words) {
+export function* expandWords(
+  shell: ShellState,
+  words: readonly Word[],
+  fields: Bytes[] = [],
+  context: Context = 'word',
+): Expanding<Bytes[]> {
+  for (const word of words) {
     const quick = quickField(shell, word, context);
     if (quick !== undefined) {
       fields.push(quick);

@@ -1,6 +1,5 @@
 // `case`, `[[ ]]` and `(( ))`.
 
-import { conditionIn } from '../syntax/fragments.js';
 import type {
   ArithmeticCommand,
   Case,
@@ -23,6 +22,7 @@ import { LimitExceeded, ShellError } from '../shell-error.js';
 import { ShellArray } from '../state/arrays.js';
 import { SET_OPTIONS } from '../state/options.js';
 import type { ShellState } from '../state/shell-state.js';
+import { conditionIn } from '../syntax/fragments.js';
 import { piecesOf } from '../syntax/pieces.js';
 import { isRecoverable } from '../unwinding.js';
 import { runStatements } from './commands.js';
@@ -58,6 +58,10 @@ function textOf(shell: ShellState, word: Word): Bytes | Promise<Bytes> {
   return quickText(shell, pieces) ?? settle(shell, expandJoined(shell, pieces));
 }
 
+function patternOf(shell: ShellState, word: Word): Step<Bytes> {
+  return /[$`\\'"~(]/.test(word.text) ? settle(shell, expandPattern(shell, piecesOf(word))) : word.text;
+}
+
 export async function runCase(shell: ShellState, node: Case): Promise<void> {
   shell.position = node.pos;
   if (await announce(shell, `case ${node.word.text} in `)) return;
@@ -77,7 +81,8 @@ export async function runCase(shell: ShellState, node: Case): Promise<void> {
 
 async function matchesAny(shell: ShellState, subject: Bytes, patterns: readonly Word[]): Promise<boolean> {
   for (const word of patterns) {
-    if (patternFor(shell, await settle(shell, expandPattern(shell, piecesOf(word)))).test(subject)) return true;
+    const source = patternOf(shell, word);
+    if (patternFor(shell, source instanceof Promise ? await source : source).test(subject)) return true;
   }
   return false;
 }
@@ -151,10 +156,11 @@ async function statusOfOther(
       return status;
     }
     case 'TestUnary': {
-// The parser always takes `!(…)` for a pattern.
-const isNegation = node.operand.pos === node.pos && node.operand.text.startsWith('!(') && !shell.options.has('extglob');
-const negated = isNegation && conditionIn(`! ${node.operand.text.slice(1)}`);
-if (negated) return statusOf(shell, negated);
+      // The parser always takes `!(…)` for a pattern.
+      const isNegation =
+        node.operand.pos === node.pos && node.operand.text.startsWith('!(') && !shell.options.has('extglob');
+      const negated = isNegation && conditionIn(`! ${node.operand.text.slice(1)}`);
+      if (negated) return statusOf(shell, negated);
       // A key that comes from an expansion is not expanded again.
       const isElement = node.operator === '-v' && /^\w+\[/.test(node.operand.text);
       const operand = await (isElement
@@ -167,7 +173,7 @@ if (negated) return statusOf(shell, negated);
 }
 
 function rightSide(shell: ShellState, { operator, right }: TestBinaryExpression): Step<Bytes> {
-  if (PATTERN_OPERATORS.includes(operator)) return settle(shell, expandPattern(shell, piecesOf(right)));
+  if (PATTERN_OPERATORS.includes(operator)) return patternOf(shell, right);
   if (operator !== '=~') return textOf(shell, right);
   const mark = (text: Bytes): string => text.replace(/./gs, '\u0100$&');
   return after(settle(shell, expandJoined(shell, piecesOf(right), mark)), withQuotedText);

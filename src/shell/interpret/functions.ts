@@ -1,11 +1,11 @@
-import { SPECIAL_BUILTINS } from '../builtins/builtin.js';
-import { leaveScope } from '../state/steering.js';
 import type { Function as FunctionNode } from 'unbash';
+import { SPECIAL_BUILTINS } from '../builtins/builtin.js';
 import type { Bytes } from '../bytes.js';
 import { MAX_CALL_DEPTH } from '../limits.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import { SET_OPTIONS } from '../state/options.js';
 import type { Frame, ShellFunction, ShellState } from '../state/shell-state.js';
+import { leaveScope } from '../state/steering.js';
 import { isName } from '../syntax/names.js';
 import { Exit, FatalError } from '../unwinding.js';
 import { runCommand } from './commands.js';
@@ -37,7 +37,10 @@ export async function callFunction(
   const { options, args: outerArgs, source, position, loopDepth } = shell;
   const args = argv.slice(1);
   const isTraced = options.has('functrace') || definition.attributes.includes('t');
-  const hidden = shell.traps.size === 0 ? [] : [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
+  const hidden =
+    shell.traps.size === 0
+      ? []
+      : [...(isTraced ? [] : ['DEBUG', 'RETURN']), ...(options.has('errtrace') ? [] : ['ERR'])];
   await inFrame(shell, { name: argv[0], file: definition.source.file ?? 'main', args }, hidden, async () => {
     shell.variables.push('function');
     shell.positional = args;

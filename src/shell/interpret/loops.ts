@@ -1,4 +1,3 @@
-import { Exit } from '../unwinding.js';
 import type { ArithmeticFor, For, Select, While } from 'unbash';
 import type { Bytes } from '../bytes.js';
 import { ReadonlyError, setVariable } from '../expand/places.js';
@@ -7,6 +6,7 @@ import type { ShellState } from '../state/shell-state.js';
 import { loopHeader } from '../syntax/fragments.js';
 import { isName } from '../syntax/names.js';
 import { characterCount } from '../text/characters.js';
+import { Exit } from '../unwinding.js';
 import { runAsTest, runStatements } from './commands.js';
 import { evaluateOrReport } from './conditions.js';
 import { readLine } from './line-input.js';
@@ -61,7 +61,7 @@ async function wordsOf(shell: ShellState, node: For | Select): Promise<readonly 
   if (isName(node.name.text))
     return node.wordlist ? settle(shell, expandWords(shell, node.wordlist)) : shell.positional;
   await complain(shell, `\`${node.name.text}': not a valid identifier`);
-if (shell.options.has('posix')) throw new Exit(2);
+  if (shell.options.has('posix')) throw new Exit(2);
   shell.status = 1;
   return undefined;
 }

@@ -34,10 +34,10 @@ async function runStages(shell: ShellState, { commands, operators }: Pipeline): 
       if (command.type === 'Command' && shell.traps.has('DEBUG')) await announce(shell, command);
       const child = forkShell(shell);
       if (command.type === 'Command') {
-for (const trap of ['DEBUG', 'ERR']) child.traps.delete(trap);
-child.loopDepth = shell.loopDepth;
-if (!shell.functions.has(command.name?.text ?? '')) child.subshellLevel--;
-} else if (command.type === 'Subshell') child.subshellLevel--;
+        for (const trap of ['DEBUG', 'ERR']) child.traps.delete(trap);
+        child.loopDepth = shell.loopDepth;
+        if (!shell.functions.has(command.name?.text ?? '')) child.subshellLevel--;
+      } else if (command.type === 'Subshell') child.subshellLevel--;
       if (input) child.descriptors.set(0, input);
       input = undefined;
       if (!isLast) {

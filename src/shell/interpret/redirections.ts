@@ -1,4 +1,3 @@
-import { parseReference } from '../syntax/names.js';
 import type { HereDoc, Redirect, Redirection } from 'unbash';
 import { type Bytes, toBuffer } from '../bytes.js';
 import { errorText } from '../error-text.js';
@@ -10,6 +9,7 @@ import { type OpenMode, openChannel } from '../io/open.js';
 import { createPipe } from '../io/pipe.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
+import { parseReference } from '../syntax/names.js';
 import { piecesOf } from '../syntax/pieces.js';
 import { FatalError, LineError } from '../unwinding.js';
 import { complain } from './messages.js';
@@ -48,7 +48,7 @@ export async function withRedirections(
       for (const redirection of redirections) await redirect(shell, redirection, saved);
     } catch (error) {
       if (!(error instanceof ShellError) || error instanceof LimitExceeded) throw error;
-if (life !== 'program' && (error instanceof FatalError || error instanceof LineError)) throw error;
+      if (life !== 'program' && (error instanceof FatalError || error instanceof LineError)) throw error;
       await complain(shell, error.message);
       shell.status = 1;
       return false;
@@ -91,7 +91,8 @@ async function redirect(shell: ShellState, node: Redirection, saved: Saved): Pro
   };
 
   if (node.type !== 'Redirect') {
-if (node.type === 'HereDoc' && !node.closing) await complain(shell, `warning: here-document delimited by end-of-file (wanted \`${node.delimiter?.value}')`);
+    if (node.type === 'HereDoc' && !node.closing)
+      await complain(shell, `warning: here-document delimited by end-of-file (wanted \`${node.delimiter?.value}')`);
     const text =
       node.type === 'HereDoc'
         ? await documentText(shell, node)
@@ -126,8 +127,8 @@ if (node.type === 'HereDoc' && !node.closing) await complain(shell, `warning: he
 }
 
 function placeNamed(shell: ShellState, text: Bytes): Place {
-const { name = text, subscript } = parseReference(text) ?? {};
-return placeOf(shell, name, subscript);
+  const { name = text, subscript } = parseReference(text) ?? {};
+  return placeOf(shell, name, subscript);
 }
 
 /** `{name}>file` picks a descriptor, which outlives the command. */
@@ -152,7 +153,7 @@ function installNamed(
 
 async function targetOf(shell: ShellState, { target }: Redirect): Promise<Bytes> {
   if (target && shell.options.has('posix')) return settle(shell, expandJoined(shell, piecesOf(target)));
-const words = target ? await settle(shell, expandWords(shell, [target])) : [];
+  const words = target ? await settle(shell, expandWords(shell, [target])) : [];
   if (words.length !== 1) throw new ShellError(`${target?.text}: ambiguous redirect`);
   return words[0];
 }

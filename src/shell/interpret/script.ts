@@ -74,9 +74,10 @@ async function runLines(shell: ShellState, script: Script & { expanded?: boolean
       recordLine(shell, source.text.slice(line.start, line.end).trimEnd());
     const mistake = isBroken ? error : extglobMistake(shell, line);
     if (mistake) {
-await reportSyntaxError(shell, mistake);
-return afterSyntaxError(shell, mistake);
-}
+      await reportSyntaxError(shell, mistake);
+      await shell.task.pace();
+      return afterSyntaxError(shell, mistake);
+    }
     await runLine(shell, line);
   }
   return undefined;
@@ -107,7 +108,7 @@ async function reportSyntaxError(shell: ShellState, error: ParseError): Promise<
   if (line.trim() !== '') await complain(shell, `\`${line.slice(0, 1000)}'`);
   if (text.includes('\r\n'))
     await complain(shell, 'the script has CRLF line ends, and bash reads each CR as part of a word');
-  }
+}
 
 /** A mistake inside `name=(…)` costs only its line. Any other ends the text. */
 function afterSyntaxError(shell: ShellState, { message, pos }: ParseError): Script | undefined {

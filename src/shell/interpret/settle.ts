@@ -12,12 +12,16 @@ export function settle<T>(shell: ShellState, expanding: Expanding<T>): T | Promi
 async function serve<T>(shell: ShellState, expanding: Expanding<T>, first: IteratorResult<Request, T>): Promise<T> {
   let step = first;
   try {
-while (!step.done) {
-    const request = step.value;
-    if (request.kind === 'wait') step = expanding.next(await request.start());
-    else if (request.kind === '$') step = expanding.next(await substituteCommand(shell, request));
-    else step = expanding.next(substituteProcess(shell, request));
-  } } catch (error) { expanding.throw(error); throw error; }
+    while (!step.done) {
+      const request = step.value;
+      if (request.kind === 'wait') step = expanding.next(await request.start());
+      else if (request.kind === '$') step = expanding.next(await substituteCommand(shell, request));
+      else step = expanding.next(substituteProcess(shell, request));
+    }
+  } catch (error) {
+    expanding.throw(error);
+    throw error;
+  }
   if (shell.warnings.length > 0) await printWarnings(shell);
   return step.value;
 }

@@ -1,9 +1,5 @@
 // Words, assignments and redirections, in bash's order, and then the function, builtin, utility or program.
 
-
-import { leaveScope } from '../state/steering.js';
-import { withKeywordAssignments } from '../syntax/fragments.js';
-import { inSingleQuotes } from '../text/quoting.js';
 import type { Assignment as AssignmentNode, Command, Word } from 'unbash';
 import { type ArrayLiterals, runBuiltin, SPECIAL_BUILTINS } from '../builtins/builtin.js';
 import { findBuiltin } from '../builtins/table.js';
@@ -14,8 +10,11 @@ import { assign, dereference, placeOf, ReadonlyError, read } from '../expand/pla
 import { plainText, quickField, quickText } from '../expand/shortcuts.js';
 import { expandToFields, expandWords } from '../expand/words.js';
 import type { ShellState } from '../state/shell-state.js';
+import { leaveScope } from '../state/steering.js';
 import type { Scope } from '../state/variables.js';
+import { withKeywordAssignments } from '../syntax/fragments.js';
 import { flatParts, lowerParts, piecesOf } from '../syntax/pieces.js';
+import { inSingleQuotes } from '../text/quoting.js';
 import { Exit } from '../unwinding.js';
 import { runExternal } from './external.js';
 import { callFunction } from './functions.js';
@@ -29,8 +28,8 @@ import { announce } from './traps.js';
 const DECLARING = new Set(['declare', 'typeset', 'local', 'export', 'readonly']);
 
 export function runSimpleCommand(shell: ShellState, written: Command): Step {
- const turn = announce(shell, written);
-const node = shell.options.has('keyword') ? withKeywordAssignments(written) : written;
+  const turn = announce(shell, written);
+  const node = shell.options.has('keyword') ? withKeywordAssignments(written) : written;
   if (turn || node.redirects.length > 0 || isTracing(shell)) return runInFull(shell, node, turn);
   const { name, prefix } = node;
   const argv = name && prefix.length === 0 ? quickArguments(shell, name, node.args) : undefined;
@@ -120,7 +119,10 @@ function withoutList(argv: readonly Bytes[], index: number, literals: ArrayLiter
 
 async function traceCommand(shell: ShellState, argv: readonly Bytes[], literals: ArrayLiterals): Promise<void> {
   for (const [index, entries] of literals.entries()) {
-    const words = entries?.map(({ subscript, value }) => (subscript === undefined ? '' : `[${inSingleQuotes(subscript)}]=`) + inSingleQuotes(value));
+    const words = entries?.map(
+      ({ subscript, value }) =>
+        (subscript === undefined ? '' : `[${inSingleQuotes(subscript)}]=`) + inSingleQuotes(value),
+    );
     if (words) await trace(shell, `${argv[index + 1].split('(', 1)[0]}(${words.join(' ')})`);
   }
   await trace(shell, argv.map((_, index) => tracedWord(shell, withoutList(argv, index, literals))).join(' '));
@@ -132,7 +134,8 @@ function* expandArguments(shell: ShellState, { name, args }: Command, literals: 
   const isDeclaring = DECLARING.has(name?.text ?? '');
   for (const arg of name ? [name, ...args] : []) {
     if (arg.type === 'Word') yield* expandWords(shell, [arg], argv, shell.options.has('posix') ? 'element' : 'word');
-    else if (arg.value.type === 'ArrayValue' && !isDeclaring) yield* expandToFields(shell, lowerParts(textParts(arg), 'word'), argv);
+    else if (arg.value.type === 'ArrayValue' && !isDeclaring)
+      yield* expandToFields(shell, lowerParts(textParts(arg), 'word'), argv);
     else if (arg.value.type === 'Word' && hasBraces(arg.value)) {
       for (const value of yield* expandWords(shell, [arg.value])) argv.push(headOf(arg) + value);
     } else {
@@ -182,9 +185,9 @@ async function temporaryScope(shell: ShellState, assignments: readonly Assignmen
       const outer = variables.find(name);
       if (node.index) await complain(shell, `\`${node.name}[${node.index.text}]': not a valid identifier`);
       else if (outer?.attributes.includes('r')) {
-if (shell.options.has('posix')) throw new ReadonlyError(name);
-await complain(shell, new ReadonlyError(name).message); }
-      else if (name !== '') {
+        if (shell.options.has('posix')) throw new ReadonlyError(name);
+        await complain(shell, new ReadonlyError(name).message);
+      } else if (name !== '') {
         if (isTracing(shell)) await traceAssignment(shell, node, value);
         variables.define(name, node.append ? read(shell, { name }) : undefined, 'x', scope);
         assign(shell, { name, scope }, value, node.append);

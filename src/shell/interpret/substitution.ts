@@ -27,7 +27,7 @@ export async function substituteCommand(shell: ShellState, substitution: Substit
   child.descriptors.set(1, writer);
   child.textDepth++;
   child.loopDepth = shell.loopDepth;
-child.options.delete('verbose');
+  child.options.delete('verbose');
   if (!child.options.has('inherit_errexit') && !child.options.has('posix')) child.options.delete('errexit');
   const done = runToExit(child, () => copyNamedFile(child, script) ?? runScript(child, script));
   let output: Bytes;
@@ -68,7 +68,8 @@ function copyNamedFile(shell: ShellState, { lines, error }: Script): Promise<voi
   const isAlone = !error && lines.length === 1 && lines[0].statements.length === 1;
   if (!isAlone || command.type !== 'Command' || command.name || command.prefix.length !== 1) return undefined;
   const { operator, descriptor } = command.redirects[0] ?? {};
-if (operator !== '<' || (descriptor && (descriptor.type !== 'FileDescriptor' || descriptor.value !== 0))) return undefined;
+  if (operator !== '<' || (descriptor && (descriptor.type !== 'FileDescriptor' || descriptor.value !== 0)))
+    return undefined;
   return withRedirections(shell, command.redirects, async () => {
     const { task, descriptors } = shell;
     if (!descriptors.get(0)?.stat()?.isDirectory()) {

@@ -58,8 +58,8 @@ export class ShellArray {
   delete(key: Key): void {
     if (!this.elements.delete(key) || typeof key !== 'number' || key + 1 !== this.knownEnd) return;
     let end = key;
-while (key - end < NEAR && !this.elements.has(end - 1)) end--;
-this.knownEnd = key - end < NEAR ? end : undefined;
+    while (key - end < NEAR && !this.elements.has(end - 1)) end--;
+    this.knownEnd = key - end < NEAR ? end : undefined;
   }
 
   keys(): Key[] {

@@ -25,7 +25,7 @@ export function importEnvironment(shell: ShellState, environment: ReadonlyMap<By
   const machineType = `${machine()}-pc-${osType}`;
   const defaults = {
     BASH: '/bin/bash',
-COMP_WORDBREAKS: ' \t\n"\'@><=;|&(:',
+    COMP_WORDBREAKS: ' \t\n"\'@><=;|&(:',
     HOSTNAME: toBytePath(hostname()),
     HOSTTYPE: machine(),
     MACHTYPE: machineType,

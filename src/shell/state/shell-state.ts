@@ -46,8 +46,8 @@ export class ShellState {
   readonly id = nextShellId();
   readonly rootId: number;
   subshellDepth: number;
-/** `$BASH_SUBSHELL`, which a script may set. */
-subshellLevel: number;
+  /** `$BASH_SUBSHELL`, which a script may set. */
+  subshellLevel: number;
 
   readonly variables: Variables;
   readonly functions: Map<Bytes, ShellFunction>;
@@ -64,7 +64,7 @@ subshellLevel: number;
   // A subshell starts with its parent's values of these, so they are replaced and never changed in place.
   name: Bytes = 'bash';
   /** `shift` only moves `from`, so that a loop over many arguments is not quadratic. */
-args: { words: readonly Bytes[]; from: number } = { words: [], from: 0 };
+  args: { words: readonly Bytes[]; from: number } = { words: [], from: 0 };
   /** As the user reached it, and with links resolved. */
   cwd: Bytes = '/';
   realCwd: Bytes = '/';
@@ -92,10 +92,10 @@ args: { words: readonly Bytes[]; from: number } = { words: [], from: 0 };
   flagOffset = 0;
 
   randomSeed: number | undefined;
-/** Under `command`, the failure of a special builtin does not end a shell in POSIX mode. */
-isShielded = false;
-/** How many subscripts and prompts are being expanded, one inside the other. */
-expansionDepth = 0;
+  /** Under `command`, the failure of a special builtin does not end a shell in POSIX mode. */
+  isShielded = false;
+  /** How many subscripts and prompts are being expanded, one inside the other. */
+  expansionDepth = 0;
   /** A `break`, `continue` or `return` on its way out. */
   jump: { kind: 'break' | 'continue' | 'return'; levels: number; statusBefore?: number } | undefined;
   substitutionStatus: number | undefined;
@@ -120,7 +120,7 @@ expansionDepth = 0;
     this.rootId = parent?.rootId ?? this.id;
     this.subshellDepth = parent ? parent.subshellDepth + 1 : 0;
     this.subshellLevel = parent ? parent.subshellLevel + 1 : 0;
-this.variables = new Variables(parent?.variables);
+    this.variables = new Variables(parent?.variables);
     this.functions = new Map(parent?.functions);
     this.aliases = new Map(parent?.aliases);
     this.hashed = new Map(parent?.hashed);
@@ -144,18 +144,24 @@ this.variables = new Variables(parent?.variables);
   }
 
   get positional(): readonly Bytes[] {
-if (this.args.from > 0) this.positional = this.args.words.slice(this.args.from);
-return this.args.words;
-}
+    if (this.args.from > 0) this.positional = this.args.words.slice(this.args.from);
+    return this.args.words;
+  }
 
-set positional(words: readonly Bytes[]) { this.args = { words, from: 0 }; }
+  set positional(words: readonly Bytes[]) {
+    this.args = { words, from: 0 };
+  }
 
-get argumentCount(): number { return this.args.words.length - this.args.from; }
+  get argumentCount(): number {
+    return this.args.words.length - this.args.from;
+  }
 
-/** `$0`, `$1` and so on. */
-argument(number: number): Bytes | undefined { return number === 0 ? this.name : this.args.words[this.args.from + number - 1]; }
+  /** `$0`, `$1` and so on. */
+  argument(number: number): Bytes | undefined {
+    return number === 0 ? this.name : this.args.words[this.args.from + number - 1];
+  }
 
-get line(): number {
+  get line(): number {
     return this.source.lineAt(this.position);
   }
 

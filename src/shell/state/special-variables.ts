@@ -86,8 +86,11 @@ export const SPECIAL_VARIABLES: Record<string, Special> = {
   },
   BASH_SOURCE: { attributes: 'a', get: (shell) => ShellArray.of(framesOf(shell).map((frame) => frame.file)) },
   BASH_SUBSHELL: {
-get: (shell) => String(shell.subshellLevel),
-set(shell, value) { shell.subshellLevel = Number(value) || 0; } },
+    get: (shell) => String(shell.subshellLevel),
+    set(shell, value) {
+      shell.subshellLevel = Number(value) || 0;
+    },
+  },
   DIRSTACK: {
     attributes: 'a',
     get: (shell) => ShellArray.of([shell.cwd, ...shell.folderStack]),

@@ -18,8 +18,8 @@ export interface Scope {
   /** A `temporary` one holds the assignments written before a command. */
   kind: 'global' | 'function' | 'temporary';
   variables: Map<string, Variable>;
-/** Where `getopts` was when OPTIND became local. */
-outerFlagOffset?: number;
+  /** Where `getopts` was when OPTIND became local. */
+  outerFlagOffset?: number;
 }
 
 let clock = 0;
@@ -97,7 +97,8 @@ export class Variables {
   }
 
   pop(): Scope {
- return this.scopes.pop() as Scope; }
+    return this.scopes.pop() as Scope;
+  }
 
   /** Every visible name, sorted. */
   names(): string[] {

@@ -9,8 +9,8 @@ interface Replacement {
   name: Bytes;
   start: number;
   end: number;
-/** It ends with a blank, and is not the end of another alias. */
-chains: boolean;
+  /** It ends with a blank, and is not the end of another alias. */
+  chains: boolean;
 }
 
 /** Replaces the aliases in the first line of commands. An alias may hold any syntax, so each one needs a new parse. */
@@ -23,11 +23,11 @@ export function expandAliases(original: Bytes, aliases: ReadonlyMap<Bytes, Bytes
     }
     const value = aliases.get(word.text) ?? '';
     // A digit at the alias's end must not become the descriptor of a redirection.
-const gap = /[<>]/.test(text.charAt(word.end)) ? ' ' : '';
-const growth = value.length + gap.length - word.text.length;
+    const gap = /[<>]/.test(text.charAt(word.end)) ? ' ' : '';
+    const growth = value.length + gap.length - word.text.length;
     const { end } = word;
-const chains = /[ \t]$/.test(value) && !replacements.some((outer) => outer.end === end);
-for (const earlier of replacements) {
+    const chains = /[ \t]$/.test(value) && !replacements.some((outer) => outer.end === end);
+    for (const earlier of replacements) {
       if (earlier.start > word.pos) earlier.start += growth;
       if (earlier.end > word.pos) earlier.end += growth;
     }
@@ -43,7 +43,8 @@ function nextAlias(text: Bytes, aliases: ReadonlyMap<Bytes, Bytes>, replacements
   let found: Token | undefined;
   const consider = (word: Token): void => {
     if (!aliases.has(word.text) || (found && found.pos < word.pos)) return;
-    if (!replacements.some(({ name, start, end }) => name === word.text && start <= word.pos && word.pos < end)) found = word;
+    if (!replacements.some(({ name, start, end }) => name === word.text && start <= word.pos && word.pos < end))
+      found = word;
   };
   // An alias that ends with a blank makes a candidate of the next word, wherever that stands.
   const next = /([ \t]*)([^\s|&;()<>]+)/y;

@@ -1,9 +1,10 @@
 // Parsing text that is only part of a command, by standing it in the smallest command that can hold it.
-import { parseDeclaration } from './names.js';
+
 import { type Command, parse, type TestExpression, type Word, type WordPart } from 'unbash';
 import { boundedCache } from '../bounded-cache.js';
 import type { Bytes } from '../bytes.js';
 import { ShellError } from '../shell-error.js';
+import { parseDeclaration } from './names.js';
 import { flatParts, lowerParts, type Piece, piecesOf } from './pieces.js';
 
 /** Above 0xFF, so no script has it. */
@@ -22,15 +23,15 @@ export const documentPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   const redirection = onlyCommand(`<<${FENCE}\n${text} \n${FENCE}`)?.redirects[0];
   if (redirection?.type !== 'HereDoc') throw new ShellError(`${text}: bad substitution`);
   const parts = flatParts(redirection.body);
-const last = parts.at(-1);
-if (typeof last !== 'string') throw new ShellError(`${text.trim()}: unexpected end of text inside a substitution`);
-return lowerParts(parts.with(-1, last.slice(0, -2)), 'document');
+  const last = parts.at(-1);
+  if (typeof last !== 'string') throw new ShellError(`${text.trim()}: unexpected end of text inside a substitution`);
+  return lowerParts(parts.with(-1, last.slice(0, -2)), 'document');
 });
 
 /** The inside of a subscript: a word that may hold blanks. */
 export const subscriptPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   const part = onlyCommand(`_[${text}]=`)?.prefix[0];
- return part?.type === 'Assignment' && part.index?.text === text ? piecesOf(part.index) : [{ kind: 'quoted', text }];
+  return part?.type === 'Assignment' && part.index?.text === text ? piecesOf(part.index) : [{ kind: 'quoted', text }];
 });
 
 /** The parts of one word's source text. */
@@ -51,7 +52,11 @@ export function arrayWords(text: Bytes): readonly Word[] | undefined {
 
 /** As `set -k` has it: an assignment among the arguments counts as one before the command. */
 export function withKeywordAssignments(node: Command): Command {
-  const moved = node.args.map((arg) => (arg.type === 'Word' && parseDeclaration(arg.text)?.value !== undefined ? onlyCommand(arg.text)?.prefix[0] : undefined));
+  const moved = node.args.map((arg) =>
+    arg.type === 'Word' && parseDeclaration(arg.text)?.value !== undefined
+      ? onlyCommand(arg.text)?.prefix[0]
+      : undefined,
+  );
   const prefix = [...node.prefix, ...moved.filter((item) => item !== undefined)];
   return { ...node, prefix, args: node.args.filter((_, index) => !moved[index]), redirects: node.redirects };
 }

@@ -27,7 +27,12 @@ export type Piece =
  */
 export type Context = 'word' | 'element' | 'assignment' | 'quotes' | 'operand' | 'requoted' | 'document';
 
-const ESCAPES = { requoted: /\\(.)/gs, quotes: /\\([$`"\\\n])/g, operand: /\\([$`"\\\n}])/g, document: /\\([$`\\\n])/g };
+const ESCAPES = {
+  requoted: /\\(.)/gs,
+  quotes: /\\([$`"\\\n])/g,
+  operand: /\\([$`"\\\n}])/g,
+  document: /\\([$`\\\n])/g,
+};
 const LOOKS_LIKE_ASSIGNMENT = /^[A-Za-z_]\w*(\[[^\]]*\])?\+?=/;
 
 const lowered = new WeakMap<object, Piece[]>();
@@ -75,7 +80,7 @@ export function lowerParts(parts: (Bytes | WordPart)[], context: Context): Piece
 }
 
 function unescaped(text: Bytes, context: keyof typeof ESCAPES): Bytes {
-return text.replace(ESCAPES[context], (_, escaped) => (escaped === '\n' ? '' : escaped));
+  return text.replace(ESCAPES[context], (_, escaped) => (escaped === '\n' ? '' : escaped));
 }
 
 function tildeFinder(first: Bytes | WordPart, context: Context, isFirst: boolean): RegExp | undefined {
@@ -92,7 +97,7 @@ function lowerUnquoted(text: Bytes, tildes: RegExp | undefined, isLast: boolean)
   for (const { 0: prefix, index } of tildes && text.includes('~') ? text.matchAll(tildes) : []) {
     if (prefix.includes('\\') || (!isLast && index + prefix.length === text.length)) continue;
     for (const piece of splitEscapes(text.slice(from, index))) pieces.push(piece);
-pieces.push({ kind: 'tilde', text: prefix.slice(1) });
+    pieces.push({ kind: 'tilde', text: prefix.slice(1) });
     from = index + prefix.length;
   }
   return pieces.concat(splitEscapes(text.slice(from)));
@@ -141,7 +146,8 @@ function lowerPart(part: WordPart, context: Context): Piece {
     case 'ProcessSubstitution':
       return { kind: part.operator, body: text.slice(2, -1) };
     case 'CommandExpansion':
-      if (text.startsWith('`')) return { kind: '$', body: unescaped(text.slice(1, -1), context === 'quotes' ? context : 'document') };
+      if (text.startsWith('`'))
+        return { kind: '$', body: unescaped(text.slice(1, -1), context === 'quotes' ? context : 'document') };
       // `${ list; }` came with bash 5.3.
       if (text.startsWith('${')) return lowerPart({ ...part, type: 'SimpleExpansion' }, context);
       return { kind: '$', body: text.slice(2, -1) };

@@ -71,15 +71,21 @@ function inspect(node: SyntaxNode, line: Line, errors: ParseError[], text: Bytes
   else if (node.type === 'ExtendedGlob' && !inTest) line.extendedGlobAt ??= node.pos;
   else if (node.type === 'Command' && /^[ \t]*\(/.test(text.slice(node.end, node.end + 20))) {
     errors.push({ message: "unexpected token '('", pos: node.end });
+  } else if (
+    node.type === 'Statement' &&
+    /^[ \t]*(;[ \t]+|&[ \t]*);(?![;&])/.test(text.slice(node.command.end, node.command.end + 20))
+  ) {
+    errors.push({ message: "unexpected token ';'", pos: node.command.end });
+  } else if (node.type === 'CommandExpansion' && node.text.startsWith('${') && !node.text.endsWith('}')) {
+    errors.push({ message: 'unterminated parameter expansion', pos: node.pos });
+  } else if (
+    node.type === 'Function' &&
+    node.name.pos === node.pos &&
+    !/^\s*\(\s*\)/.test(text.slice(node.name.end, node.body.pos).replaceAll('\\\n', ''))
+  ) {
+    errors.push({ message: "unexpected token '('", pos: node.name.end });
   }
-  else if (node.type === 'Statement' && /^[ \t]*(;[ \t]+|&[ \t]*);(?![;&])/.test(text.slice(node.command.end, node.command.end + 20))) {
-errors.push({ message: "unexpected token ';'", pos: node.command.end });
-} else if (node.type === 'CommandExpansion' && node.text.startsWith('${') && !node.text.endsWith('}')) {
-errors.push({ message: 'unterminated parameter expansion', pos: node.pos });
-} else if (node.type === 'Function' && node.name.pos === node.pos && !/^\s*\(\s*\)/.test(text.slice(node.name.end, node.body.pos).replaceAll('\\\n', ''))) {
-errors.push({ message: "unexpected token '('", pos: node.name.end });
-}
-const childInTest = inTest || node.type === 'TestCommand' || node.type === 'ParameterExpansion';
+  const childInTest = inTest || node.type === 'TestCommand' || node.type === 'ParameterExpansion';
   forEachChild(node, (child) => inspect(child, line, errors, text, childInTest));
 }
 
