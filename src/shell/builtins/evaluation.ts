@@ -22,7 +22,7 @@ export function letBuiltin(shell: ShellState, args: readonly Bytes[]): number {
   const expressions = args[0] === '--' ? args.slice(1) : args;
   if (expressions.length === 0) throw new ShellError('expression expected');
   try {
-    return expressions.map((text) => calculate(shell, text)).at(-1) ? 0 : 1;
+    return expressions.map((text) => calculate(shell, text, shell.options.has('assoc_expand_once'))).at(-1) ? 0 : 1;
   } catch (error) {
     throw error instanceof LineError ? new ShellError(error.message) : error;
   }

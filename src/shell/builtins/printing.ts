@@ -1,12 +1,12 @@
 // `echo` and `printf`.
 import type { Bytes } from '../bytes.js';
-import { assign, locate, setVariable } from '../expand/places.js';
+import { assign, locate, operandReference, setVariable } from '../expand/places.js';
 import { complain, print } from '../interpret/messages.js';
 import { settle } from '../interpret/settle.js';
 import { ShellError } from '../shell-error.js';
 import { exportedValue } from '../state/environment.js';
 import type { ShellState } from '../state/shell-state.js';
-import { parseReference } from '../syntax/names.js';
+
 import { decodeEchoEscapes } from '../text/escapes.js';
 import { formatPrintf } from '../text/printf.js';
 import { BAD_USAGE, invalidName, readFlags } from './builtin.js';
@@ -14,7 +14,8 @@ import { BAD_USAGE, invalidName, readFlags } from './builtin.js';
 export async function echo(shell: ShellState, args: readonly Bytes[]): Promise<number> {
   let flags = shell.options.has('xpg_echo') ? 'e' : '';
   let first = 0;
-  while (/^-[neE]+$/.test(args[first] ?? '')) flags += args[first++];
+  const takesFlags = flags === '' || !shell.options.has('posix');
+  while (takesFlags && /^-[neE]+$/.test(args[first] ?? '')) flags += args[first++];
   const decodes = flags.lastIndexOf('e') > flags.lastIndexOf('E');
   const words: Bytes[] = [];
   let ending = flags.includes('n') ? '' : '\n';
@@ -33,7 +34,7 @@ export async function echo(shell: ShellState, args: readonly Bytes[]): Promise<n
 export async function printf(shell: ShellState, args: readonly Bytes[]): Promise<number> {
   const { flags, operands } = readFlags(args, 'v:');
   const target = flags.get('v');
-  const reference = target === undefined ? undefined : parseReference(target);
+  const reference = target === undefined ? undefined : operandReference(shell, target);
   if (target !== undefined && !reference) throw new ShellError(invalidName(target).message, BAD_USAGE);
   if (operands.length === 0) throw new ShellError('usage: printf [-v var] format [arguments]', BAD_USAGE);
   const { output, errors, status } = formatPrintf(operands[0], operands.slice(1), {

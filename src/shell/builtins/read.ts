@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Bytes } from '../bytes.js';
 import { assignArray } from '../expand/assignments.js';
 import { fieldSeparators } from '../expand/parameter.js';
-import { assign, locate, type Place, placeOf, variableAt } from '../expand/places.js';
+import { assign, locate, operandReference, type Place, placeOf, variableAt } from '../expand/places.js';
 import { readLine } from '../interpret/line-input.js';
 import { printError } from '../interpret/messages.js';
 import { runText } from '../interpret/script.js';
@@ -11,7 +11,7 @@ import { settle } from '../interpret/settle.js';
 import type { Channel } from '../io/channel.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
-import { isName, parseReference } from '../syntax/names.js';
+import { isName } from '../syntax/names.js';
 import { Killed, Task } from '../task.js';
 import { inSingleQuotes } from '../text/quoting.js';
 import { integerOf, invalidName, readFlags } from './builtin.js';
@@ -55,7 +55,7 @@ export async function read(shell: ShellState, args: readonly Bytes[]): Promise<n
   if (seconds !== undefined && !/^\d*\.?\d*$/.test(seconds))
     throw new ShellError(`${seconds}: invalid timeout specification`);
   if (seconds !== undefined && Number(seconds) === 0) return channel.take(0) === undefined ? 1 : 0;
-  if (operands.length > 0 && !parseReference(operands[0])) throw invalidName(operands[0]);
+  if (operands.length > 0 && !operandReference(shell, operands[0])) throw invalidName(operands[0]);
   if (flags.has('p') && channel.isTerminal) await printError(shell, flags.get('p') as Bytes);
 
   const { line, status } = await readRecord(shell, channel, flags);
@@ -72,7 +72,7 @@ export async function read(shell: ShellState, args: readonly Bytes[]): Promise<n
   }
   const fields = operands.length > 0 ? fieldsOf(operands.length) : [plain(line)];
   for (const [index, operand] of (operands.length > 0 ? operands : ['REPLY']).entries()) {
-    const reference = parseReference(operand);
+    const reference = operandReference(shell, operand);
     if (!reference) throw invalidName(operand);
     assign(shell, await settle(shell, locate(shell, reference)), fields[index] ?? '');
   }

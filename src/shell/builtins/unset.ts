@@ -1,5 +1,5 @@
 import type { Bytes } from '../bytes.js';
-import { dereference, isBadKey, locate, variableAt } from '../expand/places.js';
+import { dereference, isBadKey, literalKey, locate, variableAt } from '../expand/places.js';
 import { isListMark } from '../expand/selection.js';
 import { settle } from '../interpret/settle.js';
 import { ShellError } from '../shell-error.js';
@@ -15,7 +15,7 @@ export function unset(shell: ShellState, args: readonly Bytes[]): Promise<number
   return forEachOperand(shell, 'unset', operands, (operand) => {
     // A key may hold a lone quote or bracket, which no reference could.
     const [, name, key] = /^(\w+)\[(.+)\]$/s.exec(operand) ?? [];
-    const reference = parseReference(operand) ?? (name ? { name, subscript: key.replace(/\W/g, '\\$&') } : undefined);
+    const reference = parseReference(operand) ?? (name ? { name, subscript: literalKey(key) } : undefined);
     if (!reference && flags.has('v')) throw invalidName(operand);
     const isVariable = reference && !flags.has('f') && (flags.size > 0 || shell.variables.find(reference.name));
     if (isVariable) return unsetVariable(shell, reference, flags.has('n'));

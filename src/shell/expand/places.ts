@@ -73,6 +73,18 @@ export function* locate(shell: ShellState, reference: Reference): Expanding<Plac
   return { name, scope, key: keyFor(shell, { name, scope }, text) };
 }
 
+/** A reference that a builtin was given. With `assoc_expand_once` its key stands as it is. */
+export function operandReference(shell: ShellState, text: Bytes): Reference | undefined {
+  const [, name, key] = (shell.options.has('assoc_expand_once') && /^(\w+)\[(.+)\]$/s.exec(text)) || [];
+  const isKey = name && shell.variables.find(name)?.attributes.includes('A');
+  return isKey ? { name, subscript: literalKey(key) } : parseReference(text);
+}
+
+/** A subscript that expands to `key`. */
+export function literalKey(key: Bytes): Bytes {
+  return key.replace(/[^\w\n]/g, '\\$&');
+}
+
 /** Like `locate`, for a reference that was found inside a value. */
 export function placeOf(shell: ShellState, name: string, subscript?: Bytes): Place {
   const isPlain = subscript === undefined && !shell.variables.find(name)?.attributes.includes('n');
@@ -84,6 +96,8 @@ export function keyFor(shell: ShellState, place: Place, subscript: Bytes): Key {
   if (variableAt(shell, place)?.attributes.includes('A')) return subscript;
   if (subscript === '@' || subscript === '*') throw new ShellError(`${place.name}[${subscript}]: bad array subscript`);
   const index = Number(calculate(shell, subscript));
+  if (index > Number.MAX_SAFE_INTEGER)
+    throw new LineError(`${subscript}: an index may be at most ${Number.MAX_SAFE_INTEGER}`);
   if (index >= 0) return index;
   const value = wholeValue(shell, place);
   return value instanceof ShellArray ? index + value.end : index;
@@ -166,9 +180,16 @@ function converted(shell: ShellState, attributes: string, before: Bytes | undefi
 }
 
 /** Evaluates arithmetic that has been expanded already. */
-export function calculate(shell: ShellState, text: Bytes): bigint {
+export function calculate(shell: ShellState, text: Bytes, hasLiteralKeys = false): bigint {
   try {
-    return evaluateArithmetic(text, { place: (name, subscript) => operand(shell, name, subscript) });
+    return evaluateArithmetic(text, {
+      place: (name, subscript) =>
+        operand(
+          shell,
+          name,
+          hasLiteralKeys && subscript ? operandReference(shell, `${name}[${subscript}]`)?.subscript : subscript,
+        ),
+    });
   } catch (error) {
     throw error instanceof ShellError && error.constructor === ShellError ? new LineError(error.message) : error;
   }
@@ -191,7 +212,7 @@ function operand(shell: ShellState, name: string, subscript: Bytes | undefined):
 /** What `-v` tests. */
 export function isSet(shell: ShellState, text: Bytes): boolean {
   if (/^\d+$/.test(text)) return Number(text) <= shell.positional.length;
-  const reference = parseReference(text);
+  const reference = operandReference(shell, text);
   if (!reference) return false;
   const target = dereference(shell, reference);
   const value = wholeValue(shell, target);

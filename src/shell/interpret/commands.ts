@@ -127,10 +127,11 @@ function runIf(shell: ShellState, node: If, branch = -1): Step {
   });
 }
 
-async function runSubshell(shell: ShellState, { body, pos }: Subshell): Promise<void> {
-  shell.position = pos;
+async function runSubshell(shell: ShellState, node: Subshell): Promise<void> {
+  shell.position = node.pos;
+  if (shell.runningTraps.size === 0) shell.command = { node, source: shell.source };
   const child = forkShell(shell);
-  shell.status = await runToExit(child, () => runStatements(child, body.commands));
+  shell.status = await runToExit(child, () => runStatements(child, node.body.commands));
   await shell.task.pace();
 }
 

@@ -11,7 +11,7 @@ import { plainText, quickField, quickText } from '../expand/shortcuts.js';
 import { expandToFields, expandWords } from '../expand/words.js';
 import type { ShellState } from '../state/shell-state.js';
 import { leaveScope } from '../state/steering.js';
-import type { Scope } from '../state/variables.js';
+import { changeAttributes, type Scope } from '../state/variables.js';
 import { withKeywordAssignments } from '../syntax/fragments.js';
 import { flatParts, lowerParts, piecesOf } from '../syntax/pieces.js';
 import { inSingleQuotes } from '../text/quoting.js';
@@ -97,8 +97,12 @@ async function runInFull(shell: ShellState, node: Command, turn: Promise<unknown
       if (scope) leaveScope(shell);
     }
   };
-  if (isPosixSpecial) for (const assignment of assignments) await assignNow(shell, assignment);
-  else if (assignments.length > 0) scope = await temporaryScope(shell, assignments);
+  if (isPosixSpecial) {
+    for (const assignment of assignments) {
+      await assignNow(shell, assignment);
+      changeAttributes(shell.variables.own(assignment.name), 'x');
+    }
+  } else if (assignments.length > 0) scope = await temporaryScope(shell, assignments);
   if (isTracing(shell)) await traceCommand(shell, argv, literals);
   if (node.redirects.length === 0) await run();
   else if (!(await withRedirections(shell, node.redirects, run, lifeOfRedirections(shell, argv))) && isPosixSpecial)
@@ -189,7 +193,8 @@ async function temporaryScope(shell: ShellState, assignments: readonly Assignmen
         await complain(shell, new ReadonlyError(name).message);
       } else if (name !== '') {
         if (isTracing(shell)) await traceAssignment(shell, node, value);
-        variables.define(name, node.append ? read(shell, { name }) : undefined, 'x', scope);
+        const isSum = node.append && outer?.attributes.includes('i');
+        variables.define(name, node.append ? read(shell, { name }) : undefined, isSum ? 'ix' : 'x', scope);
         assign(shell, { name, scope }, value, node.append);
       }
     }

@@ -1,8 +1,10 @@
 // `set -x`.
+
 import type { Bytes } from '../bytes.js';
 import { expandPrompt } from '../expand/transforms.js';
 import { ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
+import { sliceCharacters } from '../text/characters.js';
 import { quotedIfNeeded, singleQuoted } from '../text/quoting.js';
 import { printError } from './messages.js';
 import { settle } from './settle.js';
@@ -29,5 +31,9 @@ export async function trace(shell: ShellState, text: Bytes): Promise<void> {
   }
   const chosen = Number(shell.setting('BASH_XTRACEFD') || 2);
   const descriptor = shell.descriptors.get(chosen) ? chosen : 2;
-  await printError(shell, `${prompt.slice(0, 1).repeat(shell.textDepth)}${prompt}${text}\n`, descriptor);
+  await printError(
+    shell,
+    `${sliceCharacters(prompt, 0, 1, shell.isUtf8).repeat(shell.textDepth)}${prompt}${text}\n`,
+    descriptor,
+  );
 }

@@ -28,10 +28,12 @@ export const documentPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   return lowerParts(parts.with(-1, last.slice(0, -2)), 'document');
 });
 
-/** The inside of a subscript: a word that may hold blanks. */
+/** The inside of a subscript: a word that may hold blanks, and in which a tilde is plain. */
 export const subscriptPieces = boundedCache(MAX_REMEMBERED, (text): Piece[] => {
   const part = onlyCommand(`_[${text}]=`)?.prefix[0];
-  return part?.type === 'Assignment' && part.index?.text === text ? piecesOf(part.index) : [{ kind: 'quoted', text }];
+  return part?.type === 'Assignment' && part.index?.text === text
+    ? piecesOf(part.index).map((piece) => (piece.kind === 'tilde' ? { kind: 'text', text: `~${piece.text}` } : piece))
+    : [{ kind: 'quoted', text }];
 });
 
 /** The parts of one word's source text. */

@@ -25,7 +25,7 @@ test('the choice is made before anything runs, so nothing runs twice', async () 
 });
 
 test('with no fallback, or no bash, nothing runs and the construct is named', async () => {
-  const constructs = { help: 'help', 'bind -l': 'bind', 'set -ek': 'set -ek', ': > /dev/tcp/localhost/1': '/dev/tcp' };
+  const constructs = { help: 'help', 'bind -l': 'bind', 'set -er': 'set -er', ': > /dev/tcp/localhost/1': '/dev/tcp' };
   for (const [command, name] of Object.entries(constructs)) {
     for (const options of [{ fallback: false }, { fallback: true, sessionEnv: { PATH: '/nonexistent' } }]) {
       const cwd = makeTree();
