@@ -5,10 +5,11 @@ import { timed } from '../runtime/profiler.js';
 import { type IndexedFile, Span } from './index/segment.js';
 import { decodeText, readVersion } from './index/text-file.js';
 import { Embedder } from './model/embedder.js';
-import { weighDefinitions, weighMeaning, weighPaths, weighWords } from './rank/evidence.js';
+import { weighDefinitions, weighPaths, weighWords } from './rank/evidence.js';
 import { readQuery } from './rank/query.js';
-import { type Hit, type MatchKind, type RankOptions, rank } from './rank/ranking.js';
+import { type Evidence, type Hit, type MatchKind, promisesOf, type RankOptions, rank } from './rank/ranking.js';
 import { Scope } from './rank/scope.js';
+import { weighMeaning } from './rank/similarity.js';
 import type { SemanticIndex } from './semantic-index.js';
 
 export interface SemanticMatch {
@@ -26,6 +27,7 @@ export interface SemanticMatch {
 export interface Request extends RankOptions {
   query: string;
   includes?: (file: IndexedFile) => boolean;
+  maxScannedChunks?: number;
 }
 
 export interface Answer {
@@ -60,12 +62,18 @@ export class Searcher {
       if (isHybrid) this.embedder ??= new Embedder(model);
       const { embedder } = this;
       const vector = embedder?.embed(query.parts.flatMap((part) => embedder.rowsOf(part)));
-      const evidence = {
+      const evidence: Evidence = {
         words: await weighWords(scope, query, cancellation),
-        meaning: isHybrid && vector ? await weighMeaning(scope, store, vector, cancellation) : undefined,
         paths: timed('semantic;query;paths', () => weighPaths(scope, query)),
         definitions: weighDefinitions(scope, query),
       };
+      const promiseWith = (files: Float32Array): Float32Array => promisesOf(evidence, files);
+      if (cancellation.turnIsOver) await cancellation.yieldTurn();
+      if (isHybrid && vector)
+        evidence.meaning = await weighMeaning(
+          { scope, store, vector, promiseWith, maxChunks: request.maxScannedChunks },
+          cancellation,
+        );
       if (cancellation.turnIsOver) await cancellation.yieldTurn();
       const hits = timed('semantic;query;rank', () => rank(scope, query, evidence, request));
       return {

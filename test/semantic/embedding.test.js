@@ -56,7 +56,8 @@ test('the kernel finds the cosines of averaged rows', async () => {
   const texts = fc.array(fc.constantFrom(...tokens));
   const agrees = (query, chunks) => {
     const address = store.add(Buffer.concat(chunks.map((words) => Buffer.from(vectorOf(words).buffer))));
-    const found = store.similarities(vectorOf(query), address, chunks.length);
+    store.setQuery(vectorOf(query));
+    const found = store.similarities(address, 0, chunks.length);
     const wanted = exactly(query);
     for (const [at, words] of chunks.entries()) {
       const cosine = exactly(words).reduce((sum, value, dimension) => sum + value * wanted[dimension], 0);

@@ -6,6 +6,7 @@ import { gramsOf, isUnspaced, partsOf } from '../text/words.js';
 import { hashOf, pairTerm } from './terms.js';
 
 const MAX_REMEMBERED = 1 << 16;
+const LONGEST_REMEMBERED = 64;
 /** Long numbers and encoded data. */
 const NOISE = /^\d\w{5,}$|^\w{100,}$/;
 
@@ -57,6 +58,7 @@ export class Lexicon {
 }
 
 function remember(known: Map<string, Word>, text: string, word: Word): Word {
+  if (text.length > LONGEST_REMEMBERED) return word;
   if (known.size === MAX_REMEMBERED) known.clear();
   // A slice of a string would keep its whole file in memory, and a joined string is a copy.
   known.set(` ${text}`.slice(1), word);

@@ -36,23 +36,29 @@ export async function mergeSegments(
   const spans = new Uint32Array(chunkCount * SPAN_LENGTH);
   const wordCounts = new Uint16Array(chunkCount);
   const runs: { address: number; count: number }[] = [];
+  const fileRuns: typeof runs = [];
+  const size = store?.vectorBytes ?? 0;
   let next = 0;
   const sources = segments.map((segment) => {
     const numbers = new Int32Array(segment.owners.length).fill(-1);
     let end = 0;
-    for (const file of segment.files) {
+    for (const [place, file] of segment.files.entries()) {
       const first = end;
       end += file.chunkCount;
       if (!file.isLive) continue;
       files.push(file);
       spans.set(segment.spans.subarray(first * SPAN_LENGTH, end * SPAN_LENGTH), next * SPAN_LENGTH);
       wordCounts.set(segment.wordCounts.subarray(first, end), next);
-      runs.push({ address: segment.vectors + first * (store?.vectorBytes ?? 0), count: file.chunkCount });
+      runs.push({ address: segment.vectors + first * size, count: file.chunkCount });
+      fileRuns.push({ address: segment.vectors + (segment.owners.length + place) * size, count: 1 });
       for (let chunk = first; chunk < end; chunk++) numbers[chunk] = next++;
     }
     return { postings: segment.postings, numbers };
   });
   const postings = await mergePostings(sources, cancellation);
   const { modelId } = segments[0];
-  return { data: { files, spans, wordCounts, postings, modelId }, vectors: modelId && store ? store.join(runs) : 0 };
+  return {
+    data: { files, spans, wordCounts, postings, modelId },
+    vectors: modelId && store ? store.join([...runs, ...fileRuns]) : 0,
+  };
 }

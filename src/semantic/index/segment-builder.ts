@@ -1,7 +1,6 @@
 // Turns files into a segment: their chunks, the terms of each field, and a vector for each chunk.
 import { type BytePath, toText } from '../../os/byte-path.js';
 import { timed } from '../../runtime/profiler.js';
-import { scaleOf } from '../model/embedder.js';
 import { type Chunk, chunksOf } from '../text/chunks.js';
 import { definitionsIn } from '../text/definitions.js';
 import { isLeftOutByText, isProse, roleOf } from '../text/file-kinds.js';
@@ -30,6 +29,7 @@ export class SegmentBuilder {
   private readonly spans: number[] = [];
   private readonly wordCounts: number[] = [];
   private readonly vectors: Int8Array[] = [];
+  private readonly fileVectors: Int8Array[] = [];
 
   constructor(lexicon: Lexicon) {
     this.lexicon = lexicon;
@@ -40,6 +40,8 @@ export class SegmentBuilder {
     const chunks = isLeftOutByText(text, path) ? [] : timed('semantic;index;chunk', () => chunksOf(text, path));
     const first = this.wordCounts.length;
     if (chunks.length > 0) timed('semantic;index;terms', () => this.addChunks(text, path, chunks));
+    const sum = this.lexicon.embedder?.sumOf(this.vectors.slice(first));
+    if (sum) this.fileVectors.push(sum.vector);
     this.files.push({
       path: bytePath,
       stamp: version.stamp,
@@ -50,7 +52,7 @@ export class SegmentBuilder {
       wordCount: this.wordCounts.slice(first).reduce((sum, count) => sum + count, 0),
       role: roleOf(path),
       depth: path.split('/').length - 1,
-      vectorLength: lengthOfSum(this.vectors.slice(first)),
+      vectorLength: sum?.length ?? 0,
     });
   }
 
@@ -62,9 +64,10 @@ export class SegmentBuilder {
       postings: this.postings.build(),
       modelId: this.lexicon.embedder?.model.id,
     };
-    const size = this.vectors[0]?.length ?? 0;
-    const vectors = new Uint8Array(this.vectors.length * size);
-    for (const [place, vector] of this.vectors.entries()) vectors.set(vector, place * size);
+    const all = [...this.vectors, ...this.fileVectors];
+    const size = all[0]?.length ?? 0;
+    const vectors = new Uint8Array(all.length * size);
+    for (const [place, vector] of all.entries()) vectors.set(vector, place * size);
     return { data, vectors };
   }
 
@@ -123,14 +126,4 @@ export class SegmentBuilder {
     for (const word of wordsOf(text)) for (const hash of this.lexicon.lookUp(word).stems) stems.push(hash);
     return stems;
   }
-}
-
-function lengthOfSum(vectors: Int8Array[]): number {
-  if (vectors.length === 0) return 0;
-  const sum = new Float32Array(vectors[0].length - 4);
-  for (const vector of vectors) {
-    const scale = scaleOf(vector);
-    for (let at = 0; at < sum.length; at++) sum[at] += vector[at] * scale;
-  }
-  return Math.sqrt(sum.reduce((squares, value) => squares + value * value, 0));
 }

@@ -8,7 +8,7 @@ import type { Segment, SegmentData } from './segment.js';
 import type { SegmentSet } from './segment-set.js';
 
 /** Any change to the chunks, the terms, the vectors or the layout needs a new version. */
-const SIGNATURE = Buffer.from('underpin meaning 1\n', 'latin1');
+const SIGNATURE = Buffer.from('underpin meaning 2\n', 'latin1');
 const MAX_RECORD_BYTES = 256 << 20;
 
 /** Rejects as `node:fs` does. */
@@ -17,7 +17,7 @@ export function writeSegments(path: string, root: BytePath, set: SegmentSet, sig
     yield Buffer.concat([SIGNATURE, recordOf(encode({ root, count: segments.length }))]);
     for (const { files, spans, wordCounts, postings, modelId, vectors } of segments) {
       yield recordOf(encode({ files, spans, wordCounts, postings, modelId } satisfies SegmentData));
-      yield recordOf(vectors && set.store ? [set.store.view(vectors, wordCounts.length)] : []);
+      yield recordOf(vectors && set.store ? [set.store.view(vectors, wordCounts.length + files.length)] : []);
     }
   }
   return set.reading((segments) => writeFile(path, contentOf(segments), { flag: 'wx', mode: 0o600, signal }));

@@ -42,7 +42,7 @@ export interface SegmentData {
 }
 
 export interface Segment extends SegmentData {
-  /** In the vector store; 0 without vectors. */
+  /** In the vector store: one for each chunk, then one for each file. 0 without vectors. */
   vectors: number;
   /** Each chunk's place in `files`. */
   owners: Uint16Array;

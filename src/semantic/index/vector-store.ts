@@ -44,12 +44,15 @@ export class VectorStore {
     this.kernel.call.release(address);
   }
 
-  /** In proportion to the cosines. The next call overwrites them. */
-  similarities(query: Int8Array, address: number, count: number): Float32Array {
-    const { buffer } = this.kernel.call.memory;
-    new Int16Array(buffer, this.query, this.width).set(query.subarray(0, this.width));
-    this.kernel.call.scanVectors(this.query, address, count, this.width, this.scores);
-    return new Float32Array(buffer, this.scores, count);
+  /** It holds until the caller's next `await`, when another query may come. */
+  setQuery(query: Int8Array): void {
+    new Int16Array(this.kernel.bytes.buffer, this.query, this.width).set(query.subarray(0, this.width));
+  }
+
+  /** For `count` of the vectors at `address`, from `first`; in proportion to the cosines. The next call overwrites them. */
+  similarities(address: number, first: number, count: number): Float32Array {
+    this.kernel.call.scanVectors(this.query, address + first * this.vectorBytes, count, this.width, this.scores);
+    return new Float32Array(this.kernel.bytes.buffer, this.scores, count);
   }
 
   private allocate(size: number): number {

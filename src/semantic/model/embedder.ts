@@ -23,6 +23,7 @@ export class Embedder {
   private readonly rows = new Map<number, number>();
   private readonly list: number;
   private readonly sum: number;
+  private readonly spareRow: number;
   private readonly vector: number;
 
   constructor(model: Model) {
@@ -30,6 +31,7 @@ export class Embedder {
     this.model = model;
     this.list = allocate(MAX_ROWS * 4);
     this.sum = allocate(model.width * 4);
+    this.spareRow = allocate(model.width * 4);
     this.vector = allocate(vectorBytes(model.width));
   }
 
@@ -48,6 +50,16 @@ export class Embedder {
     for (let at = 0; at < count; at++) words[(list >> 2) + at] = rows[at];
     kernel.call.poolRows(list, count, width, this.sum, vector);
     return new Int8Array(words.buffer, vector, vectorBytes(width)).slice();
+  }
+
+  /** The direction of the vectors' sum, and its length. */
+  sumOf(vectors: Int8Array[]): { vector: Int8Array; length: number } {
+    const sum = new Float32Array(this.kernel.bytes.buffer, this.spareRow, this.model.width).fill(0);
+    for (const vector of vectors) {
+      const scale = scaleOf(vector);
+      for (let at = 0; at < sum.length; at++) sum[at] += vector[at] * scale;
+    }
+    return { vector: this.embed([this.spareRow]), length: Math.hypot(...sum) };
   }
 
   private loadRow(token: number): number {

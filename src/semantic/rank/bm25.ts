@@ -1,5 +1,6 @@
-// BM25 of chunks and of whole files, from the same postings.
+// BM25 of chunks and of whole files, from one pass over the same postings.
 import type { Scope, Stretch } from './scope.js';
+import type { ChunkScores } from './scores.js';
 
 const CHUNK = { k1: 1.2, b: 0.4 };
 /** A file repeats its subject more, and its length says less against it. */
@@ -14,6 +15,7 @@ export class Bm25 {
   /** For the term at hand: the files that have it, and how often each does. */
   private readonly holders: Int32Array;
   private readonly counts: Uint32Array;
+  private holderCount = 0;
 
   constructor(scope: Scope) {
     this.scope = scope;
@@ -22,43 +24,59 @@ export class Bm25 {
   }
 
   /** Adds a term's share to the scores. With `lengthWeight` 0, the length of a file does not count. */
-  add(term: number, weight: number, files: Float32Array, chunks?: Float32Array, lengthWeight = FILE.b): void {
+  add(term: number, weight: number, files: Float32Array, chunks?: ChunkScores, lengthWeight = FILE.b): void {
     const { scope, holders, counts } = this;
     const { fileWords } = scope;
     const stretches = scope.stretchesOf(term);
-    let holderCount = 0;
-    let chunkCount = 0;
-    for (const { part, from, to } of stretches) {
-      const { owners, postings } = part.segment;
-      for (let entry = from; entry < to; entry++) {
-        const file = part.firstFile + owners[postings.chunks[entry]];
-        if (fileWords[file] === 0) continue;
-        if (counts[file] === 0) holders[holderCount++] = file;
-        counts[file] += postings.counts[entry];
-        chunkCount++;
-      }
-    }
-    const share = weight * rarity(scope.fileCount, holderCount);
+    const having = chunks ? stretches.reduce((sum, stretch) => sum + this.includedIn(stretch), 0) : 0;
+    this.holderCount = 0;
+    for (const stretch of stretches) this.pass(stretch, weight * rarity(scope.chunkCount, having), chunks);
+    const share = weight * rarity(scope.fileCount, this.holderCount);
     const perWord = (FILE.k1 * lengthWeight * scope.fileCount) / scope.wordCount;
-    for (let at = 0; at < holderCount; at++) {
+    for (let at = 0; at < this.holderCount; at++) {
       const file = holders[at];
-      files[file] += (share * counts[file]) / (counts[file] + FILE.k1 * (1 - lengthWeight) + perWord * fileWords[file]);
-      counts[file] = 0;
+      files[file] += (share * counts[at]) / (counts[at] + FILE.k1 * (1 - lengthWeight) + perWord * fileWords[file]);
     }
-    if (chunks)
-      for (const stretch of stretches) this.addToChunks(stretch, weight * rarity(scope.chunkCount, chunkCount), chunks);
   }
 
-  private addToChunks({ part, from, to }: Stretch, share: number, scores: Float32Array): void {
+  private includedIn({ part, from, to }: Stretch): number {
+    if (part.isWhole) return to - from;
+    const { owners, postings } = part.segment;
+    const { fileWords } = this.scope;
+    let count = 0;
+    for (let entry = from; entry < to; entry++)
+      if (fileWords[part.firstFile + owners[postings.chunks[entry]]] > 0) count++;
+    return count;
+  }
+
+  /** A file's entries follow one another. */
+  private pass({ part, from, to }: Stretch, share: number, scores: ChunkScores | undefined): void {
     const { fileWords, chunkCount, wordCount } = this.scope;
-    const { owners, wordCounts, postings } = part.segment;
+    const { firstFile, firstChunk } = part;
+    const { owners, wordCounts } = part.segment;
+    const { chunks, counts } = part.segment.postings;
+    const raw = scores?.raw;
+    const base = CHUNK.k1 * (1 - CHUNK.b);
     const perWord = (CHUNK.k1 * CHUNK.b * chunkCount) / wordCount;
-    for (let entry = from; entry < to; entry++) {
-      const chunk = postings.chunks[entry];
-      const count = postings.counts[entry];
-      if (fileWords[part.firstFile + owners[chunk]] === 0) continue;
-      scores[part.firstChunk + chunk] +=
-        (share * count) / (count + CHUNK.k1 * (1 - CHUNK.b) + perWord * wordCounts[chunk]);
+    for (let entry = from; entry < to; ) {
+      const owner = owners[chunks[entry]];
+      const file = firstFile + owner;
+      const scored = fileWords[file] > 0 ? raw : undefined;
+      let total = 0;
+      let best = 0;
+      for (; entry < to && owners[chunks[entry]] === owner; entry++) {
+        const chunk = chunks[entry];
+        const count = counts[entry];
+        total += count;
+        if (scored === undefined) continue;
+        const score = scored[firstChunk + chunk] + (share * count) / (count + base + perWord * wordCounts[chunk]);
+        scored[firstChunk + chunk] = score;
+        if (score > best) best = score;
+      }
+      if (fileWords[file] === 0) continue;
+      if (scores && best > scores.rawBest[file]) scores.rawBest[file] = best;
+      this.holders[this.holderCount] = file;
+      this.counts[this.holderCount++] = total;
     }
   }
 }

@@ -1,9 +1,10 @@
 // Weighs the evidence for each chunk, and picks the best.
 import { type IndexedFile, SPAN_LENGTH } from '../index/segment.js';
 import { Strength } from '../text/strength.js';
-import type { MeaningEvidence, WordEvidence } from './evidence.js';
+import type { DefinitionEvidence, WordEvidence } from './evidence.js';
 import type { Query } from './query.js';
 import type { Part, Scope } from './scope.js';
+import type { MeaningEvidence } from './similarity.js';
 import { WEIGHTS } from './weights.js';
 
 /** Past these, depth and size say no more of how central a file is. */
@@ -11,13 +12,15 @@ const MAX_FOLDER_LEVELS = 3;
 const MAX_FILE_WORDS = 20_000;
 /** A similarity counts as a match from this far between the mean and the best. */
 const NOTABLE_MEANING = 0.5;
+/** A bound that was summed in single precision may be this much too low. */
+const ROUNDING = 0.999;
 
 export type MatchKind = 'definition' | 'lexical' | 'path' | 'semantic';
 
 export interface Evidence {
   words: WordEvidence;
   paths: Float32Array;
-  definitions: Map<number, number>;
+  definitions: DefinitionEvidence;
   meaning?: MeaningEvidence;
 }
 
@@ -43,29 +46,35 @@ export interface RankOptions {
 }
 
 export function rank(scope: Scope, query: Query, evidence: Evidence, { limit, depth }: RankOptions): Hit[] {
-  const own = chunkScores(query, evidence);
-  const defining = query.isSymbol && WEIGHTS.symbol > 0 ? evidence.definitions : undefined;
+  const { words, meaning, definitions } = evidence;
+  const symbolWeight = query.isSymbol ? WEIGHTS.symbol : WEIGHTS.symbolInSentence;
+  const promises = promisesOf(evidence, meaning?.files);
+  const ownScore = (chunk: number): number =>
+    WEIGHTS.chunkWords * words.chunks.of(chunk) +
+    WEIGHTS.chunkMeaning * (meaning?.chunks.of(chunk) ?? 0) +
+    symbolWeight * (definitions.chunks.get(chunk) ?? 0);
+  const surelyDefines = (sureness = 0): boolean =>
+    query.isSymbol && symbolWeight > 0 && sureness > Strength.Mention / Strength.Type;
   let candidates: Candidate[] = [];
   let definition: Candidate | undefined;
   let floor = Number.MIN_VALUE;
   scope.forEachFile((file, number, first, part) => {
-    const shared = fileScore(number, evidence);
-    const end = first + file.chunkCount;
-    let best = first;
-    for (let chunk = first + 1; chunk < end; chunk++) if (own[chunk] > own[best]) best = chunk;
-    const defines = (defining?.get(best) ?? 0) > Strength.Mention / Strength.Type;
+    const most =
+      promises[number] +
+      WEIGHTS.chunkMeaning * (meaning?.chunks.bestIn(number) ?? 0) +
+      symbolWeight * definitions.files[number];
+    const least = surelyDefines(definitions.files[number]) ? 0 : floor * ROUNDING;
     // No prior is above 1.
-    if (shared + own[best] < floor && !defines) return;
+    if (most < least || most === 0) return;
     const prior = priorOf(file, query, depth);
-    const top = { file, number, part, chunk: best, score: (shared + own[best]) * prior };
-    if (defines && (!definition || byScore(top, definition) < 0)) definition = top;
-    if (top.score < floor) return;
-    const others: number[] = [];
-    for (let chunk = first; chunk < end; chunk++)
-      if (chunk !== best && own[chunk] > 0 && (shared + own[chunk]) * prior * WEIGHTS.repeat >= floor)
-        others.push(chunk);
-    for (const [repeats, chunk] of [best, ...others.sort((a, b) => own[b] - own[a])].slice(0, limit).entries())
-      candidates.push({ ...top, chunk, score: (shared + own[chunk]) * prior * WEIGHTS.repeat ** repeats });
+    if (most * prior < least) return;
+    const shared = fileScore(number, evidence, meaning?.files);
+    for (const [repeats, { chunk, own }] of bestChunks(first, file.chunkCount, ownScore, limit).entries()) {
+      const candidate = { file, number, part, chunk, score: (shared + own) * prior * WEIGHTS.repeat ** repeats };
+      if (surelyDefines(definitions.chunks.get(chunk)) && (!definition || byScore(candidate, definition) < 0))
+        definition = candidate;
+      if (candidate.score >= floor) candidates.push(candidate);
+    }
     if (candidates.length < limit * 2) return;
     candidates = candidates.sort(byScore).slice(0, limit);
     floor = candidates[limit - 1].score;
@@ -74,23 +83,37 @@ export function rank(scope: Scope, query: Query, evidence: Evidence, { limit, de
   return ranked.slice(0, limit).map((candidate) => hitOf(candidate, evidence));
 }
 
-function fileScore(file: number, { words, paths, meaning }: Evidence): number {
+/** By file: its own score, with the most that the words of any of its chunks add. */
+export function promisesOf(evidence: Evidence, fileMeanings: Float32Array | undefined): Float32Array {
+  const promises = new Float32Array(evidence.paths.length);
+  for (let file = 0; file < promises.length; file++)
+    promises[file] = fileScore(file, evidence, fileMeanings) + WEIGHTS.chunkWords * evidence.words.chunks.bestIn(file);
+  return promises;
+}
+
+function fileScore(file: number, { words, paths }: Evidence, meanings: Float32Array | undefined): number {
   return (
     WEIGHTS.fileWords * words.files[file] +
     WEIGHTS.definedWords * words.defined[file] +
     WEIGHTS.openingWords * words.openings[file] +
     WEIGHTS.path * paths[file] +
-    (meaning ? WEIGHTS.fileMeaning * meaning.files[file] : 0)
+    (meanings ? WEIGHTS.fileMeaning * meanings[file] : 0)
   );
 }
 
-function chunkScores({ isSymbol }: Query, { words, meaning, definitions }: Evidence): Float32Array {
-  const { chunkWords, chunkMeaning, symbol, symbolInSentence } = WEIGHTS;
-  const scores = new Float32Array(words.chunks.length);
-  for (let at = 0; at < scores.length; at++)
-    scores[at] = chunkWords * words.chunks[at] + (meaning ? chunkMeaning * meaning.chunks[at] : 0);
-  for (const [chunk, strength] of definitions) scores[chunk] += strength * (isSymbol ? symbol : symbolInSentence);
-  return scores;
+/** A file that matches only as a whole is shown by its first chunk. */
+function bestChunks(
+  first: number,
+  count: number,
+  ownScore: (chunk: number) => number,
+  limit: number,
+): { chunk: number; own: number }[] {
+  const scored: { chunk: number; own: number }[] = [];
+  for (let chunk = first; chunk < first + count; chunk++) {
+    const own = ownScore(chunk);
+    if (own > 0) scored.push({ chunk, own });
+  }
+  return scored.length > 0 ? scored.sort((a, b) => b.own - a.own).slice(0, limit) : [{ chunk: first, own: 0 }];
 }
 
 /** How likely a file is to be wanted, whatever its words: the project's own code, near the top, and with much in it. */
@@ -115,10 +138,10 @@ function withFirst(ranked: Candidate[], first: Candidate | undefined): Candidate
 
 function hitOf({ file, number, part, chunk, score }: Candidate, { words, paths, definitions, meaning }: Evidence): Hit {
   const matchedBy: MatchKind[] = [];
-  if (definitions.has(chunk)) matchedBy.push('definition');
-  if (words.chunks[chunk] > 0) matchedBy.push('lexical');
+  if (definitions.chunks.has(chunk)) matchedBy.push('definition');
+  if (words.chunks.of(chunk) > 0) matchedBy.push('lexical');
   if (paths[number] > 0) matchedBy.push('path');
-  if (meaning && (matchedBy.length === 0 || meaning.chunks[chunk] >= NOTABLE_MEANING)) matchedBy.push('semantic');
+  if (meaning && (matchedBy.length === 0 || meaning.chunks.of(chunk) >= NOTABLE_MEANING)) matchedBy.push('semantic');
   // Only the imports of its file's opening are left.
   if (matchedBy.length === 0) matchedBy.push('lexical');
   const at = (chunk - part.firstChunk) * SPAN_LENGTH;

@@ -6,6 +6,8 @@ export interface Part {
   segment: Segment;
   firstFile: number;
   firstChunk: number;
+  /** All of its chunks are included. */
+  isWhole: boolean;
 }
 
 /** A term's entries in one segment. */
@@ -32,7 +34,7 @@ export class Scope {
     this.fileWords = new Float32Array(segments.reduce((sum, { files }) => sum + files.length, 0));
     for (const segment of segments) {
       const { files } = segment;
-      const before = this.fileCount;
+      const before = this.chunkCount;
       for (let place = 0; place < files.length; place++) {
         const file = files[place];
         if (!file.isLive || file.chunkCount === 0 || (includes && !includes(file))) continue;
@@ -41,8 +43,9 @@ export class Scope {
         this.chunkCount += file.chunkCount;
         this.wordCount += file.wordCount || 1;
       }
-      if (this.fileCount === before) continue;
-      this.parts.push({ segment, firstFile: this.fileSlots, firstChunk: this.chunkSlots });
+      if (this.chunkCount === before) continue;
+      const isWhole = this.chunkCount - before === segment.owners.length;
+      this.parts.push({ segment, firstFile: this.fileSlots, firstChunk: this.chunkSlots, isWhole });
       this.fileSlots += files.length;
       this.chunkSlots += segment.owners.length;
     }

@@ -3,11 +3,13 @@ import { cutCosts } from './cut-costs.js';
 import { Lines } from './lines.js';
 
 const MAX_CHUNK = 1500;
+/** That have text. It bounds the time for a file of very short lines. */
+const MAX_CHUNK_LINES = 150;
 const SMALL_CHUNK = 750;
 /** What an empty chunk would cost. It falls to nothing at `SMALL_CHUNK`. */
 const SMALLNESS_COST = 4;
 /** A longer line is data, and is in no chunk. */
-export const MAX_LINE = 10_000;
+const MAX_LINE = 10_000;
 
 export interface Chunk {
   /** Offsets in the text. The last line's ending is left out. */
@@ -45,7 +47,7 @@ function cheapestStarts(lines: Lines, costs: Float32Array): Int32Array {
     if (next < count && lines.isBlank(next)) continue;
     const end = lines.end(filled[filled.length - 1]);
     let best = Infinity;
-    for (let at = filled.length - 1; at >= 0; at--) {
+    for (let at = filled.length - 1; at >= 0 && at >= filled.length - MAX_CHUNK_LINES; at--) {
       const first = filled[at];
       const size = end - starts[first];
       if (size > MAX_CHUNK && best < Infinity) break;

@@ -1,5 +1,6 @@
 // Strips English endings. Unlike Porter's rules, it joins an agent with its verb, as code needs: `parser` and `parsing`.
 
+const LONGEST_WORD = 40;
 const PLURAL = /(?<=..[^su])s$/;
 const INFLECTION = /(?<=[aeiouy].*)(?<=...)(?:ing|(?<!e)ed|(?<=...[^p])ly)$/;
 const DERIVATION =
@@ -8,7 +9,7 @@ const VERB_ENDING = /(?<=.....)(?:at|(?<=if)icat)$/;
 
 /** `word` is in lower case. The stem need not be a word. */
 export function stem(word: string): string {
-  if (word.length < 4) return word;
+  if (word.length < 4 || word.length > LONGEST_WORD) return word;
   const base = word.replace(PLURAL, '').replace(INFLECTION, '').replace(DERIVATION, '');
   return base
     .replace(/(?<=...)e$/, '')
