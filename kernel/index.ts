@@ -16,7 +16,7 @@ export { runNfa } from './nfa';
 export { addGrams, hashOfFour, hashOfSix, takeSignature } from './signatures';
 export { sortStrings } from './sort';
 export { countTokens, indexVocabulary, tokenMemoBytes } from './token-count';
-export { poolRows, scanVectors } from './vectors';
+export { packVector, poolRows, scanVectors } from './vectors';
 
 export function allocate(size: usize): usize {
   return heap.alloc(size);

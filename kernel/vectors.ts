@@ -1,8 +1,9 @@
-// Embeddings. A vector is `width` signed bytes, then the f32 that scales them to a length of 1. `width` is a multiple of 16.
+// Embeddings. `width`, the number of dimensions, is a multiple of 16.
+// A packed vector has 4 signed bits for each, then an f32 to scale them by.
+// Of each 16 dimensions, the first 8 are in the low halves of 8 bytes, and the others in the high halves.
 
-/** Writes the vector for the sum of `count` rows of f32, whose addresses are in `list`. `sum` has room for one row. */
-export function poolRows(list: usize, count: usize, width: usize, sum: usize, vector: usize): void {
-  let peaks = f32x4.splat(0);
+/** Writes the sum of `count` rows of f32, whose addresses are in `list`, scaled to a length of 1. */
+export function poolRows(list: usize, count: usize, width: usize, sum: usize): void {
   for (let offset: usize = 0; offset < width * 4; offset += 64) {
     let a = f32x4.splat(0);
     let b = a;
@@ -19,37 +20,50 @@ export function poolRows(list: usize, count: usize, width: usize, sum: usize, ve
     v128.store(sum + offset, b, 16);
     v128.store(sum + offset, c, 32);
     v128.store(sum + offset, d, 48);
-    peaks = f32x4.max(peaks, f32x4.max(largerMagnitude(a, b), largerMagnitude(c, d)));
   }
-  const low = max(f32x4.extract_lane(peaks, 0), f32x4.extract_lane(peaks, 1));
-  const peak = max(low, max(f32x4.extract_lane(peaks, 2), f32x4.extract_lane(peaks, 3)));
-  const step: f32 = peak > 0 ? 127 / peak : 0;
-  let squares = 0;
+  const end = sum + width * 4;
+  let squares: f32 = 0;
+  for (let at = sum; at < end; at += 4) squares += load<f32>(at) * load<f32>(at);
+  const scale = f32x4.splat(squares > 0 ? 1 / sqrt(squares) : 0);
+  for (let at = sum; at < end; at += 16) v128.store(at, f32x4.mul(v128.load(at), scale));
+}
+
+/** The scale makes the packed vector's product with the original 1, so that rounding does not shrink its similarities. */
+export function packVector(values: usize, width: usize, packed: usize): void {
+  let peak: f32 = 0;
+  let squares: f32 = 0;
   for (let at: usize = 0; at < width; at++) {
-    const value = i32(nearest(load<f32>(sum + at * 4) * step));
-    store<i8>(vector + at, value);
+    const value = load<f32>(values + at * 4);
+    if (abs(value) > peak) peak = abs(value);
     squares += value * value;
   }
-  store<f32>(vector + width, squares > 0 ? 1 / sqrt(f32(squares)) : 0);
+  const step: f32 = peak > 0 ? 7.49 / peak : 0;
+  let product: f32 = 0;
+  for (let byte: usize = 0; byte < width >> 1; byte++) {
+    const at = values + (byte + (byte & ~7)) * 4;
+    const low = nearest(load<f32>(at) * step);
+    const high = nearest(load<f32>(at, 32) * step);
+    store<u8>(packed + byte, (i32(low) & 15) | (i32(high) << 4));
+    product += low * load<f32>(at) + high * load<f32>(at, 32);
+  }
+  store<f32>(packed + (width >> 1), product > 0 ? sqrt(squares) / product : 0);
 }
 
-function largerMagnitude(a: v128, b: v128): v128 {
-  return f32x4.max(f32x4.abs(a), f32x4.abs(b));
-}
-
-/** Writes an f32 for each of `count` vectors: its dot product with `query`, which is `width` values of i16. */
+/** Writes an f32 for each of `count` packed vectors: its dot product with `query`, which is `width` values of i16. */
 export function scanVectors(query: usize, vectors: usize, count: usize, width: usize, output: usize): void {
+  const size = width >> 1;
   for (let index: usize = 0; index < count; index++) {
-    const vector = vectors + index * (width + 4);
+    const vector = vectors + index * (size + 4);
     let low = i32x4.splat(0);
     let high = low;
-    for (let at: usize = 0; at < width; at += 16) {
-      low = i32x4.add(low, i32x4.dot_i16x8_s(v128.load8x8_s(vector + at), v128.load(query + at * 2)));
-      high = i32x4.add(high, i32x4.dot_i16x8_s(v128.load8x8_s(vector + at, 8), v128.load(query + at * 2, 16)));
+    for (let at: usize = 0; at < size; at += 8) {
+      const bytes = v128.load8x8_s(vector + at);
+      low = i32x4.add(low, i32x4.dot_i16x8_s(i16x8.shr_s(i16x8.shl(bytes, 12), 12), v128.load(query + at * 4)));
+      high = i32x4.add(high, i32x4.dot_i16x8_s(i16x8.shr_s(bytes, 4), v128.load(query + at * 4, 16)));
     }
     const sums = i32x4.add(low, high);
     const half = i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1);
     const dot = half + i32x4.extract_lane(sums, 2) + i32x4.extract_lane(sums, 3);
-    store<f32>(output + index * 4, f32(dot) * load<f32>(vector + width));
+    store<f32>(output + index * 4, f32(dot) * load<f32>(vector + size));
   }
 }

@@ -26,7 +26,8 @@ export interface KernelFunctions {
   countTokens(vocabulary: number, memo: number, start: number, end: number): number;
   indexVocabulary(vocabulary: number): void;
   tokenMemoBytes: WebAssembly.Global;
-  poolRows(list: number, count: number, width: number, sum: number, vector: number): void;
+  poolRows(list: number, count: number, width: number, sum: number): void;
+  packVector(values: number, width: number, packed: number): void;
   scanVectors(query: number, vectors: number, count: number, width: number, output: number): void;
   createMatcher(program: number): number;
   destroyMatcher(matcher: number): void;

@@ -15,7 +15,8 @@ const MAX_WORKERS = 4;
 const MAX_CHUNKS = 3_000_000;
 
 export interface Change {
-  /** The clock when it was last told of. */
+  /** The clock when it was first told of, and last. */
+  since: number;
   time: number;
   bytes: number;
 }
@@ -46,8 +47,10 @@ export class SemanticIndex {
 
   /** For a new file too. */
   noteChange(path: BytePath, bytes: number): void {
-    if (this.changed.has(path) || this.set.homes.has(path) || !isLeftOutByPath(toText(path)))
-      this.changed.set(path, { time: ++this.clock, bytes: bytes <= MAX_FILE_BYTES ? bytes : 0 });
+    const open = this.changed.get(path);
+    if (!open && !this.set.homes.has(path) && isLeftOutByPath(toText(path))) return;
+    const time = ++this.clock;
+    this.changed.set(path, { since: open?.since ?? time, time, bytes: bytes <= MAX_FILE_BYTES ? bytes : 0 });
   }
 
   noteRemoval(path: BytePath): void {
@@ -114,10 +117,12 @@ export class SemanticIndex {
       const { path, time } = readings[place];
       const [change, home, file] = [changed.get(path), set.homes.get(path), built.get(path)];
       const isSame = home?.file.digest === version.digest;
-      // Another reading of it may have come back first, and then only a change that is still open lets this one in.
-      if (file) file.isLive = change !== undefined || (isSame && set.isUnembedded(home.segment));
-      else if (isSame) Object.assign(home.file, version);
+      // Another reading of it may have come back first, and have seen a later version.
+      const isAwaited = change ? change.since <= time : home !== undefined && set.isUnembedded(home.segment);
+      if (file) file.isLive = isAwaited;
+      else if (isAwaited && isSame) Object.assign(home.file, version);
       if (change && change.time <= time && (file || isSame)) changed.delete(path);
+      else if (!change && isAwaited && !isSame) this.noteChange(path, 0);
     }
     this.revision += versions.length;
     set.add(data, vectors);

@@ -109,7 +109,7 @@ export class Keeper implements IndexKeeper {
 
   reindex(): Promise<void> {
     this.tree.reconcile();
-    this.meaning?.retryModel();
+    this.meaning?.retry();
     this.feed.publish();
     return this.ready();
   }

@@ -2,11 +2,15 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Tokenizer } from '@huggingface/tokenizers';
 import fc from 'fast-check';
-import { VectorStore } from '../../dist/semantic/index/vector-store.js';
-import { Embedder, scaleOf } from '../../dist/semantic/model/embedder.js';
+import { withCancellation } from '../../dist/runtime/cancellation.js';
+import { QUERY_SCALE, VectorStore } from '../../dist/semantic/index/vector-store.js';
+import { Embedder } from '../../dist/semantic/model/embedder.js';
 import { loadModel } from '../../dist/semantic/model/model.js';
 import { valuesOf } from '../../dist/semantic/model/safetensors.js';
 import { tokenizerOf } from '../../dist/semantic/model/tokenizer.js';
+import { Searcher } from '../../dist/semantic/searcher.js';
+import { start } from '../../dist/semantic/segment-job.js';
+import { SemanticIndex } from '../../dist/semantic/semantic-index.js';
 import { modelFiles, safetensors, tokenizerJson } from '../support/meaning.js';
 import { checkProperty } from '../support/property.js';
 import { makeTree } from '../support/tree.js';
@@ -17,9 +21,7 @@ const load = (tokenizer, tensors) =>
 
 function embed(embedder, words) {
   const vector = embedder.embed(words.flatMap((word) => embedder.rowsOf(word)));
-  return [...vector.subarray(0, embedder.model.table.shape[1])].map(
-    (value) => Math.round(value * scaleOf(vector) * 10) / 10,
-  );
+  return [...vector.subarray(0, embedder.model.table.shape[1])].map((value) => Math.round(value * 100) / 100);
 }
 
 test('WordPiece gives the tokens that the library gives', () => {
@@ -55,13 +57,13 @@ test('the kernel finds the cosines of averaged rows', async () => {
   };
   const texts = fc.array(fc.constantFrom(...tokens));
   const agrees = (query, chunks) => {
-    const address = store.add(Buffer.concat(chunks.map((words) => Buffer.from(vectorOf(words).buffer))));
+    const address = store.add(Buffer.concat(chunks.map((words) => embedder.pack(vectorOf(words)))));
     store.setQuery(vectorOf(query));
     const found = store.similarities(address, 0, chunks.length);
     const wanted = exactly(query);
     for (const [at, words] of chunks.entries()) {
       const cosine = exactly(words).reduce((sum, value, dimension) => sum + value * wanted[dimension], 0);
-      assert.ok(Math.abs(found[at] * scaleOf(vectorOf(query)) - cosine) < 0.01);
+      assert.ok(Math.abs(found[at] / QUERY_SCALE - cosine) < 0.07, 'within the rounding to 4 bits');
     }
   };
   checkProperty(fc.property(texts, fc.array(texts), agrees), 50);
@@ -111,4 +113,22 @@ test('a malformed model is refused with the reason', async () => {
     withWeights(safetensors({ embeddings: ['F32', [9, 9], Float32Array.of(1)] })),
     /size of its shape/,
   );
+});
+
+test('in a large scope, the chunks of the most promising files are still compared', async () => {
+  const model = await loadModel(makeTree(modelFiles()));
+  const texts = { 'both.txt': `${'money  \n'.repeat(140)}\n${'dog\n'.repeat(140)}`, 'dog.txt': 'dog\n' };
+  for (let at = 0; at < 20; at++) texts[`${at}.txt`] = `${'car '.repeat(at + 5)}dog\n`;
+  const index = new SemanticIndex(`${makeTree(texts)}/`);
+  index.set.useModel(model);
+  const { data, vectors } = start({ root: index.root, model })(Object.keys(texts).map((path) => ({ path })));
+  index.set.add(data, vectors);
+  const best = async (maxScannedChunks) => {
+    const request = { query: 'puppy', limit: 2, depth: 0, maxScannedChunks };
+    return (await withCancellation({}, (cancellation) => new Searcher(index).search(request, cancellation))).results;
+  };
+  const [all, some, fewest] = [await best(1000), await best(3), await best(1)];
+  assert.deepEqual(some, all);
+  const startIn = (results) => results.find(({ path }) => path === 'both.txt').startLine;
+  assert.deepEqual([startIn(some), startIn(fewest)], [142, 1]);
 });

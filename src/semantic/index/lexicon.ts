@@ -3,7 +3,7 @@ import { Embedder } from '../model/embedder.js';
 import type { Model } from '../model/model.js';
 import { stem } from '../text/stem.js';
 import { gramsOf, isUnspaced, partsOf } from '../text/words.js';
-import { hashOf, pairTerm } from './terms.js';
+import { hashOf } from './terms.js';
 
 const MAX_REMEMBERED = 1 << 16;
 const LONGEST_REMEMBERED = 64;
@@ -13,12 +13,11 @@ const NOISE = /^\d\w{5,}$|^\w{100,}$/;
 export interface Word {
   /** The hashes of its parts' stems. */
   stems: number[];
-  pairs: number[];
   /** For the embedder. */
   rows: number[];
 }
 
-const NOTHING: Word = { stems: [], pairs: [], rows: [] };
+const NOTHING: Word = { stems: [], rows: [] };
 
 export function stemsOfPart(part: string): number[] {
   return isUnspaced(part) ? gramsOf(part).map(hashOf) : [hashOf(stem(part))];
@@ -43,9 +42,8 @@ export class Lexicon {
       (part) => this.parts.get(part) ?? remember(this.parts, part, this.analysePart(part)),
     );
     if (parts.length === 1) return parts[0];
-    const whole: Word = { stems: [], pairs: [], rows: [] };
-    for (const [at, { stems, rows }] of parts.entries()) {
-      if (at > 0) whole.pairs.push(pairTerm(parts[at - 1].stems[0], stems[0]));
+    const whole: Word = { stems: [], rows: [] };
+    for (const { stems, rows } of parts) {
       for (const hash of stems) whole.stems.push(hash);
       for (const row of rows) whole.rows.push(row);
     }
@@ -53,7 +51,7 @@ export class Lexicon {
   }
 
   private analysePart(part: string): Word {
-    return { stems: stemsOfPart(part), pairs: NOTHING.pairs, rows: this.embedder?.rowsOf(part) ?? NOTHING.rows };
+    return { stems: stemsOfPart(part), rows: this.embedder?.rowsOf(part) ?? NOTHING.rows };
   }
 }
 

@@ -13,7 +13,6 @@ import { Field, hashOf, termIn } from './terms.js';
 
 /** Such a line names what other files do. */
 const IMPORT = /^[ \t]*(?:import|#[ \t]*include|(?:pub )?use|using|require|from \S+ import|export .{0,200} from)\b.*/gm;
-const LICENCE = /copyright|licen[cs]e/i;
 /** A file with such a name stands for its folder. */
 const FOLDER_FILE = /^(index|mod|__init__|init|lib|main)$/i;
 
@@ -28,20 +27,23 @@ export class SegmentBuilder {
   private readonly files: IndexedFile[] = [];
   private readonly spans: number[] = [];
   private readonly wordCounts: number[] = [];
-  private readonly vectors: Int8Array[] = [];
-  private readonly fileVectors: Int8Array[] = [];
+  private readonly vectors: Uint8Array[] = [];
+  private readonly fileVectors: Uint8Array[] = [];
+  /** Of the present file's vectors. */
+  private readonly sum: Float32Array;
 
   constructor(lexicon: Lexicon) {
     this.lexicon = lexicon;
+    this.sum = new Float32Array(lexicon.embedder?.model.width ?? 0);
   }
 
   add(bytePath: BytePath, version: FileVersion, text = ''): void {
     const path = toText(bytePath);
     const chunks = isLeftOutByText(text, path) ? [] : timed('semantic;index;chunk', () => chunksOf(text, path));
     const first = this.wordCounts.length;
+    this.sum.fill(0);
     if (chunks.length > 0) timed('semantic;index;terms', () => this.addChunks(text, path, chunks));
-    const sum = this.lexicon.embedder?.sumOf(this.vectors.slice(first));
-    if (sum) this.fileVectors.push(sum.vector);
+    if (this.lexicon.embedder) this.fileVectors.push(this.lexicon.embedder.pack(this.sum));
     this.files.push({
       path: bytePath,
       stamp: version.stamp,
@@ -52,7 +54,7 @@ export class SegmentBuilder {
       wordCount: this.wordCounts.slice(first).reduce((sum, count) => sum + count, 0),
       role: roleOf(path),
       depth: path.split('/').length - 1,
-      vectorLength: sum?.length ?? 0,
+      vectorLength: Math.hypot(...this.sum),
     });
   }
 
@@ -74,10 +76,10 @@ export class SegmentBuilder {
   private addChunks(text: string, path: string, chunks: Chunk[]): void {
     const first = this.wordCounts.length;
     const isCode = !isProse(path);
-    const pieces = chunks.map(({ start, end }) => text.slice(start, end));
-    for (const piece of pieces) this.addWords(isCode ? piece.replace(IMPORT, '') : piece);
-    for (const { start, end, startLine, endLine } of chunks) this.spans.push(start, end, startLine, endLine);
-    this.addField(Field.Opening, pieces.slice(0, LICENCE.test(pieces[0]) ? 2 : 1).join('\n'), first);
+    for (const { start, end, startLine, endLine } of chunks) {
+      this.addWords(isCode ? text.slice(start, end).replace(IMPORT, '') : text.slice(start, end));
+      this.spans.push(start, end, startLine, endLine);
+    }
     this.addPath(path, first);
     if (isCode) this.addDefinitions(text, chunks, first);
   }
@@ -88,14 +90,16 @@ export class SegmentBuilder {
     const allRows: number[] = [];
     let count = 0;
     for (const word of wordsOf(text)) {
-      const { stems, pairs, rows } = lexicon.lookUp(word);
+      const { stems, rows } = lexicon.lookUp(word);
       for (let at = 0; at < stems.length; at++) postings.add(stems[at], chunk);
-      for (let at = 0; at < pairs.length; at++) postings.add(pairs[at], chunk);
       for (let at = 0; at < rows.length; at++) allRows.push(rows[at]);
       count += stems.length;
     }
     this.wordCounts.push(Math.min(count, 0xffff));
-    if (lexicon.embedder) this.vectors.push(lexicon.embedder.embed(allRows));
+    if (!lexicon.embedder) return;
+    const vector = lexicon.embedder.embed(allRows);
+    for (let at = 0; at < vector.length; at++) this.sum[at] += vector[at];
+    this.vectors.push(lexicon.embedder.pack(vector));
   }
 
   private addPath(path: string, chunk: number): void {

@@ -3,19 +3,15 @@
 export const Field = {
   /** The stem of a word, or of a part of an identifier. */
   Word: 0,
-  /** Two such stems that follow each other in an identifier. */
-  Pair: 1,
   /** A name that the chunk defines, as written. It counts its `Strength`. */
-  Symbol: 2,
+  Symbol: 1,
   /** The same, without case and separators. */
-  FoldedSymbol: 3,
+  FoldedSymbol: 2,
   /** The rest are of a whole file, and are posted on its first chunk. A word in the names that it defines. */
-  Defined: 4,
-  /** A word of its first chunk, and of the next if the first has a licence. */
-  Opening: 5,
+  Defined: 3,
   /** A word of its name. It counts how many words the name has. */
-  Name: 6,
-  Folder: 7,
+  Name: 4,
+  Folder: 5,
 } as const;
 export type Field = (typeof Field)[keyof typeof Field];
 
@@ -29,8 +25,4 @@ export function hashOf(text: string): number {
 /** A word's term is its hash. */
 export function termIn(field: Field, hash: number): number {
   return hash ^ Math.imul(field, 0x9e3779b9);
-}
-
-export function pairTerm(first: number, second: number): number {
-  return termIn(Field.Pair, Math.imul(first ^ (first >>> 15), 0x2c1b3c6d) + second);
 }

@@ -2,6 +2,8 @@
 import { Kernel } from '../../runtime/kernel.js';
 import { vectorBytes } from '../model/embedder.js';
 
+export const QUERY_SCALE = 0x7fff;
+
 export class VectorStore {
   readonly width: number;
   readonly vectorBytes: number;
@@ -45,11 +47,12 @@ export class VectorStore {
   }
 
   /** It holds until the caller's next `await`, when another query may come. */
-  setQuery(query: Int8Array): void {
-    new Int16Array(this.kernel.bytes.buffer, this.query, this.width).set(query.subarray(0, this.width));
+  setQuery(query: Float32Array): void {
+    const values = new Int16Array(this.kernel.bytes.buffer, this.query, this.width);
+    for (let at = 0; at < values.length; at++) values[at] = query[at] * QUERY_SCALE;
   }
 
-  /** For `count` of the vectors at `address`, from `first`; in proportion to the cosines. The next call overwrites them. */
+  /** For `count` of the vectors at `address`, from `first`; their cosines, times `QUERY_SCALE`. The next call overwrites them. */
   similarities(address: number, first: number, count: number): Float32Array {
     this.kernel.call.scanVectors(this.query, address + first * this.vectorBytes, count, this.width, this.scores);
     return new Float32Array(this.kernel.bytes.buffer, this.scores, count);

@@ -9,11 +9,7 @@ const MAX_ROWS = 4096;
 
 /** kernel/vectors.ts has the layout. */
 export function vectorBytes(width: number): number {
-  return width + 4;
-}
-
-export function scaleOf(vector: Int8Array): number {
-  return new DataView(vector.buffer, vector.byteOffset).getFloat32(vector.length - 4, true);
+  return width / 2 + 4;
 }
 
 export class Embedder {
@@ -22,17 +18,15 @@ export class Embedder {
   private readonly kernel = new Kernel();
   private readonly rows = new Map<number, number>();
   private readonly list: number;
-  private readonly sum: number;
-  private readonly spareRow: number;
-  private readonly vector: number;
+  private readonly values: number;
+  private readonly packed: number;
 
   constructor(model: Model) {
     const { allocate } = this.kernel.call;
     this.model = model;
     this.list = allocate(MAX_ROWS * 4);
-    this.sum = allocate(model.width * 4);
-    this.spareRow = allocate(model.width * 4);
-    this.vector = allocate(vectorBytes(model.width));
+    this.values = allocate(model.width * 4);
+    this.packed = allocate(vectorBytes(model.width));
   }
 
   /** What `embed` takes for a word in lower case. */
@@ -41,25 +35,24 @@ export class Embedder {
     return tokens.map((token) => this.rows.get(token) ?? this.loadRow(token));
   }
 
-  /** All zeros if there are no rows. */
-  embed(rows: readonly number[]): Int8Array {
-    const { kernel, list, vector } = this;
+  /** Of length 1, or all zeros if there are no rows. */
+  embed(rows: readonly number[]): Float32Array {
+    const { kernel, list, values } = this;
     const { width } = this.model;
     const count = Math.min(rows.length, MAX_ROWS);
     const { words } = kernel;
     for (let at = 0; at < count; at++) words[(list >> 2) + at] = rows[at];
-    kernel.call.poolRows(list, count, width, this.sum, vector);
-    return new Int8Array(words.buffer, vector, vectorBytes(width)).slice();
+    kernel.call.poolRows(list, count, width, values);
+    return new Float32Array(words.buffer, values, width).slice();
   }
 
-  /** The direction of the vectors' sum, and its length. */
-  sumOf(vectors: Int8Array[]): { vector: Int8Array; length: number } {
-    const sum = new Float32Array(this.kernel.bytes.buffer, this.spareRow, this.model.width).fill(0);
-    for (const vector of vectors) {
-      const scale = scaleOf(vector);
-      for (let at = 0; at < sum.length; at++) sum[at] += vector[at] * scale;
-    }
-    return { vector: this.embed([this.spareRow]), length: Math.hypot(...sum) };
+  /** Its direction, in the form that is stored and scanned. */
+  pack(vector: Float32Array): Uint8Array {
+    const { kernel, values, packed } = this;
+    const { buffer } = kernel.bytes;
+    new Float32Array(buffer, values, vector.length).set(vector);
+    kernel.call.packVector(values, vector.length, packed);
+    return new Uint8Array(buffer, packed, vectorBytes(vector.length)).slice();
   }
 
   private loadRow(token: number): number {

@@ -23,8 +23,8 @@ export class Bm25 {
     this.counts = new Uint32Array(scope.fileSlots);
   }
 
-  /** Adds a term's share to the scores. With `lengthWeight` 0, the length of a file does not count. */
-  add(term: number, weight: number, files: Float32Array, chunks?: ChunkScores, lengthWeight = FILE.b): void {
+  /** Adds a term's share to the scores. */
+  add(term: number, weight: number, files: Float32Array, chunks?: ChunkScores): void {
     const { scope, holders, counts } = this;
     const { fileWords } = scope;
     const stretches = scope.stretchesOf(term);
@@ -32,10 +32,10 @@ export class Bm25 {
     this.holderCount = 0;
     for (const stretch of stretches) this.pass(stretch, weight * rarity(scope.chunkCount, having), chunks);
     const share = weight * rarity(scope.fileCount, this.holderCount);
-    const perWord = (FILE.k1 * lengthWeight * scope.fileCount) / scope.wordCount;
+    const perWord = (FILE.k1 * FILE.b * scope.fileCount) / scope.wordCount;
     for (let at = 0; at < this.holderCount; at++) {
       const file = holders[at];
-      files[file] += (share * counts[at]) / (counts[at] + FILE.k1 * (1 - lengthWeight) + perWord * fileWords[file]);
+      files[file] += (share * counts[at]) / (counts[at] + FILE.k1 * (1 - FILE.b) + perWord * fileWords[file]);
     }
   }
 

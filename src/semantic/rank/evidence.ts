@@ -13,7 +13,6 @@ export interface WordEvidence {
   chunks: ChunkScores;
   files: Float32Array;
   defined: Float32Array;
-  openings: Float32Array;
 }
 
 export interface DefinitionEvidence {
@@ -25,19 +24,17 @@ export interface DefinitionEvidence {
 export async function weighWords(scope: Scope, query: Query, cancellation: Cancellation): Promise<WordEvidence> {
   const bm25 = new Bm25(scope);
   const chunks = new ChunkScores(scope);
-  const [files, defined, openings] = [0, 1, 2].map(() => new Float32Array(scope.fileSlots));
+  const [files, defined] = [0, 1].map(() => new Float32Array(scope.fileSlots));
   for (const { term, weight } of query.words) {
     timed('semantic;query;words', () => {
       bm25.add(term, weight, files, chunks);
       bm25.add(termIn(Field.Defined, term), 1, defined);
-      bm25.add(termIn(Field.Opening, term), 1, openings, undefined, 0);
     });
     if (cancellation.turnIsOver) await cancellation.yieldTurn();
   }
-  for (const term of query.pairs) bm25.add(term, WEIGHTS.pair, files, chunks);
   chunks.finish(0);
-  for (const scores of [files, defined, openings]) rescale(scores, 0);
-  return { chunks, files, defined, openings };
+  for (const scores of [files, defined]) rescale(scores, 0);
+  return { chunks, files, defined };
 }
 
 /** The share of the query that a file's name has, times the share of the name that the query has; and then its folders. */

@@ -1,6 +1,6 @@
 // What a query asks for, as terms and their weights.
 import { stemsOfPart } from '../index/lexicon.js';
-import { Field, hashOf, pairTerm, termIn } from '../index/terms.js';
+import { Field, hashOf, termIn } from '../index/terms.js';
 import { Role } from '../text/file-kinds.js';
 import { stem } from '../text/stem.js';
 import { foldedName, isUnspaced, partsOf, wordsOf } from '../text/words.js';
@@ -32,7 +32,6 @@ export interface QueryWord {
 
 export interface Query {
   words: QueryWord[];
-  pairs: number[];
   /** The terms of the names whose definitions are wanted. */
   symbols: { exact: number; folded: number }[];
   /** It is one name and nothing else. */
@@ -55,10 +54,8 @@ export function readQuery(text: string): Query {
     for (const term of stemsOfPart(part))
       if (!words.has(term)) words.set(term, { term, weight, abbreviations: abbreviationsOf(part) });
   }
-  const stems = kept.map((part) => stemsOfPart(part)[0]);
   return {
     words: [...words.values()],
-    pairs: [...new Set(stems.slice(1).map((second, at) => pairTerm(stems[at], second)))],
     symbols: (isSymbol ? names.slice(-1) : names.filter((name) => partsOf(name).length > 1)).map((name) => ({
       exact: termIn(Field.Symbol, hashOf(name)),
       folded: termIn(Field.FoldedSymbol, hashOf(foldedName(name))),

@@ -95,7 +95,6 @@ function fileScore(file: number, { words, paths }: Evidence, meanings: Float32Ar
   return (
     WEIGHTS.fileWords * words.files[file] +
     WEIGHTS.definedWords * words.defined[file] +
-    WEIGHTS.openingWords * words.openings[file] +
     WEIGHTS.path * paths[file] +
     (meanings ? WEIGHTS.fileMeaning * meanings[file] : 0)
   );
@@ -142,7 +141,7 @@ function hitOf({ file, number, part, chunk, score }: Candidate, { words, paths, 
   if (words.chunks.of(chunk) > 0) matchedBy.push('lexical');
   if (paths[number] > 0) matchedBy.push('path');
   if (meaning && (matchedBy.length === 0 || meaning.chunks.of(chunk) >= NOTABLE_MEANING)) matchedBy.push('semantic');
-  // Only the imports of its file's opening are left.
+  // Its file matched by a name that it defines.
   if (matchedBy.length === 0) matchedBy.push('lexical');
   const at = (chunk - part.firstChunk) * SPAN_LENGTH;
   return { file, span: part.segment.spans.subarray(at, at + SPAN_LENGTH), score, matchedBy };

@@ -17,7 +17,7 @@ export interface MeaningEvidence {
 export interface Scan {
   scope: Scope;
   store: VectorStore;
-  vector: Int8Array;
+  vector: Float32Array;
   /** By file: how well it would do without the meaning of its chunks. */
   promiseWith(files: Float32Array): Float32Array;
   maxChunks?: number;

@@ -4,16 +4,14 @@ export const WEIGHTS = {
   // A chunk's score is a sum of evidence. Each kind runs from 0 to 1 before it is weighed.
   chunkWords: 1,
   fileWords: 0.5,
-  definedWords: 0.5,
-  openingWords: 0.25,
+  definedWords: 0.25,
   path: 4,
   chunkMeaning: 0.5,
   fileMeaning: 0.5,
   symbol: 10,
-  symbolInSentence: 0.5,
+  symbolInSentence: 1,
 
   // Shares of a word's weight.
-  pair: 0.25,
   folder: 0.75,
   abbreviation: 1,
   lastWord: 0.75,

@@ -6,7 +6,7 @@ const SECRET_PATH = anyOf([
   String.raw`(^|/)\.(ssh|gnupg|aws|kube|docker|secrets?)/`,
   String.raw`(^|/)(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[._]netrc|\.(npm|yarn|pypi)rc(\.yml)?|\.pgpass|\.my\.cnf|\.htpasswd)$`,
   String.raw`(^|/)(\.git-credentials|\.s3cfg|\.boto|\.dockercfg|\.vault-token|kubeconfig|id_(rsa|dsa|ecdsa|ed25519)[^/.]*(\.pub)?)$`,
-  String.raw`(^|[/._-])(secrets?|credentials?|passwords?|service[_-]?account[^/.]*)(\.[^/.]+)?\.(json|ya?ml|toml|ini|xml|txt|conf|cfg|csv|properties|enc)$`,
+  String.raw`(^|[/._-])(secrets?|credentials?|passwords|service[_-]?account[^/.]*)(\.[^/.]+)?\.(json|ya?ml|toml|ini|xml|txt|conf|cfg|csv|properties|enc)$`,
   String.raw`(^|/)(\.?(secrets?|credentials)|client_secret[^/]*\.json)$`,
   String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|crt|cer|ovpn|tfvars(\.json)?|tfstate(\.backup)?)$`,
 ]);
@@ -20,9 +20,16 @@ const MACHINE_MADE_PATH = anyOf([
   '(^|/)__generated__/',
 ]);
 
-/** It must open a comment, so that a generator, which has such words in a string, is still indexed. */
-const GENERATED_MARK =
-  /^[ \t]*(?:\/\/|\/?\*|#|--|;|<!--|""")[^\n"'`]{0,80}?(?:@generated\b|<auto-?generated|\bgenerated\b[^\n]{0,200}\bdo not (?:edit|modify)|\bdo not (?:edit|modify)\b[^\n]{0,200}generated\b|\bthis (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated|\b(?:auto-?|automatically )generated (?:file|by|from)\b)/im;
+/** Marks count only in comments, so that a generator, which has them in a string, is still indexed. */
+const COMMENT = String.raw`^[ \t]*(?://|/?\*|#|--|;|<!--|""")`;
+const GENERATED_MARK = anyOf(
+  [
+    String.raw`${COMMENT}[^\w\n]*(?:@generated\b|auto-?generated>|(?:auto-?|automatically )generated (?:file|by|from)\b)`,
+    String.raw`${COMMENT}[^\w\n]*this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated`,
+    String.raw`${COMMENT}(?=[^\n]*\bdo not (?:edit|modify))[^\n"']*generated\b`,
+  ],
+  'im',
+);
 const HEAD_CHARACTERS = 2000;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+(?:[\w+/]{40}|Proc-Type)/;
 const LONG_LINE = 400;

@@ -91,8 +91,10 @@ export class MeaningKeeper {
     }
   }
 
-  retryModel(): void {
+  /** Tries the model again, and the files that could not be read. */
+  retry(): void {
     this.models.retry();
+    this.follower.doubt(({ stamp }) => stamp.length === 0);
   }
 
   /** Call it once the host's signal has been aborted. */

@@ -2,6 +2,7 @@
 import type { BytePath } from '../../os/byte-path.js';
 import { STAMP_LENGTH, Stamp } from '../../os/file-stamp.js';
 import type { Cancellation } from '../../runtime/cancellation.js';
+import type { FileVersion } from '../../semantic/index/segment.js';
 import type { SemanticIndex } from '../../semantic/semantic-index.js';
 import type { LiveTree } from '../tree/live-tree.js';
 
@@ -42,14 +43,19 @@ export class TreeFollower {
 
   /** Passes on every change that was finished in the folder at `sweepPath` before this call. */
   async catchUp(sweepPath?: BytePath): Promise<void> {
-    const { tree, index } = this;
+    const { tree } = this;
     await tree.update(sweepPath);
     tree.checkRoot();
     this.passOn();
-    if (sweepPath === undefined || tree.watches.swept.size === 0) return;
     // Without events, a file that was read just after a write may have been written again under the same stamp.
-    for (const { file } of index.set.homes.values())
-      if (!file.settled && file.stamp.length > 0) index.noteChange(file.path, file.stamp[Stamp.Size]);
+    if (sweepPath !== undefined && tree.watches.swept.size > 0)
+      this.doubt(({ settled, stamp }) => !settled && stamp.length > 0);
+  }
+
+  /** Has those files read again. */
+  doubt(isDoubtful: (file: FileVersion) => boolean): void {
+    for (const { file } of this.index.set.homes.values())
+      if (isDoubtful(file)) this.index.noteChange(file.path, file.stamp[Stamp.Size]);
   }
 
   private passOn(): void {

@@ -1,6 +1,6 @@
 // What is known of each file, by its number.
 import type { BytePath } from '../../os/byte-path.js';
-import { STAMP_LENGTH, Stamp } from '../../os/file-stamp.js';
+import { STAMP_LENGTH, Stamp, sameStamp } from '../../os/file-stamp.js';
 import type { Folder, Totals } from './folder.js';
 
 export const FileState = {
@@ -107,6 +107,7 @@ export class FileTable implements StoredFiles {
   }
 
   setStamp(file: number, stamps: Float64Array, at: number): void {
+    if (this.touched && !sameStamp(this.stamps, file * STAMP_LENGTH, stamps, at)) this.touched.add(file);
     for (let field = 0; field < STAMP_LENGTH; field++) this.stamps[file * STAMP_LENGTH + field] = stamps[at + field];
   }
 
