@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { highlight } from '../code/highlight/highlight-code.js';
 import { resolveRoot } from '../files/search-root.js';
 import { toText } from '../os/byte-path.js';
-import { wholeNumber } from '../runtime/arguments.js';
+import { count, wholeNumber } from '../runtime/arguments.js';
 import type { SemanticMatch } from '../semantic/searcher.js';
 import type { SemanticResults } from '../workspace/meaning/shapes.js';
 import { openWorkspace } from '../workspace/open-workspace.js';
@@ -30,7 +30,9 @@ export function addSearchCommand(program: Command): void {
     .argument('<question>', 'a question, some words, or a symbol')
     .argument('[path]', 'a folder or a file in a workspace', '.')
     .option('-g, --glob <glob>', 'search only the files that match')
-    .option('-n, --limit <count>', 'how many results to show (default: 10)', (typed) => wholeNumber('--limit', typed))
+    .option('-n, --limit <count>', 'how many results to show (default: 10)', (typed) =>
+      wholeNumber('--limit', typed, count(1)),
+    )
     .option('--cache-dir <folder>', 'where indexes and models are kept')
     .option('--json', 'print the result as JSON')
     .action(async (query: string, path: string, flags: SearchFlags) => {
