@@ -154,7 +154,7 @@ async function declare(
     add.replace(/[aArluc]/g, '') + (isMarking ? '' : arrayKind),
     remove + (cases && 'luc') + (arrayKind && 'n') + (add === 'n' ? 'iluc' : ''),
   );
-  if (shell.options.has('allexport') && !IMPLIED[request.name] && !/a/i.test(variable.attributes))
+  if (shell.options.has('allexport') && !existing && !IMPLIED[request.name] && !/a/i.test(variable.attributes))
     changeAttributes(variable, 'x', remove);
   if (cases.length === 1) changeAttributes(variable, cases, remove);
   if (arrayKind && !isMarking && typeof variable.value === 'string') asArray(variable);

@@ -85,7 +85,9 @@ export function* expandArithmetic(shell: ShellState, text: Bytes): Expanding<Byt
   if (quick !== undefined) return quick;
   let expanded = '';
   let depth = 0;
-  for (const piece of documentPieces(text)) {
+  // In a subscript, single quotes keep an expansion for later, when they make it plain text.
+  const guarded = text.replace(/\['[^'\\]*'\]/g, (key) => key.replace(/[$`]/g, '\\$&'));
+  for (const piece of documentPieces(guarded)) {
     if (piece.kind === 'quoted') {
       expanded += piece.text.replace(/["[\]]/g, (mark) => {
         if (mark !== '"') depth += mark === '[' ? 1 : -1;

@@ -9,6 +9,7 @@ import { type OpenMode, openChannel } from '../io/open.js';
 import { createPipe } from '../io/pipe.js';
 import { LimitExceeded, ShellError } from '../shell-error.js';
 import type { ShellState } from '../state/shell-state.js';
+import { Variables } from '../state/variables.js';
 import { parseReference } from '../syntax/names.js';
 import { piecesOf } from '../syntax/pieces.js';
 import { FatalError, LineError } from '../unwinding.js';
@@ -45,7 +46,12 @@ export async function withRedirections(
   let isKept = false;
   try {
     try {
-      for (const redirection of redirections) await redirect(shell, redirection, saved);
+      for (const redirection of redirections) {
+        const isApart = life === 'program' && mayAssign(redirection);
+        await (isApart
+          ? withVariablesApart(shell, () => redirect(shell, redirection, saved))
+          : redirect(shell, redirection, saved));
+      }
     } catch (error) {
       if (!(error instanceof ShellError) || error instanceof LimitExceeded) throw error;
       if (life !== 'program' && (error instanceof FatalError || error instanceof LineError)) throw error;
@@ -61,6 +67,23 @@ export async function withRedirections(
       if (isKept) channel?.release();
       else shell.descriptors.set(descriptor, channel);
     }
+  }
+}
+
+function mayAssign(node: Redirection): boolean {
+  const text = node.type === 'HereDoc' ? node.body.text : (node.target?.text ?? '');
+  return node.descriptor?.type !== 'FileDescriptorVariable' && /\$\(\(|\$\{\w+:?=/.test(text);
+}
+
+/** What `work` assigns is forgotten afterwards. */
+async function withVariablesApart(shell: ShellState, work: () => Promise<void>): Promise<void> {
+  const own = shell.variables;
+  shell.variables = new Variables(own);
+  try {
+    await work();
+  } finally {
+    shell.variables.close();
+    shell.variables = own;
   }
 }
 

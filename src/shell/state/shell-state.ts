@@ -49,7 +49,7 @@ export class ShellState {
   /** `$BASH_SUBSHELL`, which a script may set. */
   subshellLevel: number;
 
-  readonly variables: Variables;
+  variables: Variables;
   readonly functions: Map<Bytes, ShellFunction>;
   readonly aliases: Map<Bytes, Bytes>;
   readonly hashed: Map<Bytes, { path: Bytes; hits: number }>;

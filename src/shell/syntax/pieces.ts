@@ -2,7 +2,7 @@
 
 import type { ParameterExpansionPart, Word, WordPart } from 'unbash';
 import type { Bytes } from '../bytes.js';
-import { documentPieces } from './fragments.js';
+import { documentPieces, wordParts } from './fragments.js';
 import type { Script } from './script.js';
 
 export type Parameter = Pick<ParameterExpansionPart, 'text' | 'parameter' | 'prefix' | 'index' | 'operation'>;
@@ -41,7 +41,9 @@ const lowered = new WeakMap<object, Piece[]>();
 export function piecesOf(word: Pick<Word, 'text' | 'parts'>, context: Context = 'word'): Piece[] {
   let pieces = lowered.get(word);
   if (!pieces) {
-    pieces = lowerParts(flatParts(word), context);
+    // The parser does not see through a line continuation in the start of an expansion.
+    const isBroken = /\$(\{\w*)?\\\n/.test(word.text) && !/[' \t]|\\\\/.test(word.text);
+    pieces = lowerParts(isBroken ? wordParts(word.text.replaceAll('\\\n', '')) : flatParts(word), context);
     lowered.set(word, pieces);
   }
   return pieces;

@@ -63,28 +63,32 @@ export function groupLines(text: Bytes, statements: readonly Statement[]): Line[
   return lines;
 }
 
+const STRAY_PARENTHESIS = "unexpected token '('";
+/** How far around a node the checks below look. */
+const NEARBY = 80;
+
+const follows = (text: Bytes, { end }: { end: number }, pattern: RegExp): boolean =>
+  pattern.test(text.slice(end, end + NEARBY));
+
+/** The parser steps over these mistakes. Each check gives the message for one, if it is there. */
+const OVERLOOKED: { [Node in SyntaxNode as Node['type']]?: (node: Node, text: Bytes) => string | false } = {
+  Command: (node, text) =>
+    [node, node.name ?? node].some((before) => follows(text, before, /^[ \t]*\(/)) && STRAY_PARENTHESIS,
+  CommandExpansion: (node) =>
+    node.text.startsWith('${') && !node.text.endsWith('}') && 'unterminated parameter expansion',
+  Function: ({ pos }, text) =>
+    /(^|[\s;&|(])\w+=[^\s;&|()]*[ \t]+$/.test(text.slice(Math.max(0, pos - NEARBY), pos)) && STRAY_PARENTHESIS,
+  Statement: (node, text) => follows(text, node.command, /^[ \t]*(;[ \t]+|&[ \t]*);(?![;&])/) && "unexpected token ';'",
+};
+
 /** Finds what bash refuses when it reads a line, but the parser leaves to its caller. */
 function inspect(node: SyntaxNode, line: Line, errors: ParseError[], text: Bytes, inTest = false): void {
   // Bash reads these only when it expands them.
   if (node.type === 'HereDocBody' || (node.type === 'CommandExpansion' && node.text.startsWith('`'))) return;
   if (node.type === 'Script') errors.push(...(node.errors ?? []));
   else if (node.type === 'ExtendedGlob' && !inTest) line.extendedGlobAt ??= node.pos;
-  else if (node.type === 'Command' && /^[ \t]*\(/.test(text.slice(node.end, node.end + 20))) {
-    errors.push({ message: "unexpected token '('", pos: node.end });
-  } else if (
-    node.type === 'Statement' &&
-    /^[ \t]*(;[ \t]+|&[ \t]*);(?![;&])/.test(text.slice(node.command.end, node.command.end + 20))
-  ) {
-    errors.push({ message: "unexpected token ';'", pos: node.command.end });
-  } else if (node.type === 'CommandExpansion' && node.text.startsWith('${') && !node.text.endsWith('}')) {
-    errors.push({ message: 'unterminated parameter expansion', pos: node.pos });
-  } else if (
-    node.type === 'Function' &&
-    node.name.pos === node.pos &&
-    !/^\s*\(\s*\)/.test(text.slice(node.name.end, node.body.pos).replaceAll('\\\n', ''))
-  ) {
-    errors.push({ message: "unexpected token '('", pos: node.name.end });
-  }
+  const message = OVERLOOKED[node.type]?.(node as never, text);
+  if (message) errors.push({ message, pos: node.type === 'Command' ? node.end : node.pos });
   const childInTest = inTest || node.type === 'TestCommand' || node.type === 'ParameterExpansion';
   forEachChild(node, (child) => inspect(child, line, errors, text, childInTest));
 }
