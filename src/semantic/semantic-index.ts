@@ -10,8 +10,9 @@ import type { SegmentResult, SegmentSetup, SegmentTask } from './segment-job.js'
 import { isLeftOutByPath } from './text/file-kinds.js';
 
 const FILES_PER_TASK = 64;
-/** Each holds a syntax tree, a cache of words and the model's rows. */
-const MAX_WORKERS = 4;
+/** In a long job each grows to about 250 MB of syntax trees, words and rows, which a large index leaves less room for. */
+const MAX_WORKERS = { usual: 4, inLargeJob: 2 };
+const FILES_IN_LARGE_JOB = 20_000;
 const MAX_CHUNKS = 3_000_000;
 
 export interface Change {
@@ -80,7 +81,7 @@ export class SemanticIndex {
     const setup = { root: this.root, model, shouldYield: background ? foregroundWaits : undefined };
     const moduleUrl = new URL('./segment-job.js', import.meta.url);
     const job = new Job<SegmentSetup, SegmentTask, SegmentResult>(moduleUrl, setup, cancellation, { background });
-    const workers = Math.min(job.width, MAX_WORKERS);
+    const workers = Math.min(job.width, paths.length < FILES_IN_LARGE_JOB ? MAX_WORKERS.usual : MAX_WORKERS.inLargeJob);
     let next = 0;
     const lane = async (): Promise<void> => {
       let batch: BytePath[] = [];
