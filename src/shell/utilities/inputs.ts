@@ -3,7 +3,9 @@ import { toFsPath } from '../../os/byte-path.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../error-text.js';
 import type { Channel } from '../io/channel.js';
+import { CHUNK_BYTES } from '../io/counted-channel.js';
 import { descriptorNamedBy } from '../io/descriptor-paths.js';
+import { FileChannel } from '../io/file-channel.js';
 import { readChunk, systemError } from '../io/transfer.js';
 import { nameIfPlain } from './names.js';
 import type { Call } from './utility.js';
@@ -30,6 +32,14 @@ export function reading<T>(read: () => T): T {
 /** The descriptor that an operand names, if any. */
 export function descriptorOf(name: Bytes): number | undefined {
   return name === '-' ? 0 : descriptorNamedBy(name);
+}
+
+/** A file that is also the output is read only as far as it reached at first, or it would grow until the disk is full. */
+function sizeIfOutput(call: Call, input: Channel): number | undefined {
+  const output = call.descriptors.get(1);
+  if (!(output instanceof FileChannel && input instanceof FileChannel)) return undefined;
+  const [from, to] = [input.stat(), output.stat()];
+  return from.isFile() && from.ino === to.ino && from.dev === to.dev ? from.size : undefined;
 }
 
 /** An operand, opened. */
@@ -80,8 +90,14 @@ export class Inputs {
       throw new InputFailure(name === '-' ? 'read' : 'open', errorText(error));
     }
     const ahead = this.readAhead.get(name);
+    let left = sizeIfOutput(call, channel);
     const read = async (limit?: number) => {
       try {
+        if (left !== undefined) {
+          const chunk = await readChunk(call.task, channel, Math.min(left, limit ?? CHUNK_BYTES));
+          left -= chunk.length;
+          return chunk;
+        }
         if (!ahead?.length) return await readChunk(call.task, channel, limit);
         await call.task.pace();
         if (limit === undefined || ahead[0].length <= limit) return ahead.shift() as Buffer;
