@@ -16,6 +16,8 @@ import { runProgram } from './programs.js';
 
 const UNSUPPORTED = 2;
 const LS_TROUBLE = 2;
+const STDIO_BUFFER_BYTES = 4096;
+const UNBUFFERED = new Set(['cat', 'tee']);
 
 export async function runUtility(
   shell: ShellState,
@@ -63,6 +65,7 @@ class UtilityCall implements Call {
   readonly umask: number | undefined;
   readonly workspace: Workspace | undefined;
   failedWrite: unknown;
+  private written = 0;
   private readonly shell: ShellState;
   private readonly overrides: Overrides;
 
@@ -95,10 +98,19 @@ class UtilityCall implements Call {
   }
 
   write(data: Bytes | Buffer): Promise<void> {
+    const isFirst = this.written === 0;
+    this.written += data.length;
     return write(this.task, this.descriptors.get(1), data).catch((error) => {
+      const isBrokenPipe = error instanceof Killed && !this.task.isKilled;
+      if (isBrokenPipe && !isFirst && this.wouldStillBuffer()) return this.task.pace();
       this.failedWrite = error;
       throw error;
     });
+  }
+
+  /** GNU's program would give all this in one write at its end, so `| head -1` could not stop or fail it. */
+  private wouldStillBuffer(): boolean {
+    return this.written <= STDIO_BUFFER_BYTES && !UNBUFFERED.has(this.name) && !this.args.includes('--line-buffered');
   }
 
   async warn(message: Bytes): Promise<void> {
