@@ -21,7 +21,9 @@ async function runCase(kind, volume, body) {
   const places = mkdtempSync(join(folder, 'places, with: marks '));
   const views = [];
   const ownMounts = [];
-  const listed = volume.listing().length;
+  const listed = volume.listed ?? volume.listing().length;
+  volume.listed = undefined;
+  process.env.UNDERPIN_OVERLAY = volume.driver ?? '';
   let originals = 0;
   const context = {
     kind,
@@ -54,5 +56,7 @@ async function runCase(kind, volume, body) {
     mountsBelow(folder).filter((point) => !ownMounts.includes(point)),
     [],
   );
-  assert.ok(volume.listing().length <= listed + originals, volume.listing().join('\n'));
+  const listing = volume.listing();
+  volume.listed = listing.length;
+  assert.ok(listing.length <= listed + originals, listing.join('\n'));
 }

@@ -50,7 +50,7 @@ export function overlayVolume(driver) {
       ? (failureOf('mount', '-t', 'overlay', '-o', `${layers},redirect_dir=on`, 'test', merged) ??
         failureOf('umount', merged))
       : (failureOf('fuse-overlayfs', '-o', layers, merged) ?? failureOf('fusermount3', '-u', merged));
-  return skip ? { skip } : plainVolume();
+  return skip ? { skip } : { ...plainVolume(), driver };
 }
 
 function newImage(megabytes) {

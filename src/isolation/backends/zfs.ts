@@ -40,13 +40,7 @@ export const zfs: Backend = {
   async stop(view) {
     if (!existsSync(datasetNoteOf(view))) return;
     const { snapshot } = namesOf(view);
-    const deadline = Date.now() + BUSY_FOR_MS;
-    while (await exists(snapshot)) {
-      await run('destroy', '-R', '-f', snapshot).catch(({ message }: Error) => {
-        if (message.includes('busy') && Date.now() < deadline) return setTimeout(RETRY_MS);
-        throw new UnderpinError('UNWRITABLE', `${snapshot} cannot be destroyed: ${message.replace(/^\S+ /, '')}`);
-      });
-    }
+    if (await exists(snapshot)) await destroy(snapshot, Date.now() + BUSY_FOR_MS);
   },
   remount: mountClones,
 };
@@ -65,6 +59,16 @@ function namesOf(view: ViewPlace) {
 
 async function mountClones(view: ViewPlace): Promise<void> {
   for (const { name, point } of namesOf(view).clones) if (mountOf(point)?.source !== name) await run('mount', name);
+}
+
+async function destroy(snapshot: string, deadline: number): Promise<void> {
+  await run('destroy', '-R', '-f', snapshot).catch(async ({ message }: Error) => {
+    if (!message.includes('busy') || Date.now() >= deadline) {
+      throw new UnderpinError('UNWRITABLE', `${snapshot} cannot be destroyed: ${message.replace(/^\S+ /, '')}`);
+    }
+    await setTimeout(RETRY_MS);
+    if (await exists(snapshot)) await destroy(snapshot, deadline);
+  });
 }
 
 function exists(snapshot: string): Promise<boolean> {

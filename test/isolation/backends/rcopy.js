@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { IsoBackendKind, isoDiff, isoStop } from '../../dist/index.js';
-import { testBackend } from './every-backend.js';
-import { COMMIT_ALL, read, sh, summary } from './trees.js';
-import { plainVolume } from './volumes.js';
+import { IsoBackendKind, isoDiff, isoStop } from '../../../dist/index.js';
+import { testBackend } from '../every-backend.js';
+import { COMMIT_ALL, read, sh, summary } from '../trees.js';
+import { plainVolume } from '../volumes.js';
 
 testBackend('rcopy', IsoBackendKind.Rcopy, plainVolume(), {
   async 'the git folder borrows its objects, and a FIFO is passed over'({ original, start }) {

@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict';
 import { renameSync } from 'node:fs';
 import { join } from 'node:path';
-import { IsoBackendKind, isoDiff } from '../../dist/index.js';
-import { testBackend } from './every-backend.js';
-import { overlayCases } from './overlay-cases.js';
-import { read, sh } from './trees.js';
-import { overlayVolume } from './volumes.js';
+import { IsoBackendKind, isoDiff } from '../../../dist/index.js';
+import { testBackend } from '../every-backend.js';
+import { overlayCases } from '../overlay-cases.js';
+import { read, sh } from '../trees.js';
+import { overlayVolume } from '../volumes.js';
 
 testBackend('overlayfs', IsoBackendKind.Overlayfs, overlayVolume('kernel'), {
   ...overlayCases('overlay'),

@@ -2,13 +2,13 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { IsoBackendKind, isoDiff } from '../../dist/index.js';
-import { runScript } from '../support/child.js';
-import { makeTree } from '../support/tree.js';
-import { testBackend } from './every-backend.js';
-import { overlayCases } from './overlay-cases.js';
-import { read, sh, summary } from './trees.js';
-import { failureOf, overlayVolume } from './volumes.js';
+import { IsoBackendKind, isoDiff } from '../../../dist/index.js';
+import { runScript } from '../../support/child.js';
+import { makeTree } from '../../support/tree.js';
+import { testBackend } from '../every-backend.js';
+import { overlayCases } from '../overlay-cases.js';
+import { read, sh, summary } from '../trees.js';
+import { failureOf, overlayVolume } from '../volumes.js';
 
 /** The one process that has this test's own scratch path as its last argument. */
 function daemonOf(view) {
@@ -23,7 +23,6 @@ function daemonOf(view) {
 }
 
 const volume = overlayVolume('fuse');
-process.env.UNDERPIN_OVERLAY = 'fuse';
 testBackend('fuse-overlayfs', IsoBackendKind.Overlayfs, volume, {
   ...overlayCases('fuse.fuse-overlayfs'),
   async 'a view whose daemon was killed is mounted again'({ original, start }) {

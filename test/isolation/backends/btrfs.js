@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import { IsoBackendKind, isolate, isoResolve, isoStart } from '../../dist/index.js';
-import { runScript } from '../support/child.js';
-import { testBackend } from './every-backend.js';
-import { read, sh } from './trees.js';
-import { btrfsVolume, WITHOUT_PRIVILEGES } from './volumes.js';
+import { IsoBackendKind, isolate, isoResolve, isoStart } from '../../../dist/index.js';
+import { runScript } from '../../support/child.js';
+import { testBackend } from '../every-backend.js';
+import { read, sh } from '../trees.js';
+import { btrfsVolume, WITHOUT_PRIVILEGES } from '../volumes.js';
 
 const { Btrfs, LinuxReflink } = IsoBackendKind;
 

@@ -2,10 +2,10 @@ import assert from 'node:assert/strict';
 import { readdirSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { IsoBackendKind, isoStart } from '../../dist/index.js';
-import { makeTree, writeFiles } from '../support/tree.js';
-import { testBackend } from './every-backend.js';
-import { imageVolume } from './volumes.js';
+import { IsoBackendKind, isoStart } from '../../../dist/index.js';
+import { makeTree, writeFiles } from '../../support/tree.js';
+import { testBackend } from '../every-backend.js';
+import { imageVolume } from '../volumes.js';
 
 const { LinuxReflink } = IsoBackendKind;
 
