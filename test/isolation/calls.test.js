@@ -72,6 +72,7 @@ test('bad arguments are named', async () => {
     [() => isolate(join(lower, 'nowhere')), 'NOT_FOUND', /nowhere" does not exist/],
     [() => isolate(join(lower, 'file')), 'INVALID_ARGUMENT', /not a folder/],
     [() => isoStart(Kind.Rcopy, lower), 'INVALID_ARGUMENT', /merged must be a path/],
+    [() => isoStart(Kind.Rcopy, lower, '/proc/no/view'), 'UNWRITABLE', /cannot be started/],
     [() => isoStop(Kind.Rcopy, ''), 'INVALID_ARGUMENT', /merged must be a path/],
     [() => isoDiff(lower, newPlace()), 'NOT_FOUND', /view" does not exist/],
   ]) {

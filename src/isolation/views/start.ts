@@ -9,7 +9,7 @@ import { BACKENDS } from '../backends/table.js';
 import { CensusTaker } from '../changes/census.js';
 import { finishCensusLater } from '../changes/late-census.js';
 import { nextMoment, waitForFileClock } from '../clock.js';
-import { failedWith, ifPresent, unavailable } from '../errors.js';
+import { failedWith, ifPresent, tolerating, unavailable } from '../errors.js';
 import { makeRepositoriesPrivate } from '../git/private-repositories.js';
 import { throwIfStopped } from '../operation.js';
 import type { IsoBackendKind } from '../shapes.js';
@@ -94,10 +94,16 @@ function topmostMissing(folder: string): string | undefined {
   return existsSync(folder) || dirname(folder) === folder ? undefined : (topmostMissing(dirname(folder)) ?? folder);
 }
 
+/** Node's recursive `mkdir` never returns where the file system answers ENOENT, as /proc does. */
+function makePrivateFolder(folder: string): void {
+  if (topmostMissing(dirname(folder))) makePrivateFolder(dirname(folder));
+  tolerating(['EEXIST'], () => mkdirSync(folder, { mode: 0o700 }));
+}
+
 async function build(backend: Backend, record: ViewRecord, cancellation: Cancellation): Promise<void> {
   // The original may owe its privacy to a folder above it.
-  for (const folder of [dirname(record.path), record.store]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-  if (backend.remount) mkdirSync(record.path, { recursive: true });
+  for (const folder of [dirname(record.path), record.store]) makePrivateFolder(folder);
+  if (backend.remount) makePrivateFolder(record.path);
   await backend.start(record, cancellation);
   if (!backend.remount) moveIntoPlace(record);
 
