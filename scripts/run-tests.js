@@ -10,6 +10,9 @@ const paths = args.filter((arg) => !arg.startsWith('--'));
 const files = (paths.length > 0 ? paths : ['test']).flatMap(testFilesAt);
 const reporter = flags.some((flag) => flag.startsWith('--test-reporter=')) ? [] : ['--test-reporter=spec'];
 
+// Extra certificates slow the start of each of the tests' many Node processes, and no test leaves the machine.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const { status } = spawnSync(process.execPath, ['--test', ...reporter, ...flags, ...files], { stdio: 'inherit' });
 process.exit(status ?? 1);
 
