@@ -14,20 +14,29 @@ const MAX_RECORD_BYTES = 256 << 20;
 /** Rejects as `node:fs` does. */
 export function writeSegments(path: string, root: BytePath, set: SegmentSet, signal: AbortSignal): Promise<void> {
   function* contentOf(segments: readonly Segment[]): Generator<Uint8Array> {
-    yield Buffer.concat([SIGNATURE, recordOf(encode({ root, count: segments.length }))]);
+    // The store's memory can move during a write. A new copy for each segment would pile up faster than it is collected.
+    let copy = new Uint8Array(0);
+    yield SIGNATURE;
+    yield* recordOf(encode({ root, count: segments.length }));
     for (const { files, spans, wordCounts, postings, modelId, vectors } of segments) {
-      yield recordOf(encode({ files, spans, wordCounts, postings, modelId } satisfies SegmentData));
-      yield recordOf(vectors && set.store ? [set.store.view(vectors, wordCounts.length + files.length)] : []);
+      yield* recordOf(encode({ files, spans, wordCounts, postings, modelId } satisfies SegmentData));
+      const stored = vectors && set.store ? set.store.view(vectors, wordCounts.length + files.length) : [];
+      if (stored.length > copy.length) copy = new Uint8Array(stored.length * 2);
+      copy.set(stored);
+      yield* recordOf([copy.subarray(0, stored.length)]);
     }
   }
   return set.reading((segments) => writeFile(path, contentOf(segments), { flag: 'wx', mode: 0o600, signal }));
 }
 
-function recordOf(pieces: Uint8Array[]): Buffer {
-  const record = Buffer.concat([Buffer.alloc(8), ...pieces]);
-  record.writeUInt32LE(record.length - 8, 0);
-  record.writeUInt32LE(crc32(record.subarray(8)), 4);
-  return record;
+function recordOf(pieces: Uint8Array[]): Uint8Array[] {
+  const filled = pieces.filter((piece) => piece.length > 0);
+  const length = filled.reduce((sum, piece) => sum + piece.length, 0);
+  const checksum = filled.reduce((sum, piece) => crc32(piece, sum), 0);
+  const head = Buffer.alloc(8);
+  head.writeUInt32LE(length, 0);
+  head.writeUInt32LE(checksum, 4);
+  return [head, ...filled];
 }
 
 /** Adds the segments up to any damage, and tells whether there was none. Another version or root counts as damage. */

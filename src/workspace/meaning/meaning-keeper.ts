@@ -138,11 +138,11 @@ export class MeaningKeeper {
     this.isBuilt = true;
     await this.update(() => index.unembeddedPaths(), cancellation);
     await index.set.compact(cancellation);
+    if (isFirst) await retireBackgroundWorkers();
     if (store.isWorthSaving && performance.now() - this.lastSaveAt > MIN_MS_BETWEEN_SAVES) {
       this.lastSaveAt = performance.now();
       await store.save(host.savesEnding);
     }
-    if (isFirst) await retireBackgroundWorkers();
   }
 
   private async begin(cancellation: Cancellation): Promise<void> {
