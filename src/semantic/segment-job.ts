@@ -8,7 +8,8 @@ import { type BuiltSegment, SegmentBuilder } from './index/segment-builder.js';
 import { decodeText, readVersion } from './index/text-file.js';
 import type { Model } from './model/model.js';
 
-const BYTES_PER_TASK = 512 << 10;
+/** Syntax trees are freed only between tasks. */
+const BYTES_PER_TASK = 192 << 10;
 
 export interface SegmentSetup {
   root: BytePath;

@@ -26,6 +26,8 @@ const QUERIES = [
   'ext4_journal_start',
 ];
 const EDITED_BYTES = [2000, 20_000, 200_000];
+/** The first edits may have to start a worker. */
+const WARM_UP_EDITS = 4;
 const GREP_EVERY_MS = 1000;
 
 const [tree, model, cacheDir, rounds] = process.argv.slice(2);
@@ -66,14 +68,14 @@ try {
   mkdirSync(folder);
   for (const bytes of EDITED_BYTES) {
     let version = 0;
-    const times = await repeat(Number(rounds), async () => {
+    const times = await repeat(WARM_UP_EDITS + Number(rounds), async () => {
       const name = `edited_${bytes}_${version++}`;
       writeFileSync(join(folder, `${bytes}.c`), `void ${name}(void)\n{\n}\n\n${source.slice(0, bytes)}`);
       const [after, again] = [await ask(name), await ask(name)];
       if (!after.value[0].text.includes(name)) throw new Error(`The edit that defines ${name} was not found.`);
       return after.ms - again.ms;
     });
-    edits.push({ bytes, ms: median(times) });
+    edits.push({ bytes, ms: median(times.slice(WARM_UP_EDITS)) });
   }
 } finally {
   rmSync(folder, { recursive: true, force: true });

@@ -9,7 +9,7 @@ import { isProse } from './file-kinds.js';
 import type { Lines } from './lines.js';
 
 /** A tree takes up to 50 times the size of its source, and a parse cannot give way to a query. */
-const MAX_PARSED_CHARACTERS = 512 << 10;
+const MAX_PARSED_CHARACTERS = 256 << 10;
 const MAX_SYNTAX_DEPTH = 32;
 
 const Cost = { Cut: 1, NoBlankLine: 2, AfterPreamble: 6, BeforeCloser: 8, InsideUnit: 20, Level: 2 } as const;
