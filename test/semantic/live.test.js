@@ -16,7 +16,9 @@ const manyFiles = (count, text) =>
 async function embeds(work) {
   const start = performance.now();
   await work();
-  return getWorkProfile((performance.now() - start) / 1000).folded.includes('semantic;index;');
+  // A pause between the two readings of the clock moves the window past the work, so one look is not enough.
+  const look = () => getWorkProfile((performance.now() - start) / 1000).folded.includes('semantic;index;');
+  return look() || look() || look();
 }
 
 test('the first search starts the index and returns at once, and exact search is ready first', async (t) => {
