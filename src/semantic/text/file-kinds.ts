@@ -2,13 +2,21 @@
 
 const anyOf = (patterns: string[], flags = 'i'): RegExp => new RegExp(patterns.join('|'), flags);
 
+const SETTINGS = String.raw`\.(json|ya?ml|toml|ini|xml|txt|conf|cfg|csv|properties|enc)`;
+/** What editors and people add to the name of a copy. */
+const COPY_ENDING = /(~|[._-](bak|backup|old|orig|save|local|\d+))+$/i;
+
 const SECRET_PATH = anyOf([
   String.raw`(^|/)\.(ssh|gnupg|aws|kube|docker|secrets?)/`,
-  String.raw`(^|/)(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[._]netrc|\.(npm|yarn|pypi)rc(\.yml)?|\.pgpass|\.my\.cnf|\.htpasswd)$`,
-  String.raw`(^|/)(\.git-credentials|\.s3cfg|\.boto|\.dockercfg|\.vault-token|kubeconfig|id_(rsa|dsa|ecdsa|ed25519)[^/.]*(\.pub)?)$`,
-  String.raw`(^|[/._-])(secrets?|credentials?|passwords|service[_-]?account[^/.]*)(\.[^/.]+)?\.(json|ya?ml|toml|ini|xml|txt|conf|cfg|csv|properties|enc)$`,
+  String.raw`(^|/)(\.(env|envrc|flaskenv|dev\.vars)([._-][^/]*)?|[._]netrc|\.(npm|yarn|pypi)rc(\.yml)?|\.pgpass|\.my\.cnf|\.htpasswd)$`,
+  String.raw`(^|/)(\.git-credentials|\.s3cfg|\.boto|\.dockercfg|\.vault-token|id_(rsa|dsa|ecdsa|ed25519)[^/.]*(\.pub)?)$`,
+  String.raw`(^|/)(\.(terraform|sentrycli)rc|\.\w+_history|wp-config\.php|(auth|token|local\.settings)\.json)$`,
+  String.raw`(^|[/.])kubeconfig(${SETTINGS})?$`,
+  String.raw`(^|[/._-])(secrets?|credentials?|passwords|api[_-]?keys?|service[_-]?account[^/.]*)(\.[^/.]+)?${SETTINGS}$`,
+  String.raw`(^|[/._-])(password|token)\.txt$`,
+  String.raw`(^|/)(secrets|credentials)/(.*${SETTINGS}|(.*/)?[^/.]+)$`,
   String.raw`(^|/)(\.?(secrets?|credentials)|client_secret[^/]*\.json)$`,
-  String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|crt|cer|ovpn|tfvars(\.json)?|tfstate(\.backup)?)$`,
+  String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|crt|cer|ovpn|tfvars(\.json)?|tfstate)$`,
 ]);
 
 const MACHINE_MADE_PATH = anyOf([
@@ -31,7 +39,9 @@ const GENERATED_MARK = anyOf(
   'im',
 );
 const HEAD_CHARACTERS = 2000;
-const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn])+(?:[\w+/]{40}|Proc-Type)/;
+/** Headers, quotes or comment marks may come before its first line. */
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:(?:\s|\\[rn])+(?:[\w+/]{40}|Proc-Type)|.{0,200}?[A-Za-z\d][A-Za-z\d+/]{59})/s;
 const LONG_LINE = 400;
 /** With more, it is code that has some data in it. */
 const MAX_SHORT_LINES_IF_MINIFIED = 50;
@@ -44,7 +54,7 @@ export function isProse(path: string): boolean {
 }
 
 export function isLeftOutByPath(path: string): boolean {
-  return SECRET_PATH.test(path) || MACHINE_MADE_PATH.test(path);
+  return SECRET_PATH.test(path.replace(COPY_ENDING, '')) || MACHINE_MADE_PATH.test(path);
 }
 
 export function isLeftOutByText(text: string, path: string): boolean {
