@@ -34,10 +34,12 @@ const GENERATED_MARK = anyOf(
   [
     String.raw`${COMMENT}[^\w\n]*(?:@generated\b|auto-?generated>|(?:auto-?|automatically )generated (?:file|by|from)\b)`,
     String.raw`${COMMENT}[^\w\n]*this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated`,
-    String.raw`${COMMENT}(?=[^\n]*\bdo not (?:edit|modify))[^\n"']*generated\b`,
+    String.raw`${COMMENT}(?=[^\n]*\bdo not (?:edit|modify)(?! (?:the |any )?generated (?!by|from)))[^\n"']*generated\b`,
   ],
   'im',
 );
+/** In prose these are headings and list items, and not comments. */
+const MARKUP_LINE = /^[ \t]*[#*].*/gm;
 const HEAD_CHARACTERS = 2000;
 /** Headers, quotes or comment marks may come before its first line. */
 const PRIVATE_KEY =
@@ -58,7 +60,9 @@ export function isLeftOutByPath(path: string): boolean {
 }
 
 export function isLeftOutByText(text: string, path: string): boolean {
-  if (GENERATED_MARK.test(text.slice(0, HEAD_CHARACTERS)) || PRIVATE_KEY.test(text)) return true;
+  const head = text.slice(0, HEAD_CHARACTERS);
+  const hasMarkup = isProse(path) && !path.endsWith('.txt');
+  if (GENERATED_MARK.test(hasMarkup ? head.replace(MARKUP_LINE, '') : head) || PRIVATE_KEY.test(text)) return true;
   // Prose may have a paragraph to a line.
   return !isProse(path) && isMinified(text);
 }
