@@ -36,6 +36,14 @@ test('a model finds what shares no word with the query', async (t) => {
   assert.deepEqual(await pathsFor(workspace, 'zebra'), []);
 });
 
+test('a tokenizer that serves only plain words leaves the others to the lexical side', async (t) => {
+  const files = modelFiles();
+  const tokenizer = JSON.stringify({ ...JSON.parse(files['tokenizer.json']), normalizer: { type: 'Unheard' } });
+  const model = makeTree({ ...files, 'tokenizer.json': tokenizer });
+  const workspace = await openMeaning(t, makeTree({ ...THINGS, 'd.txt': '重试\n' }), { model });
+  assert.deepEqual((await pathsFor(workspace, 'puppy 重试')).sort(), ['b.txt', 'd.txt']);
+});
+
 test('the ranking', async (t) => {
   const paragraph = `${'quota exceeded\n'.repeat(70)}\n`;
   const files = {

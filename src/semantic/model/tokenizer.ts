@@ -38,24 +38,36 @@ function parse(json: TokenizerJson): WordTokenizer {
   if (typeof model?.vocab !== 'object') throw new Error('its tokenizer has no vocabulary');
   const isWordPiece =
     model.type === 'WordPiece' && splitter?.type === 'BertPreTokenizer' && added.every(({ special }) => special);
-  let library = isWordPiece ? undefined : loadLibrary(json);
+  let byLibrary = isWordPiece ? undefined : loadLibrary(json);
   return {
     get size() {
       return Object.keys(model.vocab).length;
     },
     tokensOf(word) {
       if (isWordPiece && PLAIN_WORD.test(word)) return wordPieces(word, model);
-      library ??= loadLibrary(json);
-      const unknown = library.model.unk_token_id;
-      const { ids } = library.encode(word, { add_special_tokens: false });
-      return ids.filter((id): id is number => id !== undefined && id !== unknown);
+      byLibrary ??= loadLibraryLate(json);
+      return byLibrary(word);
     },
   };
 }
 
-function loadLibrary(json: TokenizerJson): LibraryTokenizer {
+function loadLibrary(json: TokenizerJson): WordTokenizer['tokensOf'] {
   const { Tokenizer } = createRequire(import.meta.url)('@huggingface/tokenizers');
-  return new Tokenizer(json, {});
+  const library: LibraryTokenizer = new Tokenizer(json, {});
+  const unknown = library.model.unk_token_id;
+  return (word) => {
+    const { ids } = library.encode(word, { add_special_tokens: false });
+    return ids.filter((id): id is number => id !== undefined && id !== unknown);
+  };
+}
+
+/** The model is in use by now, so if the library refuses it, the words that need the library are unknown. */
+function loadLibraryLate(json: TokenizerJson): WordTokenizer['tokensOf'] {
+  try {
+    return loadLibrary(json);
+  } catch {
+    return () => [];
+  }
 }
 
 /** The longest piece first. A word that cannot be covered is unknown as a whole. */
