@@ -75,12 +75,16 @@ function showStatus(bar: ProgressBar, status: WorkspaceStatus): void {
 
 function show({ path, startLine, endLine, text, matchedBy }: SemanticMatch, root: string, color: boolean): string {
   const language = color ? languageOfFile(path) : undefined;
-  // A file's control characters must not reach the terminal.
-  const code = text.replaceAll('\r\n', '\n').replace(/[^\P{Cc}\t\n]/gu, '\ufffd');
+  const code = printable(text.replaceAll('\r\n', '\n'));
   const lines = (language ? highlight(code, language, COLORS).text : code).split('\n');
   const numbered = lines.map((line, at) =>
     `${green(`${startLine + at}`.padStart(`${endLine}`.length), color)}  ${line}`.trimEnd(),
   );
-  const place = `${magenta(relative('.', resolve(root, path)), color)}:${startLine}-${endLine}`;
+  const place = `${magenta(printable(relative('.', resolve(root, path))), color)}:${startLine}-${endLine}`;
   return `${place}  ${dim(`(${matchedBy.join(', ')})`, color)}\n${numbered.join('\n')}\n`;
+}
+
+/** The control characters of a file, or of its name, must not reach the terminal. */
+function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\t\n]/gu, '\ufffd');
 }

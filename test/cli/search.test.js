@@ -20,6 +20,11 @@ test('search prints numbered lines under paths from the working folder, and exit
   assert.deepEqual([status, stderr], [2, 'underpin: "nowhere" does not exist\n']);
 });
 
+test("search shows no control character of a file's name", { skip: process.platform === 'win32' }, () => {
+  const options = { cwd: makeTree({ 'a\x1b[2J.txt': 'dog\n' }), env: { UNDERPIN_CACHE_DIR: makeTree() } };
+  assert.equal(underpin(['search', 'dog'], options).stdout, 'a\ufffd[2J.txt:1-1  (lexical)\n1  dog\n');
+});
+
 test('search --json prints the result with its root', () => {
   const [root, env] = [makeTree(files), { UNDERPIN_MODEL: makeTree(modelFiles()) }];
   const { stdout } = underpin(['search', 'puppy', root, '--json', '-n', '1', '--cache-dir', makeTree()], { env });
