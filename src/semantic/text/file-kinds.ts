@@ -11,10 +11,10 @@ const SECRET_PATH = anyOf([
   String.raw`(^|/)(\.(env|envrc|flaskenv|dev\.vars)([._-][^/]*)?|[._]netrc|\.(npm|yarn|pypi)rc(\.yml)?|\.pgpass|\.my\.cnf|\.htpasswd)$`,
   String.raw`(^|/)(\.git-credentials|\.s3cfg|\.boto|\.dockercfg|\.vault-token|id_(rsa|dsa|ecdsa|ed25519)[^/.]*(\.pub)?)$`,
   String.raw`(^|/)(\.(terraform|sentrycli)rc|\.\w+_history|wp-config\.php|(auth|token|local\.settings)\.json)$`,
-  String.raw`(^|[/.])kubeconfig(${SETTINGS})?$`,
+  `(^|[/.])kubeconfig(${SETTINGS})?$`,
   String.raw`(^|[/._-])(secrets?|credentials?|passwords|api[_-]?keys?|service[_-]?account[^/.]*)(\.[^/.]+)?${SETTINGS}$`,
   String.raw`(^|[/._-])(password|token)\.txt$`,
-  String.raw`(^|/)(secrets|credentials)/(.*${SETTINGS}|(.*/)?[^/.]+)$`,
+  `(^|/)(secrets|credentials)/(.*${SETTINGS}|(.*/)?[^/.]+)$`,
   String.raw`(^|/)(\.?(secrets?|credentials)|client_secret[^/]*\.json)$`,
   String.raw`\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|gpg|asc|crt|cer|ovpn|tfvars(\.json)?|tfstate)$`,
 ]);
