@@ -16,8 +16,6 @@ Object.assign(process.env, {
   GIT_COMMITTER_EMAIL: 'test@example.com',
 });
 delete process.env.UNDERPIN_OVERLAY;
-// Reading these would triple the time that each child Node takes to start.
-delete process.env.NODE_EXTRA_CA_CERTS;
 
 export const COMMIT_ALL = 'git init -q -b main --template= && git add -A && git commit -qm first';
 
