@@ -1,4 +1,5 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -21,10 +22,33 @@ export async function buildBundle(dist) {
     splitting: true,
     // A chunk is made for each set of entries that share code. With the engine in every entry, it stays one file.
     inject: ['./search/search-job.js'],
+    plugins: [wholeLibrary(fileURLToPath(new URL('index.js', dist)))],
     format: 'esm',
     platform: 'node',
     packages: 'external',
     logLevel: 'warning',
   });
   writeFileSync(new URL('index.js', dist), "export * from './bundle/index.js';\n");
+}
+
+/**
+ * Makes the command line, and each part that is loaded at first use, import the whole library. Each would otherwise
+ * cut the library into more chunks, by what it shares of it.
+ * @param {string} library
+ * @returns {import('esbuild').Plugin}
+ */
+function wholeLibrary(library) {
+  const parts = new Set([resolve(library, '../cli/main.js')]);
+  return {
+    name: 'whole-library',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) => {
+        if (kind === 'dynamic-import') parts.add(resolve(resolveDir, path));
+        return undefined;
+      });
+      bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
+        parts.has(path) ? { contents: `import ${JSON.stringify(library)};\n${readFileSync(path, 'utf8')}` } : undefined,
+      );
+    },
+  };
 }
