@@ -59,12 +59,13 @@ for (const command of commands) {
     const { value } = await timeOutput(spawned, `TIMEFORMAT=%R; time { ${command}; } > /dev/null`);
     return { ms: Number(value) * 1000, value };
   };
-  let agrees = true;
-  const entrants = [...runners.map((run) => () => timeOutput(run, command)), insideBash];
-  const ms = await race(Number(calls), entrants, (outputs) => {
-    agrees &&= outputs[0] === outputs[2];
-  });
-  results.push({ ms: ms.slice(0, 3), firstMs, insideBashMs: ms[3], agrees });
+  // A fork leaves this process's memory to be faulted in again, so the shells inside it do not take turns with forks.
+  const [own, peer, child] = runners.map((run) => () => timeOutput(run, command));
+  const outputs = new Set<string>();
+  const note = ([output]: string[]): unknown => outputs.add(output);
+  const inProcess = await race(Number(calls), [own, peer], note);
+  const [spawnedMs, insideBashMs] = await race(Number(calls), [child, insideBash], note);
+  results.push({ ms: [...inProcess, spawnedMs], firstMs, insideBashMs, agrees: outputs.size === 1 });
 }
 await ours.close();
 // pi-natives' threads would keep the process alive.
