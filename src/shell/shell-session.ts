@@ -1,8 +1,9 @@
 // The runs of one `Shell`: their queue, their cancellation, and what lasts from one to the next.
+import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { toBytePath, toText } from '../os/byte-path.js';
+import { toBytePath, toFsPath, toText } from '../os/byte-path.js';
 import { Cancellation } from '../runtime/cancellation.js';
 import { quoted, systemErrorCode, UnderpinError } from '../runtime/errors.js';
 import { describeSystemError } from '../runtime/system-error.js';
@@ -54,7 +55,7 @@ export class ShellSession {
     });
     if (aborted.aborted || options.signal?.aborted) return result(false);
 
-    const cancellation = new Cancellation(options);
+    const cancellation = options.signal || options.timeoutMs != null ? new Cancellation(options) : undefined;
     let ending: Promise<void> | undefined;
     let hasStarted = false;
     let stop = (): void => {};
@@ -64,7 +65,7 @@ export class ShellSession {
         if (!hasStarted) resolveEarly(undefined);
       };
     });
-    const leave = cancellation.onStop(stop);
+    const leave = cancellation?.onStop(stop);
     aborted.addEventListener('abort', stop);
     const turn = this.queue.then(async () => {
       if (ending) return undefined;
@@ -77,10 +78,10 @@ export class ShellSession {
 
     try {
       const status = await keepingAlive(Promise.race([turn, stoppedWhileWaiting]));
-      return result(status === undefined && cancellation.timedOut, status);
+      return result(status === undefined && cancellation?.timedOut === true, status);
     } finally {
-      leave();
-      cancellation.close();
+      leave?.();
+      cancellation?.close();
     }
   }
 
@@ -127,6 +128,8 @@ export class ShellSession {
   private enter(cwd: string): void {
     try {
       const folder = resolve(this.shell.cwd, toBytePath(cwd));
+      // Callers pass it with every run, and resolving its links each time would show in a short command's time.
+      if (folder === this.shell.realCwd && folder === this.shell.cwd && existsSync(toFsPath(folder))) return;
       const previous = this.shell.setting('OLDPWD');
       moveTo(this.shell, folder);
       // `cd -` undoes only the script's own moves.
