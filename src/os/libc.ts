@@ -2,6 +2,9 @@
 import { createRequire } from 'node:module';
 import { getSystemErrorName } from 'node:util';
 
+export const AT_FDCWD = -100;
+export const AT_SYMLINK_NOFOLLOW = 0x100;
+export const STATX_BASIC_STATS = 0x7ff;
 export const O_CLOEXEC = 0o2000000;
 export const STATFS_BYTES = 120;
 

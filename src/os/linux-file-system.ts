@@ -2,14 +2,11 @@ import { constants } from 'node:fs';
 import { constants as system } from 'node:os';
 import { type BytePath, toBytePath } from './byte-path.js';
 import type { Entry, FileSystem, FolderHandle, Kind, NewTime, Place, Status } from './file-system.js';
-import { type Libc, O_CLOEXEC } from './libc.js';
+import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, type Libc, O_CLOEXEC, STATX_BASIC_STATS } from './libc.js';
 import { portableFileSystem } from './portable-file-system.js';
 
-const AT_FDCWD = -100;
-const AT_SYMLINK_NOFOLLOW = 0x100;
 const AT_REMOVEDIR = 0x200;
 const AT_NO_AUTOMOUNT = 0x800;
-const STATX_BASIC_STATS = 0x7ff;
 const RENAME_NOREPLACE = 1;
 const SEEK_DATA = 3;
 const PATH_MAX = 4096;

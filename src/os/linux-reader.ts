@@ -12,12 +12,17 @@ import {
   type OpenFolder,
 } from './file-reader.js';
 import { Stamp } from './file-stamp.js';
-import { DISK_FILE_SYSTEMS, type Libc, O_CLOEXEC, STATFS_BYTES } from './libc.js';
+import {
+  AT_FDCWD,
+  AT_SYMLINK_NOFOLLOW,
+  DISK_FILE_SYSTEMS,
+  type Libc,
+  O_CLOEXEC,
+  STATFS_BYTES,
+  STATX_BASIC_STATS,
+} from './libc.js';
 
-const AT_FDCWD = -100;
-const AT_SYMLINK_NOFOLLOW = 0x100;
 const AT_EMPTY_PATH = 0x1000;
-const STATX_BASIC_STATS = 0x7ff;
 
 // struct statx, in 32-bit words
 const STATX_BYTES = 256;
