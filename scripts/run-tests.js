@@ -8,7 +8,7 @@ import { join } from 'node:path';
 /** Node applies it to each test, and in older releases to each file as a whole. */
 const TIMEOUT_MS = 600_000 * Math.max(1, Number(process.env.TEST_SCALE ?? 1));
 
-/** These take minutes, so they run only when a path is given, as CI gives `test`. */
+/** With no path, the run is a quick one: it leaves out these files, and draws half the random cases. CI gives `test`. */
 const LONG = [join('test', 'browser', 'page.test.js'), join('test', 'engines', 'isolation', 'zfs.test.js')];
 
 const args = process.argv.slice(2);
@@ -16,6 +16,7 @@ const flags = args.filter((arg) => arg.startsWith('--'));
 const paths = args.filter((arg) => !arg.startsWith('--'));
 const files =
   paths.length > 0 ? paths.flatMap(testFilesAt) : testFilesAt('test').filter((file) => !LONG.includes(file));
+if (paths.length === 0) process.env.TEST_SCALE ??= '0.5';
 const reporters = flags.some((flag) => flag.startsWith('--test-reporter=')) ? [] : ['spec'];
 if (process.env.TEST_SKIPS !== undefined) reporters.push(new URL('skip-reporter.js', import.meta.url).href);
 
@@ -24,7 +25,7 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 
 const reporting = reporters.flatMap((name) => [`--test-reporter=${name}`, '--test-reporter-destination=stdout']);
 // Many tests wait for processes, so a small machine is kept busy only by more files than cores. A given flag comes later, and wins.
-const concurrency = `--test-concurrency=${Math.max(3, availableParallelism() - 1)}`;
+const concurrency = `--test-concurrency=${Math.max(4, availableParallelism() - 1)}`;
 const options = ['--test', concurrency, `--test-timeout=${TIMEOUT_MS}`, ...reporting, ...flags];
 const { status } = spawnSync(process.execPath, [...options, ...files], { stdio: 'inherit' });
 process.exit(status ?? 1);
