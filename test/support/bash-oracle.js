@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { skipWithout } from './needs.js';
+import { seeded } from './property.js';
 import { makeTree } from './tree.js';
 
 const MARK = '\x01end of case\x02';
@@ -17,8 +18,7 @@ export function word(text) {
 
 /** Seeded values, for cases that go to bash in one batch. TEST_SEED and TEST_SCALE apply. */
 export function samples(arbitrary, count) {
-  const numRuns = Math.ceil(count * Number(process.env.TEST_SCALE ?? 1));
-  return fc.sample(arbitrary, { seed: Number(process.env.TEST_SEED ?? 1), numRuns });
+  return fc.sample(arbitrary, seeded(count));
 }
 
 /** Up to `maxLength` of these pieces, joined. */

@@ -1,5 +1,6 @@
 // Deep and long texts for parsers: some tokens repeated, a middle, and other tokens repeated as often.
 import fc from 'fast-check';
+import { seeded } from './property.js';
 
 /** A shape is `{ before, open, middle, close, length }`. The pairs are tried as they are, and mixed with the tokens. */
 export function shapesOf({ pairs, tokens, lengths }) {
@@ -23,6 +24,5 @@ export function textOf({ before, open, middle, close, length }) {
 
 /** Seeded like `checkProperty`. Shrinking is left out, since each try can take seconds. */
 export function sampleShapes(alphabet, runs) {
-  const numRuns = Math.ceil(runs * Number(process.env.TEST_SCALE ?? 1));
-  return fc.sample(shapesOf(alphabet), { seed: Number(process.env.TEST_SEED ?? 1), numRuns });
+  return fc.sample(shapesOf(alphabet), seeded(runs));
 }

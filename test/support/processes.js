@@ -49,10 +49,6 @@ export function openDescriptorCount() {
   return readdirSync('/dev/fd').length;
 }
 
-export function scaled(count) {
-  return Math.ceil(count * Number(process.env.TEST_SCALE ?? 1));
-}
-
 /**
  * Scripts for `sh`. Each prints the pid of a process that is hard to end, and that ends by itself in a minute. Only
  * Linux has `setsid`, and shows every environment.

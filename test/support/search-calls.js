@@ -1,6 +1,7 @@
 // Seeded calls of grep and sed, as lists of arguments, and the files that they read.
 import assert from 'node:assert/strict';
 import { test } from './needs.js';
+import { scaled } from './property.js';
 import { sameAsBash } from './shell.js';
 import { chooser } from './workspace.js';
 
@@ -132,7 +133,7 @@ export function sedCall(random, utf8) {
 /** Seeded commands for each locale. */
 export function generatedScripts(makeCall, count) {
   const quoted = (argument) => `'${argument.replaceAll("'", `'\\''`)}'`;
-  const total = Math.ceil(count * Number(process.env.TEST_SCALE ?? 1));
+  const total = scaled(count);
   return ['C', 'C.UTF-8'].map((locale, half) => {
     const calls = Array.from({ length: total }, (_, index) => makeCall(chooser(index * 2 + half), locale !== 'C'));
     return { locale, commands: calls.map((call) => call.map(quoted).join(' ')) };

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fuzzyFind, getWorkProfile, glob, grep, openWorkspace } from '../../dist/index.js';
 import { needs } from './needs.js';
+import { SEED } from './property.js';
 import { makeTree } from './tree.js';
 
 const COLD = { grep, glob, fuzzyFind };
@@ -88,7 +89,7 @@ export function nextStatus(workspace, test) {
 
 /** A seeded source of choices. */
 export function chooser(seed) {
-  let state = seed * 7919 + Number(process.env.TEST_SEED ?? 1);
+  let state = seed * 7919 + SEED;
   const below = (count) => {
     state = (state + 0x9e3779b9) | 0;
     const mixed = Math.imul(state ^ (state >>> 16), 0x21f0aaad);

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { decode, encode } from '../../../dist/base/runtime/array-codec.js';
+import { checkProperty } from '../../support/property.js';
 
 const copy = (value, shift = 0) => decode(Buffer.concat([new Uint8Array(shift), ...encode(value)]).subarray(shift));
 
@@ -14,10 +15,9 @@ test('data comes back equal, wherever its bytes lie', () => {
   ];
   const key = fc.constantFrom('a', 'of', '7', '1', '', '__proto__');
   const anything = fc.anything({ values: leaves, key, withMap: true, withSet: true, maxDepth: 3 });
-  const settings = { seed: Number(process.env.TEST_SEED ?? 1), numRuns: 200 * Number(process.env.TEST_SCALE ?? 1) };
-  fc.assert(
+  checkProperty(
     fc.property(anything, fc.nat(8), (value, shift) => assert.deepEqual(copy([value, value], shift), [value, value])),
-    settings,
+    200,
   );
 });
 

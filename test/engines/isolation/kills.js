@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { apply } from '../../../dist/engines/isolation/calls.js';
 import { isoDiff } from '../../../dist/index.js';
+import { SEED, scaled } from '../../support/property.js';
 import { calls } from './interlude.js';
 import { describeTree, sh } from './trees.js';
 
@@ -34,10 +35,9 @@ function killedAt(count, call, lower, view) {
 }
 
 export async function survivesKills({ kind, volume, original, start }) {
-  const seed = Number(process.env.TEST_SEED ?? 1) * 100 + kind + (volume.driver === 'fuse' ? 10 : 0);
-  const numRuns = Math.ceil(Number(process.env.TEST_SCALE ?? 1));
+  const seed = SEED * 100 + kind + (volume.driver === 'fuse' ? 10 : 0);
   const points = fc.noBias(fc.tuple(fc.nat(APPLY_CALLS), fc.nat(ROLLBACK_CALLS)));
-  for (const [inApply, inRollback] of fc.sample(points, { seed, numRuns })) {
+  for (const [inApply, inRollback] of fc.sample(points, { seed, numRuns: scaled(1) })) {
     const lower = original(FILES);
     const view = await start(lower);
     sh(view, CHANGES);

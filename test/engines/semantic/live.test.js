@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import { getWorkProfile } from '../../../dist/index.js';
+import { scaled } from '../../support/property.js';
 import { modelFiles, openSemantic, pathsFor, SYNONYMS, THINGS } from '../../support/semantic.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
 import { chooser, filler, indexFilesIn, nextStatus, open, openReady, shell } from '../../support/workspace.js';
@@ -77,7 +78,7 @@ for (const native of ['1', '0']) {
       mkdirSync(folder);
     };
     const live = await openSemantic(t, root, { model });
-    for (let round = 0; round < 3 * Number(process.env.TEST_SCALE ?? 1); round++) {
+    for (let round = 0; round < scaled(3); round++) {
       const query = `${pick(words)} ${pick(words)} retry`;
       for (let step = 0; step < 15; step++) {
         for (let count = below(3); count >= 0; count--)

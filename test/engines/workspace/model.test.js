@@ -4,6 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { test } from 'node:test';
 import { astEdit, astGrep, Shell } from '../../../dist/index.js';
+import { scaled } from '../../support/property.js';
 import { runIn } from '../../support/shell.js';
 import { makeTree } from '../../support/tree.js';
 import { simulateWindowsWatcher } from '../../support/windows-watcher.js';
@@ -15,7 +16,7 @@ const WORDS = ['amber_falcon', 'birchLantern', 'CEDAR_MEADOW', 'dusky-harbor', '
 const NAMES = ['a.c', 'a', 'a-b', 'b.log', 'c.h', '.dot', 'naïve.md', 'two words'];
 const FOLDERS = ['a', 'src', 'out', '.cfg', 'a.d', 'node_modules'];
 const RULES = ['*.log', 'out/', '/src', '!b.log', 'a*', '*.h', '!*/', '**/a.d/*', '.gitignore'];
-const STEPS = Math.ceil(90 * Number(process.env.TEST_SCALE ?? 1));
+const STEPS = scaled(90);
 
 const quote = (text) => `'${text}'`;
 

@@ -3,33 +3,22 @@ import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, before, test } from 'node:test';
+import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { binPath } from '../../support/cli.js';
 import { PNG } from '../../support/images.js';
-import { isSummaryRequest, startModelServer } from '../../support/model-server.js';
+import { isSummaryRequest } from '../../support/model-server.js';
 import { until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
-import { openFolder } from './folder.js';
+import { openScriptedFolder } from './folder.js';
 
 const image = { mimeType: 'image/png', data: PNG.toString('base64') };
 /** The replies to give next. After them, every request is answered. */
 const replies = [];
-let server, folder, client, model;
-
-before(async () => {
-  server = await startModelServer(
-    (body) => replies.shift() ?? (isSummaryRequest(body) ? 'We chose quokkas.' : 'Done.'),
-  );
-  model = { id: 'm', baseUrl: server.baseUrl, vision: true };
-  folder = await openFolder({ model });
-  client = await folder.connect();
-});
-
-after(async () => {
-  await folder.close();
-  await server.close();
-});
+const { server, model, folder, client } = await openScriptedFolder(
+  (body) => replies.shift() ?? (isSummaryRequest(body) ? 'We chose quokkas.' : 'Done.'),
+  { vision: true },
+);
 
 const lastSent = () => JSON.stringify(server.requests.at(-1).messages);
 const rolesOf = async (sessionId) => (await client.stored(sessionId)).messages.map(({ role }) => role).join(' ');

@@ -1,9 +1,13 @@
 // A data folder with its orchestrator in this process, and real children.
+import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { after } from 'node:test';
 import { attach } from '../../../dist/sessions/orchestrator/attach.js';
 import { binPath } from '../../support/cli.js';
+import { startModelServer } from '../../support/model-server.js';
+import { isRunning } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
 import { clientOn } from './client.js';
 
@@ -60,6 +64,19 @@ export async function openFolder({ dataDir = makeTree(), children = watchedComma
       return () => limit('unlimited');
     },
   };
+}
+
+/** A folder and a client for all the tests of a file, with a model that follows this script. */
+export async function openScriptedFolder(script, modelFields) {
+  const server = await startModelServer(script);
+  const model = { id: 'm', baseUrl: server.baseUrl, ...modelFields };
+  const folder = await openFolder({ model });
+  after(async () => {
+    await folder.close();
+    await server.close();
+    assert.deepEqual([...folder.pids('host'), ...folder.pids('agent')].filter(isRunning), []);
+  });
+  return { server, model, folder, client: await folder.connect() };
 }
 
 /** The checkpoints that are on disk now. */

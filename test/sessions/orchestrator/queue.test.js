@@ -2,35 +2,25 @@
 import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, before, test } from 'node:test';
-import { startModelServer } from '../../support/model-server.js';
+import { test } from 'node:test';
 import { until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
-import { openFolder } from './folder.js';
+import { openFolder, openScriptedFolder } from './folder.js';
 
 const KEY = 'sk-test-0123456789abcdef';
 const root = makeTree({ 'a.txt': 'alpha\n' });
 /** By the text of the latest user message: the reply to give once. Any other is `Done.` */
 const replies = new Map();
-let server, folder, client, model;
-
-before(async () => {
-  server = await startModelServer(({ messages }) => {
+let { server, model, folder, client } = await openScriptedFolder(
+  ({ messages }) => {
     const { content } = messages.findLast(({ role }) => role === 'user');
     const text = content[0].text ?? content;
     const reply = replies.get(text) ?? 'Done.';
     replies.delete(text);
     return reply;
-  });
-  model = { id: 'm', baseUrl: server.baseUrl, apiKey: KEY };
-  folder = await openFolder({ model });
-  client = await folder.connect();
-});
-
-after(async () => {
-  await folder.close();
-  await server.close();
-});
+  },
+  { apiKey: KEY },
+);
 
 const add = (sessionId, text, more, by = client) =>
   by.request('queue.add', { sessionId, messageId: text, text, ...more });
@@ -136,7 +126,7 @@ test('a full queue, an unknown session and a client with no model are refused, a
   assert.equal(existsSync(filesOf(sessionId)), false);
 });
 
-test('after a restart the queue is paused, less what was already sent, and bad files are reported', async () => {
+test('after a restart the queue is paused, less what was already sent, and bad files are reported', async (t) => {
   const { sessionId } = await heldSession();
   const newer = await client.newSession(root);
   await add(sessionId, 'kept');
@@ -155,6 +145,7 @@ test('after a restart the queue is paused, less what was already sent, and bad f
   plant(newer, '1.json', '{"format":"underpin-queued-message","version":2}');
 
   folder = await openFolder({ model, dataDir: folder.dataDir });
+  t.after(() => folder.close());
   client = await folder.connect();
   await client.follow(sessionId);
   assert.deepEqual(await queued(sessionId), ['(kept)', '(stored)']);

@@ -2,14 +2,13 @@
 import assert from 'node:assert/strict';
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, before, test } from 'node:test';
+import { test } from 'node:test';
 import { NO_MODEL_HELP } from '../../../dist/sessions/protocol/errors.js';
-import { startModelServer } from '../../support/model-server.js';
 import { has } from '../../support/needs.js';
 import { isRunning, until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
 import { textOf } from './client.js';
-import { linesIn, openFolder, pidPrinted, waitingCommand } from './folder.js';
+import { linesIn, openScriptedFolder, pidPrinted, waitingCommand } from './folder.js';
 
 const KEY = 'sk-test-0123456789abcdef';
 const root = makeTree({ 'a.txt': 'alpha\n' });
@@ -17,24 +16,14 @@ const never = () => new Promise(() => {});
 const bash = (command, id) => ({ name: 'bash', args: { command }, id });
 /** By the text of the latest prompt: the replies still to give. */
 const scripts = new Map();
-let server, folder, client, model;
-
-before(async () => {
-  process.env.OPENAI_API_KEY = KEY;
-  server = await startModelServer(({ messages }) => {
+process.env.OPENAI_API_KEY = KEY;
+const { server, model, folder, client } = await openScriptedFolder(
+  ({ messages }) => {
     const { content } = messages.findLast(({ role }) => role === 'user');
     return scripts.get(content[0].text ?? content)?.shift() ?? 'Done.';
-  });
-  model = { id: 'm', baseUrl: server.baseUrl, apiKey: KEY };
-  folder = await openFolder({ model });
-  client = await folder.connect();
-});
-
-after(async () => {
-  await folder.close();
-  await server.close();
-  assert.deepEqual([...folder.pids('host'), ...folder.pids('agent')].filter(isRunning), []);
-});
+  },
+  { apiKey: KEY },
+);
 
 function start(sessionId, replies, more) {
   const text = `Prompt ${scripts.size}`;

@@ -4,27 +4,27 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { batchLine, joinedArguments, splitCommandLine } from '../../../../dist/base/os/windows/command-line.js';
 import { splitWindowsList, windowsPath } from '../../../../dist/base/os/windows/paths.js';
+import { checkProperty } from '../../../support/property.js';
 
-const SEED = { seed: Number(process.env.TEST_SEED ?? 1), numRuns: 500 * Number(process.env.TEST_SCALE ?? 1) };
 const words = fc.array(fc.string({ unit: fc.constantFrom(...'a \t"\\&|<>^()%!=,;'), maxLength: 8 }), { maxLength: 4 });
 
 test('a command line splits into the arguments that it was joined from', () => {
-  fc.assert(
+  checkProperty(
     fc.property(words, (args) =>
       assert.deepEqual(splitCommandLine(joinedArguments({ args, isVerbatim: false })), args),
     ),
-    SEED,
+    500,
   );
 });
 
 test("nothing that cmd.exe acts on lies outside the quotes of a batch file's line", () => {
-  fc.assert(
+  checkProperty(
     fc.property(words, (args) => {
       fc.pre(!args.join().includes('%='));
       const outside = batchLine('C:\\a&b\\x.cmd', args, '@node x.js %*', {}).replace(/"[^"]*"/g, '');
       assert.match(outside, /^[a \\]*$/);
     }),
-    SEED,
+    500,
   );
 });
 

@@ -6,10 +6,8 @@ import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { astEdit } from '../../../../dist/index.js';
+import { SEED, scaled } from '../../../support/property.js';
 import { makeTree } from '../../../support/tree.js';
-
-const SEED = Number(process.env.TEST_SEED ?? 1);
-const SCALE = Number(process.env.TEST_SCALE ?? 1);
 
 /** A program around a piece of code, at `§`. */
 const PROGRAMS = {
@@ -105,7 +103,7 @@ function sample(forms, statement) {
   const isValid = (parts) => !/^(new|\[\*)/.test(parts[0]) && !/(=>|lambda|function).*await/.test(parts.join());
   const triples = fc.sample(fc.tuple(form, form, form).filter(isValid), {
     seed: SEED,
-    numRuns: Math.ceil(300 * SCALE),
+    numRuns: scaled(300),
   });
   const fill = (outer, inner) => outer.replace('§', () => inner);
   return {

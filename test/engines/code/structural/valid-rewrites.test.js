@@ -6,10 +6,9 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { astEdit } from '../../../../dist/index.js';
+import { SEED, scaled } from '../../../support/property.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
 
-const SEED = Number(process.env.TEST_SEED ?? 1);
-const SCALE = Number(process.env.TEST_SCALE ?? 1);
 const LIST_TEMPLATES = [
   'g($$$A, z)',
   'g(z, $$$A)',
@@ -120,7 +119,7 @@ for (const [extension, { items, places, templates, check }] of Object.entries(LA
     const written = [];
     let changes = 0;
     for (const [round, [pattern, template]] of rewrites.entries()) {
-      const sources = fc.sample(program, { seed: SEED * 1000 + round, numRuns: Math.ceil(6 * SCALE) });
+      const sources = fc.sample(program, { seed: SEED * 1000 + round, numRuns: scaled(6) });
       const path = join(folder, `${round}`);
       writeFiles(folder, Object.fromEntries(sources.map((text, index) => [`${round}/${index}.${extension}`, text])));
       const result = await astEdit({ path, rewrites: { [pattern]: template }, dryRun: false });

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { runScript } from '../../../support/child.js';
+import { seeded } from '../../../support/property.js';
 
 /** What `astMatch` and `summarizeCode` make of a source, which is given as an expression. */
 function attempt(lang, source, pattern = `'f($A)'`) {
@@ -61,8 +62,7 @@ test('any string of tokens is a pattern or an invalid one', () => {
       selector: fc.constantFrom(null, null, null, null, null, 'identifier', 'ERROR', '(', '\\0'),
     });
     const outcomes = new Set();
-    const runs = { seed: Number(process.env.TEST_SEED ?? 1), numRuns: 600 * Number(process.env.TEST_SCALE ?? 1) };
-    for (const { pattern, ...options } of fc.sample(cases, runs)) {
+    for (const { pattern, ...options } of fc.sample(cases, ${JSON.stringify(seeded(600))})) {
       const call = underpin.astMatch({ ...options, source: 'f(f, {}); [f]; <f>', patterns: [pattern], includeMeta: true });
       outcomes.add(await call.then(() => 'ran', (error) => error.code ?? error.stack));
     }

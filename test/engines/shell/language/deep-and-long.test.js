@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { Shell } from '../../../../dist/index.js';
-import { checkProperty } from '../../../support/property.js';
+import { checkProperty, SEED } from '../../../support/property.js';
 import { runEmbedded, runIn } from '../../../support/shell.js';
 import { makeTree } from '../../../support/tree.js';
 import { SHAPES, WRAPPERS } from './shapes.js';
@@ -24,8 +24,7 @@ async function assertSurvives(script, cwd) {
 
 test('each construct, repeated or nested up to thousands of times', async () => {
   const cwd = makeTree();
-  const seed = Number(process.env.TEST_SEED ?? 1);
-  const sizes = fc.sample(fc.constantFrom(250, 260, 300, 600, 1500), { seed, numRuns: SHAPES.length });
+  const sizes = fc.sample(fc.constantFrom(250, 260, 300, 600, 1500), { seed: SEED, numRuns: SHAPES.length });
   for (const [index, shape] of SHAPES.entries()) await assertSurvives(shape(sizes[index]), cwd);
 });
 

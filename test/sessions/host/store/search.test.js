@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { checkProperty } from '../../../support/property.js';
+import { checkProperty, SEED } from '../../../support/property.js';
 import { ScratchStore, say } from './scratch-store.js';
 
 async function storeOf(contents, role) {
@@ -101,7 +101,7 @@ test('every stretch of a long message is found, however far apart its words are'
 
 test('a search finds exactly the messages that hold its words', async () => {
   const texts = fc.string({ unit: fc.constantFrom(...'abé界😀"* '), maxLength: 12 });
-  const contents = fc.sample(texts, { seed: Number(process.env.TEST_SEED ?? 1), numRuns: 60 });
+  const contents = fc.sample(texts, { seed: SEED, numRuns: 60 });
   const scratch = await storeOf(contents);
   await checkProperty(
     fc.asyncProperty(texts, async (text) => {
