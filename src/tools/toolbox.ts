@@ -76,7 +76,6 @@ export class Toolbox {
     this.#shell = new ToolShell(
       { ...options, ...folders },
       {
-        ...folders,
         roots: this.#sandboxRoots,
         excluded: this.#allowedFolders.excluded,
         allowedHosts: options.allowedHosts ?? [],
@@ -218,7 +217,7 @@ export class Toolbox {
   }
 
   #obstacleInSandbox(path: string, written: string, risk: Risk): string | undefined {
-    if (this.#isInSandboxTemporary(path)) return undefined;
+    if (this.#isInSandboxTemporary(path) || (risk === 'read' && this.#shell.overflow.holds(path))) return undefined;
     if (this.#allowedFolders.excludes(path)) return 'is hidden by the sandbox';
     return risk === 'read' ? undefined : whyNotWritable(path, written, this.#sandboxRoots);
   }

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import {
   closeSync,
   existsSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
@@ -168,13 +169,14 @@ test("past 1 GiB the oldest output goes, also an earlier shell's, and nothing el
 });
 
 test('a kept temporary folder outlives its toolbox, until one is made a week later', async (t) => {
-  const temporary = makeTree({ 'underpin-output-recent/a': '', 'underpin-output-of-mine/a': '' });
   const { run, toolbox } = await openColdTools(t, {}, { overflowDir: undefined, keepOverflow: true });
   const { TMPDIR = '' } = process.env;
-  process.env.TMPDIR = temporary;
+  process.env.TMPDIR = makeTree();
   t.after(() => Object.assign(process.env, { TMPDIR }));
   const kept = dirname((await run('bash', { command: 'seq 2001' })).details.fullOutputPath);
   await toolbox.close();
+  const temporary = dirname(kept);
+  for (const name of ['recent', 'of-mine']) mkdirSync(join(temporary, `underpin-output-${name}`));
   for (const name of readdirSync(temporary)) setAge(join(temporary, name), name.endsWith('recent') ? 6 : 8);
   assert.ok(existsSync(kept));
   const next = new OverflowFolder(undefined);

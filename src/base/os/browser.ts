@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { quoted, systemErrorCode } from '../runtime/errors.js';
 import { describeSystemError } from '../runtime/system-error.js';
+import { makePrivateFolderIn } from './private-folder.js';
 
 /** How long the file is kept, for a browser that has yet to start. */
 const KEEP_MS = 120_000;
@@ -34,7 +35,7 @@ export async function openInBrowser(link: string): Promise<void> {
 function writeRedirect(link: string): string {
   // A browser that is a snap, as Ubuntu's is, can read neither the temporary folder nor a hidden one.
   const snaps = join(homedir(), 'snap');
-  const folder = mkdtempSync(join(existsSync(snaps) ? snaps : tmpdir(), 'underpin-open-'));
+  const folder = mkdtempSync(join(makePrivateFolderIn(existsSync(snaps) ? snaps : tmpdir()), 'underpin-open-'));
   const remove = () => rmSync(folder, { recursive: true, force: true });
   process.once('exit', remove);
   setTimeout(remove, KEEP_MS).unref();

@@ -2,13 +2,13 @@
 // The user's own caches stay read-only, since what is in them runs outside later.
 import { createHash } from 'node:crypto';
 import { mkdirSync, mkdtempSync, utimesSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
+import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { cacheFolder } from '../../base/os/app-folders.js';
 import { toBytePath } from '../../base/os/byte-path.js';
 import { statOf, throughLinks } from '../../base/os/paths.js';
-import { isPrivateFolder } from '../../base/os/private-folder.js';
+import { makePrivateFolderIn, privateFolderIn } from '../../base/os/private-folder.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { readSmallFile } from '../../engines/files/small-file.js';
 import { removeTree } from '../../engines/isolation/file-operations.js';
@@ -33,25 +33,24 @@ const CACHES = {
 };
 
 export class PrivateFolders {
-  /** It holds the temporary folders of all the user's sandboxes, and is hidden in each. */
-  readonly parent: string;
-  /** This sandbox's part of that, for files that it may not change. */
+  /** It is hidden, and holds the files that the sandbox may not change. */
   readonly own: string;
   readonly temporary: string;
   /** It is kept for the project's next sandbox. */
   readonly caches: string;
 
   constructor(root: string) {
-    this.parent = join(throughLinks(tmpdir()), `underpin-sandbox-${process.getuid?.()}`);
-    mkdirSync(this.parent, { recursive: true, mode: 0o700 });
-    if (!isPrivateFolder(this.parent))
-      throw new UnderpinError('SANDBOX_UNAVAILABLE', `${this.parent} is open to others. Delete it, or set TMPDIR.`);
-    this.own = mkdtempSync(join(this.parent, 's'));
+    const hidden = privateFolderIn();
+    if (makePrivateFolderIn() !== hidden)
+      throw new UnderpinError('SANDBOX_UNAVAILABLE', `${hidden} is not this user's alone. Delete it, or set TMPDIR.`);
+    const parent = join(hidden, 'sb');
+    mkdirSync(parent, { recursive: true });
+    this.own = mkdtempSync(`${parent}/`);
     this.temporary = join(this.own, 'tmp');
     const name = createHash('sha256').update(root).digest('hex').slice(0, 16);
     this.caches = join(throughLinks(cacheFolder()), 'sandbox', name);
     this.renew();
-    for (const folder of [this.parent, dirname(this.caches)]) void removeUnused(folder);
+    for (const folder of [parent, dirname(this.caches)]) void removeUnused(folder);
   }
 
   /** Makes the folders, which the user or the system may have cleaned away, and marks them as in use. */

@@ -1,9 +1,11 @@
 // The sandbox of one toolbox. It decides what the shell's process may touch, starts that process, and keeps the
 // guards whole between commands.
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { cacheFolder, configFolder, dataFolder, sessionViewsFolder, viewsFolder } from '../../base/os/app-folders.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
+import { privateFolderIn } from '../../base/os/private-folder.js';
 import { sandboxSystem } from '../../base/os/sandbox.js';
 import {
   PROCESSES_FOLDER,
@@ -17,6 +19,7 @@ import { installationsIn } from '../paths/autorun-files.js';
 import type { RunWatcher } from '../shell/child/child-shell.js';
 import type { Variables } from '../shell/child/messages.js';
 import { type Launch, type ProcessOptions, ShellProcess } from '../shell/child/shell-process.js';
+import type { OverflowFolder } from '../shell/overflow-folder.js';
 import { alternatesOf, repositoryOf } from './git-folders.js';
 import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
@@ -40,8 +43,8 @@ export interface SandboxOptions {
   roots: string[];
   /** Folders to hide, beside the stores of keys and Underpin's usual ones. */
   excluded: string[];
-  /** A folder that stays readable within those. */
-  overflowDir?: string;
+  /** The conversation's long outputs, which stay readable within those. */
+  overflow: OverflowFolder;
   allowedHosts: string[];
   /** Whether a user can be asked to allow more. */
   canAsk: boolean;
@@ -76,7 +79,10 @@ export function hiddenFrom(roots: string[], env: Variables = process.env): strin
 }
 
 function ownFolders(): string[] {
-  return [dataFolder(), cacheFolder(), configFolder(), viewsFolder(), sessionViewsFolder()].map(throughLinksIfPossible);
+  const lasting = [dataFolder(), cacheFolder(), configFolder(), viewsFolder(), sessionViewsFolder()];
+  // Another process may have been started without TMPDIR, and a browser's files go among the snaps.
+  const shared = [tmpdir(), '/tmp', join(homedir(), 'snap')].filter(statOf);
+  return [...lasting.map(throughLinksIfPossible), ...shared.map((folder) => privateFolderIn(folder))];
 }
 
 export class Sandbox implements RunWatcher, Haltable {
@@ -251,7 +257,7 @@ export class Sandbox implements RunWatcher, Haltable {
 
   /** Works out the layout from the disk as it is now. */
   async #survey(env: Variables): Promise<{ layout: SandboxLayout; files: GuardedFiles }> {
-    const { roots, excluded, overflowDir } = this.#options;
+    const { roots, excluded, overflow } = this.#options;
     const folders = this.#folders;
     folders.renew();
     const standIns = new Map<string, string>();
@@ -263,15 +269,13 @@ export class Sandbox implements RunWatcher, Haltable {
     writeFileSync(emptyFile, '');
     // Another command of Underpin's may make one at any time, which would end this sandbox.
     for (const folder of ownFolders()) tryToMake(folder, 0o700);
-    const hidden = [...new Set([...hiddenFrom(roots, env), ...excluded, folders.parent])].filter(
-      (path) => path !== PROCESSES_FOLDER,
-    );
+    const hidden = [...new Set([...hiddenFrom(roots, env), ...excluded])].filter((path) => path !== PROCESSES_FOLDER);
     const repositories = roots.flatMap((root) => repositoryOf(root) ?? []);
     const gitFolders = [...new Set(repositories.map(({ commonFolder }) => commonFolder))].filter(
       (folder) => !roots.some((root) => isWithin(folder, root)),
     );
     // Only what exists can be mounted on.
-    if (overflowDir) tryToMake(overflowDir, 0o700);
+    const outputs = overflow.make();
     for (const { commonFolder } of repositories) tryToMake(join(commonFolder, 'hooks'));
     const files = new GuardedFiles({
       roots,
@@ -290,7 +294,7 @@ export class Sandbox implements RunWatcher, Haltable {
       ...guarded,
       ...roots.flatMap(viewAround).filter((path) => !roots.includes(path)),
       ...roots.flatMap(installationsIn),
-      ...(overflowDir && statOf(overflowDir) ? [overflowDir] : []),
+      outputs,
     ];
     const writable = [...roots, ...gitFolders, folders.temporary, folders.caches];
     return { layout: { writable, readOnly, hidden, standIns, emptyFile }, files };
@@ -337,7 +341,9 @@ function hasJobs({ shell, program }: Running): boolean {
 
 /** Views are hidden, but work in one needs the rest of it, and the objects that its repository borrows. */
 function viewAround(root: string): string[] {
-  const folder = [viewsFolder(), sessionViewsFolder()].map(throughLinksIfPossible).find((one) => isWithin(root, one));
+  const folders = [viewsFolder(), sessionViewsFolder()].map(throughLinksIfPossible);
+  if (root.startsWith(join(privateFolderIn(), '.underpin-view-'))) folders.push(privateFolderIn());
+  const folder = folders.find((one) => isWithin(root, one));
   if (!folder) return [];
   const borrowed = alternatesOf(root).filter((path) => isWithin(path, folder) && /\/git-\d+-objects$/.test(path));
   return [join(folder, relative(folder, root).split(sep)[0]), ...borrowed];

@@ -10,9 +10,9 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isWithin, statOf } from '../../base/os/paths.js';
+import { makePrivateFolderIn } from '../../base/os/private-folder.js';
 
 const MAX_KEPT_BYTES = 1 << 30;
 const ABANDONED_AFTER_MS = 7 * 24 * 3600_000;
@@ -37,12 +37,17 @@ export class OverflowFolder {
     return this.#path !== undefined && isWithin(path, this.#path);
   }
 
-  /** A new file that only this user can read. The caller closes `descriptor`. */
-  create(): { path: string; descriptor: number } {
+  /** Makes the folder if it is missing, and returns its path. */
+  make(): string {
     if (this.#chosen) mkdirSync(this.#chosen, { recursive: true, mode: 0o700 });
     // Once the system has cleaned a temporary folder away, anyone can take its name.
     else if (!this.#path || !isOwnFolder(statOf(this.#path))) this.#path = newTemporaryFolder();
-    const folder = this.#path as string;
+    return this.#path as string;
+  }
+
+  /** A new file that only this user can read. The caller closes `descriptor`. */
+  create(): { path: string; descriptor: number } {
+    const folder = this.make();
     makeRoom(folder);
     const path = join(folder, `bash-${crypto.randomUUID().slice(0, 8)}.log`);
     return { path, descriptor: openSync(path, 'wx', 0o600) };
@@ -77,8 +82,9 @@ export class OverflowFolder {
 
 /** It also deletes those that were kept on purpose or left by a crash, once they are old. */
 function newTemporaryFolder(): string {
-  const folder = realpathSync.native(mkdtempSync(join(tmpdir(), FOLDER_PREFIX)));
-  for (const { path, stats } of entriesOf(tmpdir(), FOLDER_NAME))
+  const parent = makePrivateFolderIn();
+  const folder = realpathSync.native(mkdtempSync(join(parent, FOLDER_PREFIX)));
+  for (const { path, stats } of entriesOf(parent, FOLDER_NAME))
     if (isOwnFolder(stats) && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) void remove(path);
   return folder;
 }

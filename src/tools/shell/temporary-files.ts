@@ -9,8 +9,8 @@ const MAX_COMMANDS = 100;
 const KEPT_CHARACTERS = 8000;
 /** File times come from a coarser clock than `Date.now`. */
 const CLOCK_SLACK_MS = 20;
-/** Underpin's own temporary folders hold the output of other conversations. */
-const PRIVATE_NAME = /^underpin-output-/;
+/** Underpin's own temporary folders hold the files of other conversations. */
+const PRIVATE_NAME = /^underpin-(output-|\d+$)/;
 
 class CommandRecord {
   readonly script: string;

@@ -93,7 +93,7 @@ export class ToolShell {
   #replacesShell: boolean;
 
   /** `cwd` and `overflowDir` are absolute, with links resolved. */
-  constructor(options: ToolboxOptions, sandboxOptions: SandboxOptions) {
+  constructor(options: ToolboxOptions, sandboxOptions: Omit<SandboxOptions, 'overflow'>) {
     const { cwd, workspace, shellEnv, overflowDir, replacesShell = false } = options;
     this.overflow = new OverflowFolder(overflowDir);
     this.jobs = new Jobs(this.overflow);
@@ -111,7 +111,8 @@ export class ToolShell {
       : new Shell({ workspace, sessionEnv, [IS_SECRET]: (path) => this.#isSecret?.(path) ?? false });
     this.#plain = runnerFor(shell, cwd);
     this.#openConfined = async () => {
-      const sandbox = await (await import('../sandbox/sandbox.js')).Sandbox.open(sandboxOptions);
+      const { Sandbox } = await import('../sandbox/sandbox.js');
+      const sandbox = await Sandbox.open({ ...sandboxOptions, overflow: this.overflow });
       const startConfined = () => sandbox.start({ setup, ask }, toText(workspace[TREE_INDEX]?.root ?? ''));
       this.#confined = runnerFor(new ChildShell(cwd, startConfined, sandbox), cwd, sandbox);
       return this.#confined;

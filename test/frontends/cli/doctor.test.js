@@ -24,7 +24,8 @@ test('it tries each part, and neither downloads nor leaves anything', async (t) 
   const { model, cache, grammar, ...others } = statesOf(stdout);
   assert.deepEqual([status, model, cache, grammar], [0, 'off', 'ok', 'ok'], stdout);
   assert.deepEqual(Object.keys(others), ['search', 'freshness', 'tree', 'program', 'terminal', 'views', 'sandbox']);
-  assert.deepEqual([hub.requests, readdirSync(tree), readdirSync(temporary)], [[], ['a.txt'], []]);
+  const left = readdirSync(temporary, { recursive: true }).filter((name) => !/^underpin-(\d+|private)$/.test(name));
+  assert.deepEqual([hub.requests, readdirSync(tree), left], [[], ['a.txt'], []]);
 });
 
 test('it tells of slow paths, failures and crashes, without secrets', async (t) => {

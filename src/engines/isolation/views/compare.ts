@@ -1,8 +1,9 @@
 // Opens a view for a diff or an apply.
 
 import { existsSync } from 'node:fs';
-import { constants, tmpdir } from 'node:os';
+import { constants } from 'node:os';
 import { toText } from '../../../base/os/byte-path.js';
+import { makePrivateFolderIn } from '../../../base/os/private-folder.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { AppliedVersions } from '../apply/applied-versions.js';
@@ -94,7 +95,7 @@ export async function diffFolders(before: string, after: string, cancellation: C
   const [original, view] = [new Tree(before), new Tree(after)];
   const baseline = wholeTreeBaseline(original, view);
   const { changes } = await findChanges({ baseline, applied: new Map(), view, original }, cancellation);
-  return withPatches(changes, original, tmpdir(), cancellation);
+  return withPatches(changes, original, makePrivateFolderIn(), cancellation);
 }
 
 async function withPatches(

@@ -1,11 +1,11 @@
 // Where a view and its store may go.
 
 import { existsSync, lstatSync, readdirSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { viewsFolder } from '../../../base/os/app-folders.js';
 import { toText } from '../../../base/os/byte-path.js';
 import { isWithin, realPathOf } from '../../../base/os/paths.js';
+import { makePrivateFolderIn } from '../../../base/os/private-folder.js';
 import { mountOf } from '../../../base/os/volumes.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { ifPresent } from '../../../base/runtime/system-error.js';
@@ -45,7 +45,7 @@ function volumeOf(path: string): string | number {
 }
 
 function sharedFolders(): string[] {
-  return [viewsFolder(), tmpdir()].map(realPathOf);
+  return [viewsFolder(), makePrivateFolderIn()].map(realPathOf);
 }
 
 /**
