@@ -2,8 +2,6 @@
 import type { AssistantMessage } from '@earendil-works/pi-ai';
 import type { AssistantContent, AssistantPart, TokenUsage } from '../protocol/records.js';
 
-export const CUT_OFF = "The reply reached the model's output limit.";
-
 /** Keeps all that pi-ai needs to send the reply back as it came. Each part has the position of its block. */
 export function storedReply(reply: AssistantMessage, messageId: string, prefixDigest?: string): AssistantContent {
   let calls = 0;
@@ -35,13 +33,6 @@ export function storedReply(reply: AssistantMessage, messageId: string, prefixDi
 /** pi-ai prices a reply by its list of models, which has zeros where it knows no price. */
 export function usageOf({ usage: { input, output, cacheRead, cacheWrite, cost } }: AssistantMessage): TokenUsage {
   return { input, output, cacheRead, cacheWrite, ...(cost.total > 0 && { cost: cost.total }) };
-}
-
-/** Returns a notice for a reply that was cut off or is empty. */
-export function noticeAbout({ parts, stopReason }: AssistantContent): string | undefined {
-  if (stopReason === 'length') return CUT_OFF;
-  const isEmpty = !parts.some((part) => part.type === 'toolCall' || (part.type === 'text' && part.text.trim()));
-  return isEmpty ? "The model's reply has no text." : undefined;
 }
 
 // pi-ai takes two calls of one chat completion for a single call if they share an id, and joins their arguments.

@@ -15,14 +15,14 @@ import {
 import { pause } from '../../base/runtime/waiting.js';
 import type { AgentEvent, Prompt } from '../protocol/agent-methods.js';
 import type { ToolList } from '../protocol/host-methods.js';
-import { type AssistantContent, type NewMessage, toolMessageId } from '../protocol/records.js';
+import { type AssistantContent, type NewMessage, noticeAbout, toolMessageId } from '../protocol/records.js';
 import { apiKeysOf, redact } from '../protocol/secrets.js';
 import { compact } from './compaction.js';
 import { ContextView } from './context-view.js';
 import { hostTools, type TurnChannel, toolContentOf, unlessAborted } from './host-tools.js';
 import { connectModel, type ModelConnection } from './model-connection.js';
 import { describeFailure, MAX_RETRIES, planRetry } from './provider-errors.js';
-import { noticeAbout, storedReply } from './replies.js';
+import { storedReply } from './replies.js';
 import { blocksOf } from './stored-content.js';
 
 type Ending = Omit<Extract<AgentEvent, { type: 'end' }>, 'type'>;

@@ -24,6 +24,8 @@ export interface Session {
   updatedAt: number;
   /** Only in the orchestrator's `session.list`, and only while a turn runs. */
   running?: boolean;
+  /** Likewise, while a queued message waits for `queue.resume`. */
+  queuePaused?: boolean;
 }
 
 export type TurnStatus = 'running' | 'completed' | 'aborted' | 'failed' | 'interrupted';
@@ -130,6 +132,16 @@ export interface AssistantContent {
   environment?: Environment;
   usage?: TokenUsage;
   stopReason?: 'stop' | 'length' | 'toolUse' | 'aborted' | 'error';
+}
+
+export const CUT_OFF = "The reply reached the model's output limit.";
+export const NO_TEXT = "The model's reply has no text.";
+
+/** Returns a notice for a reply that was cut off or is empty. */
+export function noticeAbout({ parts, stopReason }: AssistantContent): string | undefined {
+  if (stopReason === 'length') return CUT_OFF;
+  const isEmpty = !parts.some((part) => part.type === 'toolCall' || (part.type === 'text' && part.text.trim()));
+  return isEmpty ? NO_TEXT : undefined;
 }
 
 export interface ToolContent extends ToolResult {

@@ -26,6 +26,8 @@ const add = (sessionId, text, more, by = client) =>
   by.request('queue.add', { sessionId, messageId: text, text, ...more });
 const queued = async (sessionId) =>
   (await client.request('queue.list', { sessionId })).messages.map(({ text, paused }) => (paused ? `(${text})` : text));
+const isListedPaused = async (sessionId) =>
+  (await client.request('session.list', {})).sessions.find((one) => one.sessionId === sessionId).queuePaused;
 const answered = async (sessionId, text) => {
   const { turnId } = await until(() => client.messagesOf(sessionId).find(({ id }) => id === text));
   return client.end({ sessionId, turnId });
@@ -109,7 +111,9 @@ for (const [cause, end] of Object.entries({
     assert.ok((await add(sessionId, 'new')).turnId);
     await answered(sessionId, 'new');
     assert.deepEqual(await queued(sessionId), ['(waits)', '(steers)']);
+    assert.equal(await isListedPaused(sessionId), true);
     await client.request('queue.resume', { sessionId });
+    assert.equal(await isListedPaused(sessionId), undefined);
     await answered(sessionId, 'waits');
     const asked = (await client.outline(sessionId)).filter((line) => line.startsWith('user'));
     assert.deepEqual(asked, ['user: first', 'user: new', 'user: steers', 'user: waits']);
@@ -147,6 +151,7 @@ test('after a restart the queue is paused, less what was already sent, and bad f
   folder = await openFolder({ model, dataDir: folder.dataDir });
   t.after(() => folder.close());
   client = await folder.connect();
+  assert.equal(await isListedPaused(sessionId), true);
   await client.follow(sessionId);
   assert.deepEqual(await queued(sessionId), ['(kept)', '(stored)']);
   assert.match(folder.warnings.join(), /A queued message is damaged.*3\.json\.\d+\.damaged/);

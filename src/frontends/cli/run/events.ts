@@ -1,9 +1,8 @@
 // Prints a session's events: replies as they stream, calls and their results, summaries, and what each turn cost.
 import { printable } from '../../../base/runtime/printable.js';
-import { CUT_OFF } from '../../../sessions/agent/replies.js';
 import { addUsage, fieldsOf, noUsage, textOf } from '../../../sessions/agent/stored-content.js';
 import type { SessionEvent } from '../../../sessions/protocol/client-methods.js';
-import type { Message, TokenUsage, Turn } from '../../../sessions/protocol/records.js';
+import { CUT_OFF, type Message, type TokenUsage, type Turn } from '../../../sessions/protocol/records.js';
 import { callLines, replyText, resultLines, usageLine } from '../sessions/text.js';
 import type { RunOutput } from './output.js';
 import type { PermissionPrompt } from './permissions.js';

@@ -89,7 +89,13 @@ export function clientDispatch(
     },
     'session.list': async (params) => {
       const { sessions } = await host.request('session.list', params);
-      return { sessions: sessions.map((one) => (turns.isRunning(one.sessionId) ? { ...one, running: true } : one)) };
+      return {
+        sessions: sessions.map((one) => ({
+          ...one,
+          ...(turns.isRunning(one.sessionId) && { running: true }),
+          ...(queue.isPaused(one.sessionId) && { queuePaused: true }),
+        })),
+      };
     },
     'session.get': async (params) => {
       const page = await host.request('session.get', params);

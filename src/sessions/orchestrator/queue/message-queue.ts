@@ -49,6 +49,8 @@ export class MessageQueue implements TurnQueue {
   private readonly queues = new Map<string, Entry[]>();
   /** Why a session's next message could not be started. */
   private readonly errors = new Map<string, string>();
+  /** The sessions with a paused message, whether or not their queues have been read. */
+  private readonly paused = new Set<string>();
   private readonly order = new KeyedSemaphore(1);
   private isClosed = false;
 
@@ -94,6 +96,10 @@ export class MessageQueue implements TurnQueue {
     return this.withQueue(sessionId, () => this.stateOf(sessionId));
   }
 
+  isPaused(sessionId: string): boolean {
+    return this.paused.has(sessionId);
+  }
+
   /** Lets the paused messages run, with this sender's model. */
   resume(sessionId: string, sender: Sender): Promise<void> {
     requireModel(sender);
@@ -112,13 +118,19 @@ export class MessageQueue implements TurnQueue {
     return this.order.run(sessionId, () => {
       this.queues.delete(sessionId);
       this.errors.delete(sessionId);
+      this.paused.delete(sessionId);
       return this.files.erase(sessionId);
     });
   }
 
-  /** Deletes the messages that a crash left of deleted sessions. What fails is tried again at the next start. */
+  /**
+   * Notes which sessions have messages from before the start, and deletes those that a crash left of deleted sessions.
+   * What fails is tried again at the next start.
+   */
   async sweep(): Promise<void> {
-    for (const sessionId of this.files.sessionIds()) {
+    const sessionIds = this.files.sessionIds();
+    for (const sessionId of sessionIds) this.setPaused(sessionId, this.files.hasMessages(sessionId));
+    for (const sessionId of sessionIds) {
       await this.services.host
         .request('session.get', { sessionId, limit: 0 })
         .catch((error: RpcError) => (error.code === 'NOT_FOUND' ? this.erase(sessionId) : undefined));
@@ -224,6 +236,7 @@ export class MessageQueue implements TurnQueue {
       else await this.files.remove(sessionId, file.number);
     }
     this.queues.set(sessionId, entries);
+    this.setPaused(sessionId, entries.length > 0);
     return entries;
   }
 
@@ -263,7 +276,16 @@ export class MessageQueue implements TurnQueue {
   }
 
   private announce(sessionId: string): void {
-    this.services.broadcaster.publishQueue({ sessionId, ...this.stateOf(sessionId) });
+    const state = this.stateOf(sessionId);
+    this.services.broadcaster.publishQueue({ sessionId, ...state });
+    this.setPaused(sessionId, state.paused);
+  }
+
+  /** A pause waits for the user, so every client is told, and not only the session's subscribers. */
+  private setPaused(sessionId: string, isPaused: boolean): void {
+    if (isPaused === this.paused.has(sessionId)) return;
+    this.paused[isPaused ? 'add' : 'delete'](sessionId);
+    this.services.broadcaster.publishChange({ sessionId });
   }
 }
 

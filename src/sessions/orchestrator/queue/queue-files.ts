@@ -14,6 +14,7 @@ import type { QueuedPrompt } from '../../protocol/records.js';
 const FORMAT = 'underpin-queued-message';
 const VERSION = 1;
 const DRAFT = '.new';
+const MESSAGE_FILE = /^[1-9]\d*\.json$/;
 
 const header = z.object({ format: z.literal(FORMAT), version: z.number() });
 
@@ -42,6 +43,10 @@ export class QueueFiles {
     return ifPresent(() => readdirSync(this.folder)) ?? [];
   }
 
+  hasMessages(sessionId: string): boolean {
+    return ifPresent(() => readdirSync(join(this.folder, sessionId)))?.some((name) => MESSAGE_FILE.test(name)) ?? false;
+  }
+
   /** Reads a session's messages in order. A damaged file is set aside. Throws `NEWER_FORMAT`. */
   read(sessionId: string): Promise<QueueFile[]> {
     return this.storing('read', async () => {
@@ -49,7 +54,7 @@ export class QueueFiles {
       for (const name of ifPresent(() => readdirSync(join(this.folder, sessionId))) ?? []) {
         const path = join(this.folder, sessionId, name);
         if (name.endsWith(DRAFT)) await rm(path);
-        if (!/^[1-9]\d*\.json$/.test(name)) continue;
+        if (!MESSAGE_FILE.test(name)) continue;
         const content = await readFile(path);
         const prompt = decodePrompt(content, path);
         if (prompt) files.push({ number: Number.parseInt(name, 10), bytes: content.length, prompt });
