@@ -83,8 +83,11 @@ test('an old turn keeps its ending, and a page never undoes a newer one', () => 
 test('a notice, an early end and a cut reply are told in their places', () => {
   const cut = { parts: [{ type: 'text', text: 'two' }], stopReason: 'length' };
   const events = [message(1, 'a', 'one'), { type: 'notice', turnId, text: 'shortened' }, message(2, 'b', cut)];
-  const rows = shown(running, ...events, { type: 'turn', turnId, status: 'failed' });
-  assert.deepEqual(rows.with(3, rows[3].includes('cut off')), ['one', 'shortened', 'two', true, 'failed']);
+  const limit = "The reply reached the model's output limit.";
+  events.push({ type: 'notice', turnId, text: limit }, { type: 'turn', turnId, status: 'failed' });
+  const summarising = { type: 'notice', turnId: 'next', text: 'summarising' };
+  assert.deepEqual(shown(running, ...events, summarising), ['one', 'shortened', 'two', limit, 'failed', 'summarising']);
+  assert.deepEqual(shown(summarising), ['summarising']);
 });
 
 test('Markdown that streams in gives the blocks of the whole text', () => {

@@ -146,13 +146,6 @@ export async function resize(width, height) {
   await stage.tab.settled();
 }
 
-/** Hides the shared tab's sidebar, which would cover a narrow window, until the test ends. */
-export async function hideSidebar() {
-  const toggle = () => stage.tab.page.keyboard.press('Control+b');
-  endings.push(toggle);
-  await toggle();
-}
-
 export function atEnd(end) {
   endings.push(end);
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeTree } from '../../support/tree.js';
 import { atEnd, openSession, pageTest, run, script, stage } from '../stage.js';
@@ -12,13 +12,15 @@ pageTest('the panel shows changes by turn and by file, undoes and redoes them, a
   const turn = (number) => panel.getByRole('region', { name: `Turn ${number}` });
   const press = (number, name) => turn(number).getByRole('button', { name, exact: true }).click();
   await tab.button('Changes').click();
-  await panel.getByText('No changes').waitFor();
+  await panel.and(page.locator(':focus')).getByText('No changes').waitFor();
   await tab.send(script('Change the notes', run('echo second > notes.txt; echo x > "<b>new"'), 'Changed once.'));
   await tab.finishes('Changed once.');
   await tab.send(script('Change them again', run('echo third > notes.txt'), 'Changed twice.'));
   await tab.finishes('Changed twice.');
   await turn(2).getByRole('button', { name: 'notes.txt changed' }).click();
   await turn(2).locator('.removed', { hasText: 'second' }).waitFor();
+  await turn(1).getByRole('link', { name: 'Change the notes' }).click();
+  await tab.log.locator('.found', { hasText: 'Change the notes' }).waitFor();
 
   await press(1, 'Undo');
   await turn(1).getByRole('alert').getByText('changed since: "notes.txt"').waitFor();
@@ -35,7 +37,8 @@ pageTest('the panel shows changes by turn and by file, undoes and redoes them, a
   await press(2, 'Redo');
   await tab.log.getByText('I redid').waitFor();
   assert.equal(read(), 'third\n');
-  await tab.button('Close the changes').click();
+  await page.keyboard.press('Escape');
+  await panel.waitFor({ state: 'detached' });
 
   await tab.send(script('What now?', 'Noted.'));
   await tab.finishes('Noted.');
@@ -49,17 +52,28 @@ pageTest("an isolated session's work is applied from the panel, and discarded af
   atEnd(() => stage.client.request('session.delete', { sessionId, force: true }));
   const { tab } = stage;
   const panel = tab.page.getByRole('region', { name: 'Changes' });
+  const unapplied = (hasText) => panel.getByRole('listitem').filter({ hasText }).waitFor();
   await tab.open(sessionId);
-  await tab.send(script('Work apart', run('echo second > notes.txt'), 'Worked apart.'));
+  await tab.send(script('Work apart', run('echo second > notes.txt; touch a b c d e "\u202egnp.sh"'), 'Worked apart.'));
   await tab.finishes('Worked apart.');
   await tab.button('Changes').click();
-  await panel.getByText('Not applied: notes.txt.').waitFor();
+  await unapplied('notes.txt changed');
+  await unapplied('U+202Egnp.sh added');
   assert.equal(read(), 'first\n');
+  writeFileSync(join(root, '\u202egnp.sh'), 'mine');
   await tab.button('Apply').click();
-  await panel.getByText('Applied 1 file').waitFor();
+  await panel
+    .getByRole('alert')
+    .getByText(/gnp\.sh.*Nothing was applied/)
+    .waitFor();
+  assert.doesNotMatch(await panel.textContent(), /\u202e/);
+  rmSync(join(root, '\u202egnp.sh'));
+  await tab.button('Apply').press('Enter');
+  await panel.getByText('Applied 7 files').waitFor();
+  await panel.locator('h3:focus').waitFor();
   assert.equal(read(), 'second\n');
   await tab.button('Undo').click();
-  await panel.getByText('Not applied: notes.txt.').waitFor();
+  await unapplied('e deleted');
   await tab.button('Discard').click();
   await tab.dialog.getByRole('button', { name: 'Discard' }).click();
   await panel.getByText('No changes').waitFor();
@@ -71,9 +85,9 @@ pageTest("an isolated session's work is applied from the panel, and discarded af
   await stage.client.request('session.update', { sessionId, permissionMode: 'accept-edits' });
   await tab.button('Close the changes').click();
   await tab.button('Changes').click();
-  await panel.getByText('Not applied: .envrc.').waitFor();
+  await unapplied('.envrc added');
   await tab.button('Apply').click();
-  await tab.dialog.getByText('read them first: .envrc').waitFor();
+  await tab.dialog.getByRole('listitem').getByText('.envrc').waitFor();
   await tab.dialog.getByRole('button', { name: 'Apply' }).click();
   await panel.getByText('Applied 1 file').waitFor();
   assert.ok(existsSync(join(root, '.envrc')));

@@ -37,6 +37,10 @@ pageTest("a project's MCP servers wait for trust, show their state, and their ca
   await tab.sees('Nothing of it runs until you trust it');
   await tab.send('Before any trust');
   await tab.finishes('Done.');
+  assert.match(
+    await tab.log.textContent(),
+    /do not start\. To review it, choose MCP servers in the session’s menu\.Done/,
+  );
   await tab.button('Review').click();
   await tab.dialog.getByText(/broken: runs touch .*started/).waitFor();
 
@@ -67,4 +71,5 @@ pageTest("a project's MCP servers wait for trust, show their state, and their ca
   await page.keyboard.press('Escape');
   await tab.button('Not now').click();
   await tab.button('Review').waitFor({ state: 'detached' });
+  await page.locator('textarea:focus').waitFor();
 });

@@ -178,12 +178,17 @@ pageTest('a job asks to start and to be typed into, and its cards say how it sta
 
 pageTest('a confined session runs a command unasked, and marks one that ran outside', async (t) => {
   if (!has('a sandbox')) return t.skip('needs a sandbox');
-  const { tab } = await openSession({ permissionMode: 'confined' });
-  const outside = { calls: [{ name: 'bash', args: { command: 'echo two', outsideSandbox: true } }] };
+  const root = makeTree();
+  const { tab } = await openSession({ root, permissionMode: 'confined' });
+  const command = 'echo two; until [ -e go ]; do sleep 0.05; done';
+  const outside = { calls: [{ name: 'bash', args: { command, outsideSandbox: true } }] };
   await tab.send(script('Both', run('echo one'), outside));
   await tab.sees('outside the sandbox, with all your rights');
+  await tab.sees('Run this command outside the sandbox?');
   await tab.button('Allow').click();
+  await tab.card(/^Run echo two.* outside the sandbox running/).waitFor();
+  writeFileSync(join(root, 'go'), '');
   await tab.finishes('Done.');
   assert.equal(await tab.log.locator('.card-mark').count(), 1);
-  await tab.card(/^Run echo two outside the sandbox exit 0/).waitFor();
+  await tab.card(/^Run echo two.* outside the sandbox exit 0/).waitFor();
 });

@@ -77,9 +77,13 @@ pageTest('a stop pauses the queue, and a new message is sent all the same', asyn
   await queue(tab, script('Then commit', 'Committed.'));
   await tab.button('Stop').click();
   await tab.sees('The queue is paused');
+  const mark = tab.sidebar.locator('[aria-current]').getByLabel('The queue is paused');
+  await mark.waitFor();
   await tab.send('Another');
   await tab.finishes('Done.');
   assert.equal(timesAsked('Then commit'), 0);
   await tab.button('Resume').click();
   await tab.finishes('Committed.');
+  await mark.waitFor({ state: 'detached' });
+  assert.equal(await tab.page.locator('textarea:focus').count(), 1);
 });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
-import { createSession, hideSidebar, openSession, pageTest, resize, script, sessionsIn, stage } from '../stage.js';
+import { createSession, openSession, pageTest, resize, script, sessionsIn, stage } from '../stage.js';
 
 /** Whether the middle of an element is what a click there would hit. */
 const isInSight = (locator) =>
@@ -52,7 +52,6 @@ pageTest('in a low window, Stop, the conversation and all of a request can be re
   const content = `${'line\n'.repeat(40)}the last line\n`;
   await tab.send(script('Write it', { calls: [{ name: 'write', args: { path: 'new.txt', content } }] }));
   await tab.request.waitFor();
-  await hideSidebar();
   for (const size of [
     [844, 340],
     [390, 400],
@@ -90,6 +89,7 @@ pageTest('Copy code is never covered, and neither a side panel nor a phone squee
   await tab.sidebar.waitFor();
   assert.ok((await tab.log.boundingBox()).width >= 460);
   await resize(360, 700);
+  assert.equal(await tab.sidebar.count(), 0, 'a window that narrows is not covered');
   assert.ok((await tab.log.getByRole('cell').first().boundingBox()).width >= 150);
 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { commandLineOf, descendantsOf, until } from '../../support/processes.js';
-import { gate, openSession, pageTest, script, stage, timesAsked } from '../stage.js';
+import { createSession, gate, openSession, pageTest, script, stage, timesAsked } from '../stage.js';
 
 pageTest('a cut connection and a reload in mid-turn lose and repeat nothing', async () => {
   const { tab, page, sessionId } = await openSession();
@@ -52,7 +52,13 @@ pageTest('a message whose sending was cut is sent once', async () => {
 
   // As if the server had saved it, and only the answer had been lost.
   await page.evaluate((entries) => Object.assign(localStorage, JSON.parse(entries)) && null, kept);
+  const elsewhere = JSON.stringify({ messageId: 'e', text: 'Left elsewhere', sentAt: Date.now() });
+  await page.evaluate(
+    (entry) => localStorage.setItem(...entry),
+    [`underpin.1.unsent.${await createSession()}`, elsewhere],
+  );
   await page.reload();
+  await until(() => timesAsked('Left elsewhere') === 1);
   await tab.finishes('Found.');
   await tab.send(script('Afterwards', 'Still in order.'));
   await tab.finishes('Still in order.');

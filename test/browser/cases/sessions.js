@@ -71,7 +71,7 @@ pageTest('a session is made isolated by a switch, and its unapplied work is dele
   await tab.dialog.getByRole('switch', { name: 'Isolated' }).check();
   await tab.button('Create').click();
   await tab.dialog.waitFor({ state: 'detached' });
-  await tab.sees('Isolated copy of');
+  await tab.sidebar.getByRole('link', { name: 'Untitled session isolated' }).waitFor();
   const [{ viewRoot }] = await sessionsIn(root);
   writeFiles(viewRoot, { 'work.txt': '' });
 

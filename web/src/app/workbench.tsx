@@ -1,9 +1,9 @@
 import { useCallback, useEffect, useRef, useState } from 'react';
 import { flushSync } from 'react-dom';
-import type { Session } from '../../../src/sessions/protocol/records.js';
+import type { Message, Session } from '../../../src/sessions/protocol/records.js';
 import type { ClientState, SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { Button, IconButton } from '../base/button.js';
-import { isNarrow, useIsCramped } from '../base/device.js';
+import { isNarrow, useIsCramped, useIsNarrow } from '../base/device.js';
 import { ErrorBoundary } from '../base/error-boundary.js';
 import { messageOf, Note, Placeholder } from '../base/note.js';
 import { requestNow } from '../base/request-now.js';
@@ -11,6 +11,7 @@ import { useAction } from '../base/use-action.js';
 import { useNow } from '../base/use-now.js';
 import { ChangesPanel } from '../changes/changes-panel.js';
 import type { ComposerHandle } from '../composer/composer.js';
+import { useUnsentElsewhere } from '../composer/use-unsent.js';
 import { Conversation } from '../conversation/conversation.js';
 import { ServersDialog } from '../mcp/servers.js';
 import { GrantsDialog } from '../permissions/grants-dialog.js';
@@ -19,7 +20,7 @@ import { HistorySearch } from '../sessions/history-search.js';
 import { byProject, forkTitle, projectName, titleOf } from '../sessions/projects.js';
 import { CompactDialog, DeleteDialog, NewSessionDialog, RenameDialog } from '../sessions/session-dialogs.js';
 import { SessionMenu } from '../sessions/session-menu.js';
-import { Sidebar } from '../sessions/sidebar.js';
+import { IsolatedMark, Sidebar } from '../sessions/sidebar.js';
 import { type Overview, useAsking, useOverview } from '../sessions/use-overview.js';
 import { StatusPill } from '../status/status-pill.js';
 import { Literal } from '../text/visible-text.js';
@@ -41,20 +42,24 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
   const roots = [...new Set(sessions.map(({ root }) => root))];
   const asking = useAsking(client, sessions, sessionId);
   useNotifications(client, sessions, sessionId);
+  useUnsentElsewhere(client, overview.sessions, sessionId);
   const [open, setOpen] = useState<Open>();
-  const [wantsSidebar, setShowsSidebar] = useState(() => !isNarrow());
+  // Where the sidebar covers the conversation it is a choice of its own, or turning a phone would bring it up.
+  const layout = useIsNarrow() ? 'narrow' : 'wide';
+  const [sidebars, setSidebars] = useState({ narrow: false, wide: true });
+  const [messages, setMessages] = useState<Message[]>([]);
   const [panel, setPanel] = useState<'search' | 'changes'>();
   const showsSearch = panel === 'search';
   // Where both would squeeze the conversation, the sidebar gives way until the panel is closed.
   const isSqueezed = useIsCramped() && !!session && !!panel;
-  const showsSidebar = wantsSidebar && !isSqueezed;
+  const showsSidebar = sidebars[layout] && !isSqueezed;
   const toggleSidebar = () => {
     if (isSqueezed) setPanel(undefined);
-    setShowsSidebar(!showsSidebar);
+    setSidebars({ ...sidebars, [layout]: !showsSidebar });
   };
   const composer = useRef<ComposerHandle>(null);
   const sidePanel = useRef<HTMLElement>(null);
-  const { run, error, dismiss } = useAction();
+  const { run, busy: isForking, error, dismiss } = useAction();
 
   const title = session ? `${titleOf(session)} · Underpin` : 'Underpin';
   useEffect(() => {
@@ -70,7 +75,7 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
     composer.current?.offerFocus();
   }, [open, shownId]);
 
-  const hideCoveringSidebar = useCallback(() => void (isNarrow() && setShowsSidebar(false)), []);
+  const hideCoveringSidebar = useCallback(() => setSidebars((old) => ({ ...old, narrow: false })), []);
   const show = useCallback(
     async (creating: Promise<{ sessionId: string }>) => {
       const go = navigateLater();
@@ -145,8 +150,8 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
           <h1 className="truncate">{session ? titleOf(session) : 'Underpin'}</h1>
           {session && (
             <>
-              <span className="top-bar-root truncate" title={session.viewRoot ?? session.root}>
-                {session.isolated && 'Isolated copy of '}
+              {session.isolated && <IsolatedMark />}
+              <span className="top-bar-root truncate" title={session.root}>
                 <Literal text={projectName(session.root, roots)} />
               </span>
               <StatusPill key={sessionId} client={client} sessionId={session.sessionId} />
@@ -171,6 +176,7 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
             The server cannot list the sessions now: {overview.error}
           </Note>
         )}
+        {isForking && session?.isolated && <Note busy>Copying the project for the fork</Note>}
         {error && (
           <Note tone="danger" action={<IconButton icon="close" label="Dismiss" onClick={dismiss} />}>
             The session could not be forked: {error}
@@ -187,6 +193,7 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
               route={route}
               composer={composer}
               onFork={fork}
+              onMessages={panel === 'changes' ? setMessages : undefined}
             />
           ) : (
             <NoSession
@@ -216,7 +223,14 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
       {session && panel === 'changes' && (
         <aside className="side-panel">
           <ErrorBoundary resetKey={sessionId} fallback={(cause) => <Note tone="danger">{messageOf(cause)}</Note>}>
-            <ChangesPanel key={sessionId} client={client} session={session} onClose={closePanel} />
+            <ChangesPanel
+              key={sessionId}
+              client={client}
+              session={session}
+              messages={messages}
+              onJump={() => isNarrow() && closePanel()}
+              onClose={closePanel}
+            />
           </ErrorBoundary>
         </aside>
       )}

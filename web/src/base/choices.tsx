@@ -48,6 +48,7 @@ export function Choices<Item>({ choices, label, keyOf, children }: ChoicesProps<
           key={keyOf(item)}
           id={`${id}-${index}`}
           type="button"
+          className="row-button"
           role="option"
           tabIndex={-1}
           aria-selected={index === active}

@@ -1,4 +1,5 @@
-import type { ReactNode } from 'react';
+import { Children, type ReactNode } from 'react';
+import { VisibleText } from '../text/visible-text.js';
 import { Icon, type IconName, Spinner } from './icon.js';
 
 interface NoteProps {
@@ -9,12 +10,14 @@ interface NoteProps {
   children: ReactNode;
 }
 
-/** A line or two on what is happening, or what went wrong. */
+/** A line or two on what is happening, or what went wrong. It may name files, whose names must not reorder it. */
 export function Note({ tone = 'info', busy, action, children }: NoteProps) {
   return (
     <div className={`note ${tone}`} role={tone === 'danger' ? 'alert' : 'status'}>
       {busy ? <Spinner /> : <Icon name={tone === 'info' ? 'info' : 'alert'} />}
-      <div className="note-text">{children}</div>
+      <div className="note-text">
+        {Children.map(children, (child) => (typeof child === 'string' ? <VisibleText text={child} /> : child))}
+      </div>
       {action}
     </div>
   );

@@ -1,8 +1,9 @@
-import { type KeyboardEvent, useCallback, useMemo, useState } from 'react';
-import type { Session } from '../../../src/sessions/protocol/records.js';
+import { type KeyboardEvent, useCallback, useEffect, useMemo, useRef, useState } from 'react';
+import type { Message, Session } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { Button, IconButton } from '../base/button.js';
 import { Note, Placeholder } from '../base/note.js';
+import { firstPrompts } from '../conversation/content.js';
 import { ShowMore } from '../text/show-more.js';
 import { FileList } from './file-list.js';
 import { Notes, TurnSection } from './turn-section.js';
@@ -15,11 +16,15 @@ const GROUPINGS = ['By turn', 'By file'] as const;
 interface ChangesPanelProps {
   client: SessionClient;
   session: Session;
+  /** The conversation, whose prompts name the turns. */
+  messages: Message[];
+  /** Called when the user goes to a turn's prompt. */
+  onJump(): void;
   onClose(): void;
 }
 
 /** What the session has changed in its folder. */
-export function ChangesPanel({ client, session, onClose }: ChangesPanelProps) {
+export function ChangesPanel({ client, session, messages, onJump, onClose }: ChangesPanelProps) {
   const { sessionId, running = false } = session;
   const revision = useRevision(client, sessionId);
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new function makes everything that is shown load again.
@@ -30,11 +35,14 @@ export function ChangesPanel({ client, session, onClose }: ChangesPanelProps) {
   const { value: changes, error } = useLoaded(useCallback(() => load({ diffs: false }), [load]));
   const [grouping, setGrouping] = useState<(typeof GROUPINGS)[number]>('By turn');
   const isEmpty = (grouping === 'By turn' ? changes?.turns : changes?.files)?.length === 0;
+  const prompts = useMemo(() => firstPrompts(messages), [messages]);
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => panel.current?.focus(), []);
   const closeOnEscape = ({ key, target }: KeyboardEvent) => {
     if (key === 'Escape' && !(target as Element).closest('dialog')) onClose();
   };
   return (
-    <section className="changes-panel" aria-label="Changes" onKeyDown={closeOnEscape}>
+    <section ref={panel} className="changes-panel" aria-label="Changes" tabIndex={-1} onKeyDown={closeOnEscape}>
       <header>
         <h2>Changes</h2>
         {GROUPINGS.map((one) => (
@@ -44,35 +52,42 @@ export function ChangesPanel({ client, session, onClose }: ChangesPanelProps) {
         ))}
         <IconButton icon="close" label="Close the changes" onClick={onClose} />
       </header>
-      {session.isolated && <UnappliedWork client={client} session={session} revision={revision} />}
-      {error && <Note tone="danger">The changes cannot be read: {error}</Note>}
-      {!changes && !error && <Placeholder title="Loading the changes" />}
-      {isEmpty && (
-        <Placeholder icon="changes" title="No changes">
-          <p>The files that a turn changes appear here, and can be put back.</p>
-        </Placeholder>
-      )}
-      {changes && !isEmpty && (
-        <div className="changes-list">
-          {grouping === 'By file' ? (
-            <>
-              <FileList files={changes.files} load={load} />
-              <Notes notes={changes.notes} />
-            </>
-          ) : (
-            <ShowMore items={changes.turns.toReversed()} step={20}>
-              {(turns) =>
-                turns.map((turn) => (
-                  <TurnSection key={turn.turnId} {...{ client, sessionId, turn, load }} isRunning={running} />
-                ))
-              }
-            </ShowMore>
-          )}
-          {grouping === 'By turn' && (
-            <Notes notes={changes.notes.filter((note) => !changes.turns.some(({ notes }) => notes.includes(note)))} />
-          )}
-        </div>
-      )}
+      <div className="changes-list">
+        {session.isolated && <UnappliedWork client={client} session={session} revision={revision} />}
+        {error && <Note tone="danger">The changes cannot be read: {error}</Note>}
+        {!changes && !error && <Placeholder title="Loading the changes" />}
+        {isEmpty && (
+          <Placeholder icon="changes" title="No changes">
+            <p>The files that a turn changes appear here, and can be put back.</p>
+          </Placeholder>
+        )}
+        {changes && !isEmpty && (
+          <>
+            {grouping === 'By file' ? (
+              <>
+                <FileList files={changes.files} load={load} />
+                <Notes notes={changes.notes} />
+              </>
+            ) : (
+              <ShowMore items={changes.turns.toReversed()} step={20}>
+                {(turns) =>
+                  turns.map((turn) => (
+                    <TurnSection
+                      key={turn.turnId}
+                      {...{ client, sessionId, turn, load, onJump }}
+                      prompt={prompts.get(turn.turnId)}
+                      isRunning={running}
+                    />
+                  ))
+                }
+              </ShowMore>
+            )}
+            {grouping === 'By turn' && (
+              <Notes notes={changes.notes.filter((note) => !changes.turns.some(({ notes }) => notes.includes(note)))} />
+            )}
+          </>
+        )}
+      </div>
     </section>
   );
 }

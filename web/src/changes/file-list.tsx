@@ -19,7 +19,11 @@ interface FileListProps {
 /** Files, each of which opens to its diff. */
 export function FileList({ files, turnId, load }: FileListProps) {
   // A file comes twice if someone else edited it in between. Its row then shows both changes.
-  const rows = [...new Map(files.map((file) => [file.path, file])).values()];
+  const rows = [...Map.groupBy(files, ({ path }) => path)].map(([, changes]) => ({
+    ...changes[0],
+    isDeleted: changes.at(-1)?.isDeleted,
+    isUncertain: changes.some(({ isUncertain }) => isUncertain),
+  }));
   return (
     <ShowMore items={rows} step={100}>
       {(shown) => shown.map((file) => <FileRow key={file.path} file={file} turnId={turnId} load={load} />)}
@@ -29,10 +33,10 @@ export function FileList({ files, turnId, load }: FileListProps) {
 
 function FileRow({ file, ...source }: Omit<FileListProps, 'files'> & { file: FileChange }) {
   const [isOpen, setOpen] = useState(false);
-  const status = file.isNew ? 'added' : file.isDeleted ? 'deleted' : 'changed';
+  const status = file.isDeleted ? 'deleted' : file.isNew ? 'added' : 'changed';
   return (
     <div className="changed-file">
-      <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      <button type="button" className="row-button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <Icon name="chevron" size={12} />
         <Literal text={file.path} />
         {file.isUncertain && <span className="change-status uncertain">uncertain</span>}

@@ -1,10 +1,14 @@
 import { useState } from 'react';
 import type { TurnChanges } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
+import { hrefOf } from '../app/route.js';
 import { Button, IconButton } from '../base/button.js';
+import { Spinner } from '../base/icon.js';
 import { Note } from '../base/note.js';
 import { requestNow } from '../base/request-now.js';
 import { useAction } from '../base/use-action.js';
+import { firstLine } from '../text/format.js';
+import { VisibleText } from '../text/visible-text.js';
 import { FileList } from './file-list.js';
 import type { LoadChanges } from './use-changes.js';
 
@@ -12,12 +16,14 @@ interface TurnSectionProps {
   client: SessionClient;
   sessionId: string;
   turn: TurnChanges;
+  prompt: { seq: number; text: string } | undefined;
   isRunning: boolean;
   load: LoadChanges;
+  onJump(): void;
 }
 
 /** One turn's files, with its undo or redo. */
-export function TurnSection({ client, sessionId, turn, isRunning, load }: TurnSectionProps) {
+export function TurnSection({ client, sessionId, turn, prompt, isRunning, load, onJump }: TurnSectionProps) {
   const { turnId, files, notes } = turn;
   const { run, busy, error, dismiss } = useAction();
   // The answer comes before the list is loaded again, and a second click must not repeat the first.
@@ -34,7 +40,18 @@ export function TurnSection({ client, sessionId, turn, isRunning, load }: TurnSe
     <section className={isUndone ? 'turn-changes undone' : 'turn-changes'} aria-label={name} aria-busy={busy}>
       <header>
         <h3>{name}</h3>
+        {prompt && (
+          <a
+            className="truncate"
+            href={hrefOf({ sessionId, seq: prompt.seq })}
+            title={firstLine(prompt.text)}
+            onClick={onJump}
+          >
+            {firstLine(prompt.text) || 'Images'}
+          </a>
+        )}
         {isUndone && <span className="faint">undone</span>}
+        {busy && <Spinner />}
         {files.length > 0 && (
           <Button
             icon={isUndone ? 'refresh' : 'undo'}
@@ -51,8 +68,8 @@ export function TurnSection({ client, sessionId, turn, isRunning, load }: TurnSe
           {error}
           {!isUndone && files.some((file) => file.isUncertain) && (
             <div className="note-actions">
-              <Button onClick={() => restore('skip')}>Skip them</Button>
-              <Button onClick={() => restore('include')}>Include them</Button>
+              <Button onClick={() => restore('skip')}>Undo without the uncertain files</Button>
+              <Button onClick={() => restore('include')}>Undo them too</Button>
             </div>
           )}
         </Note>
@@ -66,7 +83,7 @@ export function TurnSection({ client, sessionId, turn, isRunning, load }: TurnSe
 export function Notes({ notes }: { notes: string[] }) {
   return notes.map((note) => (
     <p key={note} className="change-note">
-      {note}
+      <VisibleText text={note} />
     </p>
   ));
 }

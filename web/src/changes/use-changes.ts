@@ -38,7 +38,7 @@ export function useRevision(client: SessionClient, sessionId: string): number {
 }
 
 /** Loads anew whenever `load` is another function, and keeps the last value meanwhile. One request runs at a time. */
-export function useLoaded<Value>(load: () => Promise<Value>): Loaded<Value> {
+export function useLoaded<Value>(load: () => Promise<Value>): Loaded<Value> & { isStale: boolean } {
   const [state, setState] = useState<Loaded<Value> & { from?: unknown }>({});
   const [isLoading, setLoading] = useState(false);
   useEffect(() => {
@@ -51,7 +51,7 @@ export function useLoaded<Value>(load: () => Promise<Value>): Loaded<Value> {
       )
       .finally(() => setLoading(false));
   }, [load, isLoading, state.from]);
-  return state;
+  return { ...state, isStale: state.from !== load };
 }
 
 /** Asks for a part of the session's changes. It is another function after each revision. */

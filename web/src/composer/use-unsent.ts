@@ -1,10 +1,23 @@
-import { useEffect, useEffectEvent, useMemo } from 'react';
-import type { Message, QueueState } from '../../../src/sessions/protocol/records.js';
+import { useEffect, useEffectEvent, useMemo, useState } from 'react';
+import type { Message, QueueState, Session } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { randomId } from '../base/random-id.js';
 import { useStored } from '../base/stored.js';
 import type { Draft } from './draft.js';
-import { deliver, parseUnsent, settle, type Unsent, unsentKey, writeUnsent } from './unsent.js';
+import { deliver, parseUnsent, readUnsent, settle, type Unsent, unsentKey, writeUnsent } from './unsent.js';
+
+/** Sends the messages that a reload has left behind in the sessions that are not open. */
+export function useUnsentElsewhere(client: SessionClient, sessions: Session[] | undefined, openId: string | undefined) {
+  const [tried] = useState(() => new Set<string>());
+  useEffect(() => {
+    for (const { sessionId } of sessions ?? []) {
+      const unsent = sessionId === openId ? undefined : readUnsent(sessionId);
+      if (!unsent || unsent.error !== undefined || tried.has(unsent.messageId)) continue;
+      tried.add(unsent.messageId);
+      void deliver(client, sessionId, unsent);
+    }
+  }, [client, sessions, openId, tried]);
+}
 
 /** The open session's message that the server has yet to save. `onSaved` must bring `messages` up to date. */
 export function useUnsent(

@@ -41,6 +41,16 @@ export function promptOf(content: unknown): { text: string; images?: ToolImage[]
     : undefined;
 }
 
+/** The prompt that began each turn, by the turn's id. */
+export function firstPrompts(messages: Message[]): Map<string, { seq: number; text: string }> {
+  const prompts = new Map<string, { seq: number; text: string }>();
+  for (const { role, content, turnId, seq } of messages) {
+    const prompt = role === 'user' && !prompts.has(turnId) && promptOf(content);
+    if (prompt) prompts.set(turnId, { seq, text: prompt.text });
+  }
+  return prompts;
+}
+
 export function totalUsage(messages: Message[]): TokenUsage {
   const total: TokenUsage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   for (const { content } of messages) {

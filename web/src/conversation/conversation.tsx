@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState, useSyncExternalStore } from 'react';
 import type { AppInfo } from '../../../src/sessions/protocol/client-methods.js';
-import type { QueuedMessage, Session } from '../../../src/sessions/protocol/records.js';
+import type { Message, QueuedMessage, Session } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { navigate, type Route } from '../app/route.js';
 import { Button } from '../base/button.js';
@@ -32,6 +32,8 @@ interface ConversationProps {
   route: Route;
   composer: React.RefObject<ComposerHandle | null>;
   onFork(seq: number): void;
+  /** Is told of the stored messages, and of each change to them. */
+  onMessages?(messages: Message[]): void;
 }
 
 /** One session's messages and composer. Each session mounts its own, so late events cannot reach another session. */
@@ -53,7 +55,7 @@ function useReadOnlyTools(client: SessionClient, sessionId: string): string[] | 
 }
 
 function ConversationView(props: ConversationProps & { onRetry(): void }) {
-  const { client, session, info, isConnected, route, composer, onFork, onRetry } = props;
+  const { client, session, info, isConnected, route, composer, onFork, onMessages, onRetry } = props;
   const { sessionId } = session;
   const [feed] = useState(() => new Feed(client, sessionId));
   const [folds] = useState(() => new Map<string, boolean>());
@@ -63,6 +65,7 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
   const readOnlyTools = useReadOnlyTools(client, sessionId);
   const rows = useMemo(() => withActivity(stored, activity, readOnlyTools), [stored, activity, readOnlyTools]);
   const usage = useMemo(() => totalUsage(messages), [messages]);
+  useEffect(() => onMessages?.(messages), [onMessages, messages]);
   const list = useRef<RowListHandle>(null);
   const queue = useQueue(client, sessionId);
   const queueActions = useQueueActions(client, sessionId);
@@ -83,8 +86,11 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
     navigate({ sessionId }, { replace: true });
   }, [canJump, wanted, query, stored, folds, sessionId]);
 
+  // A button that goes away when it is pressed would take the focus with it.
+  const leaveButton = () => composer.current?.offerFocus();
   const steerWith = (message: QueuedMessage) => {
     const { restore } = composer.current as ComposerHandle;
+    leaveButton();
     // Another message may have been written while this one left the queue.
     return queueActions.take(message, (draft) => (readUnsent(sessionId) ? restore(draft) : send(draft, true)), restore);
   };
@@ -93,8 +99,14 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
       {activity && <Progress activity={activity} isLive={isConnected} />}
       <Queue
         queue={queue}
-        onResume={queueActions.resume}
-        onDiscard={queueActions.discard}
+        onResume={() => {
+          leaveButton();
+          void queueActions.resume();
+        }}
+        onDiscard={(message) => {
+          leaveButton();
+          void queueActions.discard(message);
+        }}
         onEdit={(message) => composer.current && queueActions.take(message, composer.current.restore)}
         onSteer={activity && !unsent ? steerWith : undefined}
       />
@@ -104,10 +116,13 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
           isConnected={isConnected}
           onResend={() => {
             resend();
-            composer.current?.offerFocus();
+            leaveButton();
           }}
           onEdit={() => composer.current?.restore(withdraw())}
-          onDiscard={discard}
+          onDiscard={() => {
+            discard();
+            leaveButton();
+          }}
         />
       )}
     </>
@@ -134,7 +149,7 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
         {/* Above the request, so that its buttons do not move under the pointer. */}
         {control.notes}
         {queueActions.note}
-        <TrustQuestion client={client} sessionId={sessionId} />
+        <TrustQuestion client={client} sessionId={sessionId} onGone={leaveButton} />
         {request && (
           <PermissionPanel
             key={request.requestId}
@@ -142,7 +157,7 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
             waiting={activity.permissions.length - 1}
             disabled={control.isStopping}
             onAnswer={(decision) => {
-              composer.current?.offerFocus();
+              leaveButton();
               control.answer(request.requestId, decision);
             }}
           />

@@ -9,6 +9,7 @@ import { Markdown } from '../markdown/markdown.js';
 import { asText, firstLine } from '../text/format.js';
 import { PlainText } from '../text/paged.js';
 import { Sought } from '../text/sought.js';
+import { VisibleText } from '../text/visible-text.js';
 import { ToolCard } from '../tools/tool-card.js';
 import { Fold } from './fold.js';
 import { markIn } from './found.js';
@@ -84,6 +85,22 @@ function Content(row: RowProps): ReactNode {
       return (
         <Fold id={id} className="card summary" defaultOpen={isFound} summary={summary}>
           <Markdown text={row.text} />
+        </Fold>
+      );
+    }
+    case 'told': {
+      const summary = (
+        <>
+          <Icon name="info" />
+          <span className="card-label">Told the model</span>
+          <span className="card-subject truncate">{firstLine(row.text.split('. ', 1)[0])}</span>
+        </>
+      );
+      return (
+        <Fold id={id} className="card" defaultOpen={isFound} summary={summary}>
+          <div className="card-scroll output">
+            <VisibleText text={row.text} />
+          </div>
         </Fold>
       );
     }

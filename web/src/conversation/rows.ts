@@ -2,6 +2,7 @@
 import {
   type AssistantPart,
   type Message,
+  noticeAbout,
   type ToolCallPart,
   type ToolContent,
   type ToolImage,
@@ -30,7 +31,7 @@ type RowBody =
   | { kind: 'text' | 'thinking'; text: string; streaming: boolean }
   | CallRow
   | { kind: 'unknown'; role: string; content: unknown }
-  | { kind: 'notice'; text: string }
+  | { kind: 'notice' | 'told'; text: string }
   | { kind: 'ending'; turn: Turn };
 
 /** A stored message's rows have its `seq`. A reply's rows keep their keys when it is stored. */
@@ -43,6 +44,12 @@ export function storedRows({ messages, turns, notices }: Pick<ConversationState,
   const unanswered = new Map<string, CallRow>();
   const lastOfTurn = new Map(messages.map((message) => [message.turnId, message]));
   let noticed = 0;
+  const addNotices = (seq: number, turnId?: string) => {
+    for (; notices[noticed]?.afterSeq <= seq && (!turnId || notices[noticed].turnId === turnId); noticed++) {
+      rows.push({ kind: 'notice', id: `notice ${noticed}`, text: notices[noticed].text });
+    }
+  };
+  addNotices(0);
   for (const message of messages) {
     const { turnId, seq } = message;
     const result = toolResultOf(message);
@@ -56,13 +63,13 @@ export function storedRows({ messages, turns, notices }: Pick<ConversationState,
         rows.push(row);
       }
     }
-    for (; notices[noticed]?.afterSeq <= seq; noticed++) {
-      rows.push({ kind: 'notice', id: `notice ${noticed}`, text: notices[noticed].text });
-    }
+    addNotices(seq, turnId);
     const turn = turns.get(turnId);
     if (turn && endedEarly(turn) && lastOfTurn.get(turnId) === message) {
       rows.push({ kind: 'ending', id: `ending ${turnId}`, turn });
     }
+    // A turn that only summarises has its notices before any message of its own.
+    addNotices(seq);
   }
   return rows;
 }
@@ -112,7 +119,7 @@ function rowsOf(message: Message): Row[] {
   const { role, content, turnId, seq } = message;
   const id = `message ${message.id}`;
   if (message.id.startsWith(UNDO_PREFIX) && typeof content === 'string')
-    return [{ kind: 'notice', id, seq, text: `The model was told: ${content}` }];
+    return [{ kind: 'told', id, seq, text: content }];
   const prompt = role === 'user' && promptOf(content);
   if (prompt) return [{ kind: 'user', id, seq, ...prompt }];
   const { text, firstKeptId } = fieldsOf(content);
@@ -126,17 +133,11 @@ function rowsOf(message: Message): Row[] {
   const parts = role === 'assistant' && partsOf(content);
   if (!parts) return [{ kind: 'unknown', id, seq, role, content }];
   const rows = parts.flatMap((part, index) => partRows(part, `${message.id} ${index}`, turnId, false));
-  const remark = remarkOn(message, rows.length === 0);
+  const { stopReason } = fieldsOf(content);
+  const remark = (stopReason === 'stop' || stopReason === 'length') && noticeAbout({ parts, stopReason });
   if (remark) rows.push({ kind: 'notice', id, text: remark });
   for (const row of rows) row.seq = seq;
   return rows;
-}
-
-function remarkOn({ content, partial }: Message, isEmpty: boolean): string | undefined {
-  const { stopReason } = fieldsOf(content);
-  if (stopReason === 'length') return 'The reply was cut off at the model’s limit on output.';
-  if (isEmpty && !partial && stopReason === 'stop') return 'The model gave an empty reply.';
-  return undefined;
 }
 
 function partRows(part: AssistantPart, place: string, turnId: string, streaming: boolean): Row[] {

@@ -1,10 +1,20 @@
 // What the page knows of one session, and how each event changes it. Everything here is pure.
 import type { SessionEventBody } from '../../../src/sessions/protocol/client-methods.js';
-import type { AssistantPart, Message, PermissionRequest, Turn } from '../../../src/sessions/protocol/records.js';
+import {
+  type AssistantPart,
+  CUT_OFF,
+  type Message,
+  NO_TEXT,
+  type PermissionRequest,
+  type Turn,
+} from '../../../src/sessions/protocol/records.js';
 import { partsOf } from './content.js';
 
 /** How much is kept of the end of a running command's output. */
 export const MAX_OUTPUT_LENGTH = 16_000;
+
+/** The end of a notice that sends the user to a terminal, for what the page can do itself. */
+const TRUST_COMMAND = /`underpin trust\b.*/s;
 
 /** The live state of a running turn. */
 export interface Activity {
@@ -18,6 +28,7 @@ export interface Activity {
 
 export interface Notice {
   text: string;
+  turnId: string;
   afterSeq: number;
 }
 
@@ -81,7 +92,7 @@ const REDUCERS: { [Type in Change['type']]: Reducer<ChangeOf<Type>> } = {
     const isUntold =
       isCurrent && status !== 'completed' && !state.messages.some((message) => message.turnId === turnId);
     const notices = isUntold
-      ? [...state.notices, { text: error ?? 'Stopped.', afterSeq: lastSeq(state) }]
+      ? [...state.notices, { text: error ?? 'Stopped.', turnId, afterSeq: lastSeq(state) }]
       : state.notices;
     return { ...state, turns, notices, activity: isCurrent ? undefined : state.activity };
   },
@@ -93,7 +104,12 @@ const REDUCERS: { [Type in Change['type']]: Reducer<ChangeOf<Type>> } = {
     const reply = activity.reply?.messageId === message.id ? undefined : activity.reply;
     return { ...state, messages, activity: { ...activity, reply, retry: undefined } };
   },
-  notice: (state, { text }) => ({ ...state, notices: [...state.notices, { text, afterSeq: lastSeq(state) }] }),
+  notice: (state, { text: told, turnId }) => {
+    // The stored reply's rows say these, and so do after a reload too.
+    if (told === CUT_OFF || told === NO_TEXT) return state;
+    const text = told.replace(TRUST_COMMAND, 'To review it, choose MCP servers in the session’s menu.');
+    return { ...state, notices: [...state.notices, { text, turnId, afterSeq: lastSeq(state) }] };
+  },
   partial: inTurn((_, { messageId, content }) => ({ reply: { messageId, parts: partsOf(content) ?? [] } })),
   delta: inTurn(({ reply }, { messageId, kind, text }) => {
     const parts = reply?.messageId === messageId ? reply.parts : [];

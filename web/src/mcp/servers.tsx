@@ -1,5 +1,6 @@
 // A session's MCP servers, and the question whether to trust those of its project.
 import { useCallback, useEffect, useState } from 'react';
+import { flushSync } from 'react-dom';
 import type { McpProject, McpServerStatus } from '../../../src/sessions/protocol/mcp.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { Button } from '../base/button.js';
@@ -49,13 +50,21 @@ function useServers({ client, sessionId }: SessionProps) {
 }
 
 /** Points to a `.mcp.json` that waits for trust. It is trusted only in the dialog, which shows what it would run. */
-export function TrustQuestion(props: SessionProps) {
+export function TrustQuestion({ onGone, ...props }: SessionProps & { onGone(): void }) {
   const project = useServers(props).value?.project;
   const [isReviewing, setReviewing] = useState(false);
   const key = `untrusted.${project?.path}`;
   const question = `${project?.digest}${project?.change ?? ''}`;
   const isIgnored = useStored(key) === question;
   const waits = project && project.trust !== 'trusted' && project.servers.length > 0 && !isIgnored;
+  const ignore = () => {
+    writeStored(key, question);
+    onGone();
+  };
+  const closeReview = () => {
+    flushSync(() => setReviewing(false));
+    if (!waits) onGone();
+  };
   return (
     <>
       {waits && (
@@ -64,7 +73,7 @@ export function TrustQuestion(props: SessionProps) {
           action={
             <div className="note-actions">
               <Button onClick={() => setReviewing(true)}>Review</Button>
-              <Button onClick={() => writeStored(key, question)}>Not now</Button>
+              <Button onClick={ignore}>Not now</Button>
             </div>
           }
         >
@@ -76,7 +85,7 @@ export function TrustQuestion(props: SessionProps) {
             : 'Nothing of it runs until you trust it.'}
         </Note>
       )}
-      {isReviewing && <ServersDialog {...props} onClose={() => setReviewing(false)} />}
+      {isReviewing && <ServersDialog {...props} onClose={closeReview} />}
     </>
   );
 }

@@ -16,7 +16,7 @@ import { Paged } from '../text/paged.js';
 import { ShowMore } from '../text/show-more.js';
 import { hasInvisible, Literal, VisibleText } from '../text/visible-text.js';
 import { isReplacements, Replacements } from '../tools/results.js';
-import { labelOf } from '../tools/tool-views.js';
+import { labelOf, wantsOutside } from '../tools/tool-views.js';
 import { GrantText } from './grants-dialog.js';
 import { ScrollBox } from './scroll-box.js';
 
@@ -116,9 +116,10 @@ export function PermissionPanel({ request, waiting, disabled, onAnswer }: PanelP
 }
 
 /** The request's heading. It counts a command's lines, since some may be scrolled out of sight. */
-function question({ name, changes }: PermissionRequest, script: string | undefined): string {
+function question({ name, args, changes }: PermissionRequest, script: string | undefined): string {
   const lines = script?.split('\n').length;
-  if (lines) return lines > 1 ? `Run this command of ${counted(lines, 'line')}?` : 'Run this command?';
+  const where = wantsOutside({ name, args }) ? ' outside the sandbox' : '';
+  if (lines) return `Run this command${lines > 1 ? ` of ${counted(lines, 'line')}` : ''}${where}?`;
   if (name === 'job') return 'Type this into the job?';
   if (!changes?.length) return `Allow this call to ${labelOf(name)}?`;
   return changes.length > 1 ? `Change these ${counted(changes.length, 'file')}?` : 'Make this change?';

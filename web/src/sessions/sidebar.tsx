@@ -20,6 +20,7 @@ const MORE_SHOWN = 100;
 const RUNNING = ['Running', undefined] as const;
 const ASKING = ['Needs permission', 'shield'] as const;
 const HELD = ['A message was not sent', 'alert'] as const;
+const PAUSED = ['The queue is paused', 'pause'] as const;
 
 interface SidebarProps {
   overview: Overview;
@@ -76,7 +77,9 @@ function Project(props: SidebarProps & { root: string; name: string; sessions: S
   const { root, name, sessions, openId, asking, onNew, onLeave } = props;
   const [limit, setLimit] = useState(FIRST_SHOWN);
   const now = useNow(60_000);
-  const shown = sessions.filter(({ sessionId, running }, index) => index < limit || running || sessionId === openId);
+  const shown = sessions.filter(
+    ({ sessionId, running, queuePaused }, index) => index < limit || running || queuePaused || sessionId === openId,
+  );
   const current = useRef<HTMLAnchorElement>(null);
   useEffect(() => void (openId && current.current?.scrollIntoView({ block: 'nearest' })), [openId]);
   return (
@@ -99,6 +102,7 @@ function Project(props: SidebarProps & { root: string; name: string; sessions: S
               onClick={onLeave}
             >
               <Title text={titleOf(session)} />
+              {session.isolated && <IsolatedMark />}
               <SessionStatus session={session} isAsking={asking.has(session.sessionId)} now={now} />
             </a>
           </li>
@@ -110,6 +114,14 @@ function Project(props: SidebarProps & { root: string; name: string; sessions: S
         </button>
       )}
     </section>
+  );
+}
+
+export function IsolatedMark() {
+  return (
+    <span className="isolated-mark" title="Works in a copy, until you apply its work under Changes">
+      isolated
+    </span>
   );
 }
 
@@ -126,8 +138,10 @@ function Title({ text }: { text: string }) {
 
 function SessionStatus({ session, isAsking, now }: { session: Session; isAsking: boolean; now: number }) {
   const isHeld = parseUnsent(useStored(unsentKey(session.sessionId)))?.error !== undefined;
-  if (!session.running && !isHeld) return <span className="session-status">{age(now - session.updatedAt)}</span>;
-  const [label, icon] = !session.running ? HELD : isAsking ? ASKING : RUNNING;
+  const idle = isHeld ? HELD : session.queuePaused && PAUSED;
+  const mark = session.running ? (isAsking ? ASKING : RUNNING) : idle;
+  if (!mark) return <span className="session-status">{age(now - session.updatedAt)}</span>;
+  const [label, icon] = mark;
   return (
     <span className="session-status" role="img" aria-label={label} title={label}>
       {icon ? <Icon name={icon} /> : <Spinner />}

@@ -13,7 +13,7 @@ import { ShowMore } from '../text/show-more.js';
 import { Literal } from '../text/visible-text.js';
 import { Images, isReplacements, Notes, Output, Replacements } from './results.js';
 import { withoutControls } from './terminal-text.js';
-import { type ToolView, viewOf } from './tool-views.js';
+import { type ToolView, viewOf, wantsOutside } from './tool-views.js';
 
 const WITHOUT_RESULT = { waiting: 'waiting', asking: 'needs permission', running: 'running', ended: 'no result' };
 const MAX_ARGUMENT_LENGTH = 200;
@@ -28,7 +28,7 @@ export function ToolCard({ id, call, phase, result, output, isFound }: CallRow &
       {phase === 'running' ? <Spinner /> : <Icon name={result?.isError ? 'alert' : view.icon} />}
       <span className="card-label truncate">{firstLine(view.label)}</span>
       <Literal className="card-subject truncate" text={brief} />
-      {fieldsOf(result?.details).outsideSandbox === true && <span className="card-mark">outside the sandbox</span>}
+      {isOutside({ call, phase, result }) && <span className="card-mark">outside the sandbox</span>}
       <span className="card-outcome truncate">
         {result ? (
           <ErrorBoundary fallback={() => (result.isError ? firstLine(result.text) : null)}>
@@ -84,6 +84,13 @@ export function ToolCard({ id, call, phase, result, output, isFound }: CallRow &
       )}
     </Fold>
   );
+}
+
+/** Whether a command runs, ran or may have run outside the sandbox. Only one that has finished says so in its result. */
+function isOutside({ call, phase, result }: Pick<CallRow, 'call' | 'phase' | 'result'>): boolean {
+  if (result && hasDetails(result)) return fieldsOf(result.details).outsideSandbox === true;
+  const hasStarted = result ? result.text.includes('may have run') : phase === 'running';
+  return hasStarted && wantsOutside(call);
 }
 
 interface ResultProps {

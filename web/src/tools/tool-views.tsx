@@ -4,6 +4,7 @@ import { MCP_PREFIX } from '../../../src/sessions/protocol/limits.js';
 import type { ToolDetails, ToolName, WriteDetails } from '../../../src/sessions/protocol/records.js';
 import type { IconName } from '../base/icon.js';
 import { DiffStat, Diffs } from '../code/diff.js';
+import { fieldsOf } from '../conversation/content.js';
 import { counted, digits } from '../text/format.js';
 import { FileText, Matches, Notes, Passages, Paths, ReadPage } from './results.js';
 
@@ -135,6 +136,10 @@ const VIEWS: { [Name in ToolName]?: ToolView<ToolDetails[Name]> } = {
     body: ({ changes, notes }) => changes.length > 0 && withNotes(<Diffs changes={changes} />, notes),
   },
 };
+
+export function wantsOutside({ name, args }: { name: string; args: unknown }): boolean {
+  return name === 'bash' && fieldsOf(args).outsideSandbox === true;
+}
 
 /** A tool's name, which for `mcp__SERVER__TOOL` is "SERVER: TOOL". */
 export function labelOf(name: string): string {
