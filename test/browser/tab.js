@@ -24,6 +24,14 @@ export class Tab {
     return this.page.getByRole('button', { name, exact: true });
   }
 
+  /** Answers a request as soon as its buttons are enabled. Playwright would look again only after half a second. */
+  async answer(name) {
+    await this.button(name).evaluate(async (button) => {
+      while (button.disabled && button.isConnected) await new Promise(requestAnimationFrame);
+    });
+    await this.button(name).click();
+  }
+
   /** Chooses from the session's menu. */
   async choose(action) {
     await this.button('Session actions').click();

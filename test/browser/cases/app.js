@@ -93,13 +93,13 @@ chromiumTest('a turn that asks or ends notifies, unless its session is being loo
   await tab.send(
     script('Tell me', run('true'), { text: ['Soon', asking.wait], ...run('false') }, { text: ['Nearly', ending.wait] }),
   );
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.sees('Soon');
   await tab.open(other);
   asking.open();
   await until(async () => (await told()).length > 0);
   await page.evaluate(() => shown.at(-1).dispatchEvent(new Event('click')));
-  await tab.button('Deny').click();
+  await tab.answer('Deny');
   assert.equal(tab.sessionId, sessionId);
   await tab.open(other);
   ending.open();

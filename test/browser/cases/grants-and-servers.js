@@ -9,7 +9,7 @@ pageTest('a grant for the project holds in its other sessions, until it is revok
   const root = makeTree();
   const { tab, page } = await openSession({ root });
   await tab.send(script('Greet once', run('echo hi')));
-  await tab.button('Allow for this project').click();
+  await tab.answer('Allow for this project');
   await tab.finishes('Done.');
   await openSession({ root });
   await tab.send(script('Greet again', run('echo hi')));
@@ -58,7 +58,7 @@ pageTest("a project's MCP servers wait for trust, show their state, and their ca
   await tab.send(script('Echo', { calls: [{ name: 'mcp__all__echo', args: { message: 'ping' } }] }, 'Echoed.'));
   await tab.request.getByText('Allow this call to all: echo?').waitFor();
   assert.equal(await tab.request.locator('.permission-subject').textContent(), 'messageping');
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.finishes('Echoed.');
   await tab.card(/^all: echo ping/).click();
   await tab.sees('Echo: ping');

@@ -55,7 +55,7 @@ pageTest('an Allow that waits for the connection can be taken back, and gives wa
   await tab.send(script('Make two', run('touch one'), run('touch two')));
   const allowOffline = async () => {
     await disconnect();
-    await tab.button('Allow').click();
+    await tab.answer('Allow');
     await tab.sees('Allow is pending');
   };
   await tab.request.waitFor();
@@ -63,7 +63,7 @@ pageTest('an Allow that waits for the connection can be taken back, and gives wa
   await tab.button('Take back').click();
   await reconnect();
   await allowOffline();
-  await tab.button('Deny').click();
+  await tab.answer('Deny');
   await tab.sees('Deny is pending');
   await reconnect();
   await tab.request.locator('pre').getByText('touch two').waitFor();
@@ -85,7 +85,7 @@ pageTest('a Deny or a Stop that comes too late says so', async () => {
   await tab.send(script('Be quick', run('true'), { text: ['Nearly', rest.wait] }));
   await tab.request.waitFor();
   await disconnect();
-  await tab.button('Deny').click();
+  await tab.answer('Deny');
   await stage.client.request('session.update', { sessionId, permissionMode: 'auto' });
   await reconnect();
   await tab.sees('Deny came too late');

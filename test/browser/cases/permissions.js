@@ -16,7 +16,7 @@ pageTest('an edit shows its diff, and reaches the disk once it is allowed', asyn
   assert.deepEqual(await changed(tab.request), lines);
   assert.equal(readFileSync(join(root, args.path), 'utf8'), FILES[args.path]);
 
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.finishes('Done.');
   assert.equal(readFileSync(join(root, args.path), 'utf8'), FILES[args.path].replace('Hello', 'Howdy'));
   await tab.card(/^Edit src.greeting.ts \+1 −1/).click();
@@ -40,7 +40,7 @@ pageTest('Allow asks again, with the present diff, if the file has changed meanw
   ]);
   assert.equal(await tab.request.getByText('new file').count(), 0);
   assert.equal(readFileSync(path, 'utf8'), 'mine\n');
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.finishes('Done.');
   assert.equal(readFileSync(path, 'utf8'), 'theirs\n');
 });
@@ -79,7 +79,7 @@ pageTest('a request says when some of it is out of sight', async () => {
   const write = (content) => ({ calls: [{ name: 'write', args: { path: 'new.txt', content } }] });
   const deny = async () => {
     const answered = await tab.request.elementHandle();
-    await tab.button('Deny').click();
+    await tab.answer('Deny');
     await answered.waitForElementState('hidden');
   };
   const replies = [
@@ -128,11 +128,11 @@ pageTest('calls behind a request are waiting, and a denied edit shows its texts'
   const outcomes = () => tab.log.locator('.card-outcome').allTextContents();
   await tab.request.waitFor();
   assert.deepEqual(await outcomes(), ['needs permission', 'waiting', 'waiting']);
-  await tab.button('Deny').click();
+  await tab.answer('Deny');
   await tab.sees('Run this command?');
   await tab.card(/^Edit/).click();
   assert.deepEqual(await tab.log.locator('.numbered-line').allTextContents(), ['−world', '+moon']);
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.sees('Only the end of the output is shown');
   assert.deepEqual((await outcomes()).slice(1), ['running', 'waiting']);
   await tab.button('Stop').click();
@@ -166,10 +166,10 @@ pageTest('a job asks to start and to be typed into, and its cards say how it sta
   const input = { name: 'job', args: { id: 1, action: 'input', text: 'Ann', wait: 20 } };
   await tab.send(script('Greet', { calls: [start] }, { calls: [input] }));
   await tab.request.getByText(/It starts a job/).waitFor();
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.request.getByText('Type this into the job?').waitFor();
   assert.equal(await tab.button('Allow for this session').count(), 0);
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.finishes('Done.');
   await tab.card(/^Run read name.* job 1/).waitFor();
   await tab.card(/^Job Ann job 1, running/).click();
@@ -185,7 +185,7 @@ pageTest('a confined session runs a command unasked, and marks one that ran outs
   await tab.send(script('Both', run('echo one'), outside));
   await tab.sees('outside the sandbox, with all your rights');
   await tab.sees('Run this command outside the sandbox?');
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   await tab.card(/^Run echo two.* outside the sandbox running/).waitFor();
   writeFileSync(join(root, 'go'), '');
   await tab.finishes('Done.');

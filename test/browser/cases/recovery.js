@@ -27,7 +27,7 @@ pageTest('a cut connection and a reload in mid-turn lose and repeat nothing', as
   await tab.request.waitFor();
   stage.proxy.suspend();
   await tab.sees('Reconnecting');
-  await tab.button('Allow').click();
+  await tab.answer('Allow');
   stage.proxy.resume();
   await tab.finishes('Done.');
   assert.deepEqual(await tab.messages(), ['Count', 'One, two.', 'Three, four.', 'Done.']);

@@ -33,7 +33,7 @@ pageTest('an edit that cannot succeed fails unasked, unless its failure would te
   await tab.request.waitFor();
   assert.match(await tab.card(/^Edit src.main.ts/).getAttribute('class'), /failed/);
   assert.equal(await tab.request.locator('.permission-subject').textContent(), 'path.envedits−absent+x');
-  await tab.button('Deny').click();
+  await tab.answer('Deny');
   await tab.finishes('Done.');
 });
 

@@ -126,7 +126,7 @@ pageTest('a second tab needs no token, and stays in step', async () => {
   await second.sidebar.getByRole('link', { name: 'Shared Running' }).waitFor();
   rest.open();
   await tab.request.waitFor();
-  await second.button('Allow').click();
+  await second.answer('Allow');
   for (const each of [tab, second]) {
     await each.finishes('Done.');
     assert.deepEqual(await each.messages(), ['In both', 'One two', 'Done.']);
