@@ -11,7 +11,10 @@ export interface ModelReply extends AssistantMessage {
 }
 
 /** The unit that shortening keeps or drops: a user's message, or a reply with a result for each of its calls. */
-export type HistoryStep = [UserMessage] | [ModelReply, ...ToolResultMessage[]];
+export type HistoryStep = ([UserMessage] | [ModelReply, ...ToolResultMessage[]]) & {
+  /** It is the message that began its turn, and not one that steered it or told of an undo. */
+  isPrompt?: boolean;
+};
 
 const NO_RESULT = { text: 'The call was interrupted; it may have run.', isError: true };
 /** The usage of every replayed reply. pi-ai would size its request by a stored count, which shortening makes wrong. */
@@ -28,12 +31,16 @@ export function stepsOf(history: StoredMessage[], model: Model<Api>): HistorySte
   }
   const usedIds = new Set<string>();
   const steps: HistoryStep[] = [];
+  let turnId: string | undefined;
   for (const message of inTurnOrder(history)) {
+    const isPrompt = message.turnId !== turnId;
+    turnId = message.turnId;
     if (message.role === 'user') {
       const blocks = blocksOf(message.content);
       const [first] = blocks;
       const content = blocks.length === 1 && first.type === 'text' ? first.text : blocks;
-      steps.push([{ role: 'user', content: first ? content : '(empty)', timestamp: 0 }]);
+      const step: HistoryStep = [{ role: 'user', content: first ? content : '(empty)', timestamp: 0 }];
+      steps.push(Object.assign(step, { isPrompt }));
     } else if (message.role === 'assistant') {
       const step = replyStep(message, model, usedIds, (callId) =>
         results.get(callKey(message.turnId, callId))?.shift(),

@@ -10,8 +10,9 @@ import { cutMiddle, mapStrings } from './stored-content.js';
  */
 const AIM = 0.6;
 const ENOUGH = 0.85;
-/** The share of the budget that a user's message may take. The rest is for the work on it. */
+/** The share of the budget that a prompt may take, alone and with the messages that steer. The rest is for the work. */
 const PROMPT_SHARE = 0.75;
+const STEERED_SHARE = 0.85;
 export const OPENING: Message = {
   role: 'user',
   content: '[The earlier part of this conversation is left out.]',
@@ -28,6 +29,7 @@ export interface Shortened {
 
 interface Entry {
   step: HistoryStep;
+  isPrompt?: boolean;
   tokens: number;
   state: 'whole' | 'cut' | 'emptied' | 'dropped';
 }
@@ -36,10 +38,12 @@ export function shorten(steps: HistoryStep[], budget: number): Shortened {
   const limit = budget - tokensOf([OPENING]);
   const entries: Entry[] = [];
   let total = 0;
-  /** The first entry that may still have its output, the first that may still be there, and the latest user's. */
+  /** The first entry that may still have its output, the first that may still be there, and the latest prompt. */
   let [withOutput, kept, prompt] = [0, 0, -1];
-  /** A user's message that stayed while the steps after it went. */
-  let spared: Entry | undefined;
+  /** The user's messages of the latest turn, which never go, and those that stayed while the steps after them went. */
+  let pinned: Entry[] = [];
+  let spared: Entry[] = [];
+  const pinnedTokens = () => pinned.reduce((sum, { tokens }) => sum + tokens, 0);
 
   const change = (entry: Entry, step: HistoryStep | undefined): void => {
     const tokens = step ? tokensOf(step) : 0;
@@ -55,29 +59,31 @@ export function shorten(steps: HistoryStep[], budget: number): Shortened {
       if (lean !== entry.step) change(entry, lean);
     }
     if (total <= room * ENOUGH) return;
-    if (spared && spared !== entries[prompt]) {
-      change(spared, undefined);
-      spared = undefined;
-    }
-    // Whole turns go, so the next to stay is a user's message.
-    while (kept < prompt && (total > room * AIM || entries[kept].step[0].role !== 'user')) {
-      change(entries[kept++], undefined);
-    }
+    for (const entry of spared) if (!pinned.includes(entry)) change(entry, undefined);
+    spared = spared.filter(({ state }) => state !== 'dropped');
+    // Whole turns go, so the next to stay is a prompt.
+    while (kept < prompt && (total > room * AIM || !entries[kept].isPrompt)) change(entries[kept++], undefined);
     if (total <= room * ENOUGH) return;
-    const promptTokens = entries[prompt]?.tokens ?? 0;
+    const promptTokens = pinnedTokens();
     for (; kept < entries.length && total - promptTokens > (room - promptTokens) * AIM; kept++) {
-      if (kept === prompt) spared = entries[kept];
+      if (pinned.includes(entries[kept])) spared.push(entries[kept]);
       else change(entries[kept], undefined);
     }
   };
 
   for (const whole of steps) {
-    const isPrompt = whole[0].role === 'user';
-    if (isPrompt) prompt = entries.length;
-    const step = cutToFit(whole, isPrompt ? limit * PROMPT_SHARE : limit - (entries[prompt]?.tokens ?? 0));
+    const { isPrompt } = whole;
+    const isUsers = whole[0].role === 'user';
+    if (isPrompt) [prompt, pinned] = [entries.length, []];
+    const usersRoom = pinned[0] ? limit * STEERED_SHARE - pinned[0].tokens : limit * PROMPT_SHARE;
+    const step = cutToFit(whole, isUsers ? usersRoom : limit - pinnedTokens());
     const tokens = tokensOf(step);
+    // If they cannot all stay, the oldest after the prompt may go.
+    while (isUsers && pinned.length > 1 && pinnedTokens() + tokens > limit * STEERED_SHARE) pinned.splice(1, 1);
     if (total + tokens > limit) makeRoom(limit - tokens);
-    entries.push({ step, tokens, state: step === whole ? 'whole' : 'cut' });
+    const entry: Entry = { step, isPrompt, tokens, state: step === whole ? 'whole' : 'cut' };
+    entries.push(entry);
+    if (isUsers) pinned.push(entry);
     total += tokens;
   }
 

@@ -202,19 +202,23 @@ test('a huge message is cut in the middle', async (t) => {
   assert.ok(content.isWellFormed() && Buffer.byteLength(content) < 8192 * 3);
 });
 
-test('a shortened history fits, is paired, and keeps the latest prompt and step', () => {
+test('a shortened history fits, is paired, and keeps the latest prompt, message of the user and step', () => {
   const size = fc.oneof(fc.nat(50), fc.nat(3000), fc.nat(20_000));
   const step = fc.oneof(size, fc.tuple(size, fc.array(size, { maxLength: 3 })));
   const property = fc.property(
     fc.array(step, { minLength: 1, maxLength: 30, size: 'max' }),
     fc.integer({ min: 1500, max: 9000 }),
     (sizes, budget) => {
+      let prompt = 0;
       const history = [0, ...sizes].flatMap((chars, n) => {
-        if (typeof chars === 'number') return user(`${n}:`.padEnd(chars, 'u'));
+        // The other messages of the user steer.
+        if (chars % 3 === 0) prompt = n;
+        const turnId = `t${prompt}`;
+        if (typeof chars === 'number') return user(`${n}:`.padEnd(chars, 'u'), turnId);
         const calls = chars[1].map((_, k) => call(`${n}.${k}`, { a: 'a'.repeat(chars[0]) }));
         return [
-          assistant({ parts: [text(`${n}:`), ...calls] }),
-          ...chars[1].map((length, k) => answer(`${n}.${k}`, 'o'.repeat(length))),
+          assistant({ parts: [text(`${n}:`), ...calls] }, turnId),
+          ...chars[1].map((length, k) => answer(`${n}.${k}`, 'o'.repeat(length), turnId)),
         ];
       });
       const { messages } = shorten(stepsOf(history, MODEL), budget);
@@ -226,9 +230,18 @@ test('a shortened history fits, is paired, and keeps the latest prompt and step'
         numberOf(messages.findLast(({ role }) => role === 'user')),
         sizes.findLastIndex(Number.isInteger) + 1,
       );
+      assert.ok(messages.some((message) => message.role === 'user' && numberOf(message) === prompt));
     },
   );
   checkProperty(property, 150);
+});
+
+test('a long turn keeps its prompt, what steered it and a notice of an undo, while its steps go', () => {
+  const work = () => Array.from({ length: 9 }, () => assistant({ parts: [text('w'.repeat(3000))] }));
+  const said = ['the task', 'use tabs', '[The user undid turn 1]', 'and hurry'];
+  const history = [...workedTurns(2, 100), ...said.flatMap((words) => [user(words), ...work()])];
+  const { messages } = shorten(stepsOf(history, MODEL), 4000);
+  assert.deepEqual(messages.flatMap(({ role, content }) => (role === 'user' ? content : [])).slice(1), said);
 });
 
 test('most requests of a long session extend the one before', () => {
