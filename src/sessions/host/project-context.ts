@@ -6,6 +6,7 @@ import { isWithin, statOf, throughLinksIfPossible, withSlashes } from '../../bas
 import { operatingSystem } from '../../base/os/platform.js';
 import { isRecord } from '../../base/runtime/arguments.js';
 import { locateRepository } from '../../engines/files/git-config.js';
+import { readHead } from '../../engines/files/git-head.js';
 import { readSmallFile } from '../../engines/files/small-file.js';
 import { decodeText } from '../../tools/files/encoding.js';
 import { AllowedFolders } from '../../tools/paths/allowed-folders.js';
@@ -82,9 +83,8 @@ export class ProjectContext {
     const top = this.repositoryRoot();
     if (!top) return undefined;
     const { gitFolder } = locateRepository(toBytePath(withSlashes(join(top, sep))));
-    const head = toText(readSmallFile(`${gitFolder}/HEAD`, () => {}) ?? '').trim();
+    const head = toText(readHead(gitFolder) ?? '');
     if (/^[0-9a-f]{40,64}$/.test(head)) return '(detached HEAD)';
-    // A repository that keeps its references in a reftable has `.invalid` here.
     return /^ref: refs\/heads\/([^\s.]\S{0,254})$/.exec(head)?.[1];
   }
 

@@ -95,3 +95,28 @@ test('the branch is that of the nearest worktree, and the date is the local one'
   process.env.TZ = 'Asia/Tokyo';
   assert.equal(contextOf(top).environment(new Date('2026-12-31T16:00Z')).date, '2027-01-01');
 });
+
+/** As git 2.56 wrote them, since `git init --ref-format=reftable` needs 2.45. The first two have AUTO_MERGE before HEAD. */
+const TABLES = {
+  branch:
+    'UkVGVAEAEAAAAAAAAAAAAQAAAAAAAAAHcgAAzABRQVVUT19NRVJHRQY/rbQTvR3Ow28BemHZqLZ9LRAiNgAjSEVBRAQkcmVmcy9oZWFkcy9mb25jdGlvbm5hbGl0w6kvbG9uZy1uYW1lAIEhcmVmcy9oZWFkcy9mb25jdGlvbm5hbGl0w6kvbG9uZy1uYW1lAz+ttBO9Hc7DbwF6Ydmotn0tECI2Cyl0cnVuawE/rbQTvR3Ow28BemHZqLZ9LRAiNgAAHAAAPQAAaQADUkVGVAEAEAAAAAAAAAAAAQAAAAAAAAAHAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAKtdno8=',
+  sha256:
+    'UkVGVAIAEAAAAAAAAAAAAQAAAAAAAAAHczI1NnIAAPQAUUFVVE9fTUVSR0UGqi4Z/3u+yKDvl8LM6TnPJP+juzdhzhDUArzfGG7tTFwAI0hFQUQEJHJlZnMvaGVhZHMvZm9uY3Rpb25uYWxpdMOpL2xvbmctbmFtZQCBIXJlZnMvaGVhZHMvZm9uY3Rpb25uYWxpdMOpL2xvbmctbmFtZQOqLhn/e77IoO+XwszpOc8k/6O7N2HOENQCvN8Ybu1MXAspdHJ1bmsBqi4Z/3u+yKDvl8LM6TnPJP+juzdhzhDUArzfGG7tTFwAACAAAE0AAHkAA1JFRlQCABAAAAAAAAAAAAEAAAAAAAAAB3MyNTYAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAPc5DJw==',
+  tag: 'UkVGVAEAEAAAAAAAAAAACAAAAAAAAAAIcgAARABhcmVmcy90YWdzL3YxAD+ttBO9Hc7DbwF6Ydmotn0tECI2AAAcAAFSRUZUAQAQAAAAAAAAAAAIAAAAAAAAAAgAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAXW+5Kg==',
+  detached:
+    'UkVGVAEAEAAAAAAAAAAACQAAAAAAAAAJcgAAPAAhSEVBRAA/rbQTvR3Ow28BemHZqLZ9LRAiNgAAHAABUkVGVAEAEAAAAAAAAAAACQAAAAAAAAAJAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAADogBpg=',
+};
+
+test("a reftable's branch is in the newest table that has HEAD", () => {
+  const branchOf = (...tables) => {
+    const names = tables.map((_, at) => `0x0${at}-0x0${at}-a1.ref`);
+    const files = names.map((name, at) => [`.git/reftable/${name}`, Buffer.from(tables[at], 'base64')]);
+    const head = { '.git/HEAD': 'ref: refs/heads/.invalid\n', '.git/reftable/tables.list': `${names.join('\n')}\n` };
+    return contextOf(makeTree({ ...head, ...Object.fromEntries(files) })).environment().branch;
+  };
+  const { branch, sha256, tag, detached } = TABLES;
+  for (const tables of [[branch, tag], [sha256], [detached, branch]])
+    assert.equal(branchOf(...tables), 'fonctionnalité/long-name');
+  assert.equal(branchOf(branch, tag, detached), '(detached HEAD)');
+  for (const length of [0, 33, 36, 100]) assert.equal(branchOf(branch.slice(0, length)), undefined);
+});
