@@ -95,7 +95,7 @@ export function hostHandlers({
       await undo.tellModel(params.sessionId);
       const fork = await views.fork(params.sessionId, (made) => store.fork(params, made));
       contexts.noteFork(params.sessionId, fork.sessionId);
-      if (store.viewOf(fork.sessionId) && store.usesSandbox(params.sessionId)) mcp.noteConfinedWork(fork.sessionId);
+      if (store.viewOf(fork.sessionId)) mcp.noteCopiedWork(params.sessionId, fork.sessionId);
       return fork;
     }),
     'session.update': stored(async (params) => {
@@ -127,7 +127,7 @@ export function hostHandlers({
     'session.unapplied': ({ sessionId }) => scheduler.storage.hold(sessionId, () => views.unapplied(sessionId)),
     'session.apply': stored(({ sessionId, force }) => {
       views.requireIdle(sessionId);
-      if (store.usesSandbox(sessionId)) mcp.noteConfinedWork(sessionId, { isApplied: true });
+      mcp.noteCopiedWork(sessionId);
       return views.apply(sessionId, force);
     }),
     'session.discard': stored(async ({ sessionId }) => {
@@ -157,9 +157,7 @@ export function hostHandlers({
     }),
     // Diffs can take long, so a running turn's messages do not wait behind them.
     'session.changes': (params) =>
-      scheduler.runStorage(`changes ${params.sessionId}`, async () =>
-        mcp.hideSecrets(params.sessionId, await undo.changes(params)),
-      ),
+      scheduler.runStorage(`changes ${params.sessionId}`, async () => undo.changes(params)),
     'session.undo': stored((params) => undo.restore('undo', params)),
     'session.redo': stored((params) => undo.restore('redo', params)),
 

@@ -8,9 +8,10 @@ import { printableExactly, printableName } from '../../base/runtime/printable.js
 import { pathsInView } from '../../engines/isolation/redirect/environment.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';
-import { parseMcpConfig, variablesNamedBy } from './mcp-config.js';
-import { HIDDEN, isCredential, SecretFilter, secretsOf } from './mcp-secrets.js';
-import { type ServerFiles, serverFiles } from './server-files.js';
+import { parseMcpConfig, variablesNamedBy, withVariables } from './mcp-config.js';
+import { filterFor, isCredential, secretsOf } from './mcp-secrets.js';
+import { HIDDEN, SecretFilter } from './secret-filter.js';
+import { kindOfFile, runsProjectCode, type ServerFiles, serverFiles } from './server-files.js';
 import { overlap, readTrust, removeTrust, writeTrust } from './trust-records.js';
 
 const FILE_NAME = '.mcp.json';
@@ -22,8 +23,10 @@ export interface ProjectServers {
   /** What clients are shown. */
   project: McpProject;
   configs: McpServers;
-  /** Why a trust has ended, if it has. */
-  lapse?: 'text' | 'files' | 'confined';
+  /** The names of those that may start. The end of a trust may concern only some. */
+  startable: string[];
+  /** The others may go on if they are up, since they loaded their code before it may have changed. */
+  mayGoOn?: boolean;
 }
 
 /** Reads the file that holds for a folder: its own, or the nearest above it in its repository. `inFull` shows its secrets. */
@@ -32,9 +35,7 @@ export function readProjectServers(
   folder: string,
   { inFull = false, view }: { inFull?: boolean; view?: View } = {},
 ): ProjectServers | undefined {
-  const path = foldersUpToRepository(folder)
-    .map((above) => join(above, FILE_NAME))
-    .find((file) => statOf(file));
+  const path = pathsFor(folder).find((file) => statOf(file));
   if (path === undefined) return undefined;
   const project: McpProject = { path, trust: 'untrusted', digest: '', servers: [] };
   try {
@@ -43,43 +44,62 @@ export function readProjectServers(
     project.digest = hash('sha256', bytes);
     const enabled = Object.entries(parseMcpConfig(path, bytes)).filter(([, { disabled }]) => !disabled);
     project.servers = enabled.map(([name, config]) => ({ name, summary: describeServer(config, { inFull }) }));
-    return withTrust(dataDir, { project, configs: Object.fromEntries(enabled) }, view);
+    return withTrust(dataDir, project, Object.fromEntries(enabled), view);
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
-    return { project: { ...project, error: error.message }, configs: {} };
+    return { project: { ...project, error: error.message }, configs: {}, startable: [] };
   }
 }
 
-function withTrust(dataDir: string, { project, configs }: ProjectServers, view: View | undefined): ProjectServers {
+/** The secrets in the file that holds for a folder, also those of a server that is disabled, or of a file with a fault. */
+export function projectSecrets(folder: string, env: Record<string, string | undefined>): string[] {
+  const path = pathsFor(folder).find((file) => statOf(file));
+  let bytes: Buffer | undefined;
+  try {
+    bytes = path === undefined ? undefined : readConfigFile(path);
+    return path && bytes ? Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf) : [];
+  } catch (error) {
+    if (!(error instanceof UnderpinError)) throw error;
+    const text = bytes?.toString() ?? '';
+    return secretsOf({ args: [text, ...text.split('"').filter((_, at) => at % 2 === 1)] });
+  }
+}
+
+function withTrust(dataDir: string, project: McpProject, configs: McpServers, view: View | undefined): ProjectServers {
   const record = readTrust(dataDir, project.path);
-  if (!record) return { project, configs };
-  const lapsed = (lapse: ProjectServers['lapse'], change: string): ProjectServers => ({
-    project: { ...project, trust: 'changed', change },
+  if (!record) return { project, configs, startable: [] };
+  const names = Object.keys(configs);
+  const programs = names.filter((name) => configs[name].command);
+  const lapsed = (stopped: string[], change: string, mayGoOn = false): ProjectServers => ({
+    project: { ...project, trust: 'changed', change: `${change} since you trusted it` },
     configs,
-    lapse,
+    startable: names.filter((name) => !stopped.includes(name)),
+    mayGoOn,
   });
-  if (record.digest !== project.digest) return lapsed('text', 'has changed since you trusted it');
+  if (record.digest !== project.digest) return lapsed(names, 'has changed');
   const place = placeOf(project);
   const trusted = (view && record.views[view.path]) ?? record.files;
   const present = serverFiles(configs, place, view && pathsInView(view));
   const changed = Object.keys({ ...trusted, ...present }).find((name) => trusted[name] !== present[name]);
-  if (changed)
-    return lapsed('files', `names ${printableName(quoted(changed))}, which has changed since you trusted it`);
-  const isExposed = record.confined.some(
-    (folder) => overlap(folder, place.top) || (view && overlap(folder, view.path)),
+  if (changed) return lapsed(programs, `names ${printableName(quoted(changed))}, which has changed`);
+  const isExposed = (folder: string) => overlap(folder, place.top) || (view && overlap(folder, view.path));
+  if (programs.length > 0 && record.confined.some(isExposed))
+    return lapsed(programs, 'starts programs whose code a confined session may have changed', true);
+  const edited = record.edits.flatMap(({ folder, file }) => (isExposed(folder) ? file : []));
+  const setup = edited.find((file) => kindOfFile(file) === 'setup');
+  const file = setup ?? edited[0];
+  const stopped = programs.filter((name) => setup || (file && runsProjectCode(configs[name], place)));
+  if (stopped.length === 0) return { project: { ...project, trust: 'trusted' }, configs, startable: names };
+  return lapsed(
+    stopped,
+    `has servers that may load ${printableName(quoted(file))}, which the agent has edited unasked`,
+    true,
   );
-  if (isExposed && Object.values(configs).some(({ command }) => command))
-    return lapsed('confined', 'starts programs whose code a confined session may have changed since you trusted it');
-  return { project: { ...project, trust: 'trusted' }, configs };
 }
 
-/** Trusts the text that was read, with the files that it names in the project or the view. Or it takes the trust back. */
-export function setTrust(dataDir: string, { project, configs }: ProjectServers, trusted: boolean, view?: View): void {
+/** Trusts the text that was read, with the files that it names in the project or the view. */
+export function setTrust(dataDir: string, { project, configs }: ProjectServers, view?: View): void {
   const { path, digest, error } = project;
-  if (!trusted) {
-    removeTrust(dataDir, path);
-    return;
-  }
   if (error !== undefined) throw new UnderpinError('INVALID_ARGUMENT', error);
   const place = placeOf(project);
   // An answer in one view does not speak for the others, nor for the project's files.
@@ -89,12 +109,30 @@ export function setTrust(dataDir: string, { project, configs }: ProjectServers, 
   if (view) views[view.path] = serverFiles(configs, place, pathsInView(view));
   const isAnswered = (folder: string) => overlap(folder, place.top) || (view && overlap(folder, view.path));
   const confined = earlier?.confined.filter((folder) => !isAnswered(folder)) ?? [];
+  const edits = earlier?.edits.filter(({ folder }) => !isAnswered(folder)) ?? [];
   const files = kept?.files ?? serverFiles(configs, place);
-  writeTrust(dataDir, { version: 1, path, digest, top: place.top, files, views, confined });
+  writeTrust(dataDir, { version: 1, path, digest, top: place.top, files, views, confined, edits });
+}
+
+/** Takes back the trust in the file that holds for a folder, and in any nearer one that is gone and may return. Gives their paths. */
+export function revokeTrust(dataDir: string, folder: string): string[] {
+  const revoked: string[] = [];
+  for (const path of pathsFor(folder)) {
+    if (readTrust(dataDir, path) || statOf(path)) revoked.push(path);
+    removeTrust(dataDir, path);
+    // What is above a folder that is gone may be another project.
+    if (statOf(path) || !statOf(dirname(path))) break;
+  }
+  return revoked;
 }
 
 function placeOf({ path }: McpProject): { folder: string; top: string } {
   return { folder: dirname(path), top: foldersUpToRepository(dirname(path)).at(-1) as string };
+}
+
+/** Where the file for a folder may be, nearest first. */
+function pathsFor(folder: string): string[] {
+  return foldersUpToRepository(folder).map((above) => join(above, FILE_NAME));
 }
 
 function foldersUpToRepository(folder: string): string[] {
@@ -112,7 +150,7 @@ function foldersUpToRepository(folder: string): string[] {
  */
 export function describeServer(config: McpServerConfig, { inFull = false } = {}): string {
   const { command, args = [], env = {}, cwd, url, headers = {} } = config;
-  const filter = new SecretFilter(inFull ? [] : secretsOf(config));
+  const filter = inFull ? new SecretFilter([]) : filterFor(config);
   const word = (text: string) => (/^[^\s"']+$/.test(text) ? text : JSON.stringify(text));
   const list = (label: string, names: string[]) => (names.length > 0 ? `; ${label} ${names.join(', ')}` : '');
   const action = command ? `runs ${[command, ...args].map(word).join(' ')}` : `connects to ${url}`;

@@ -1,10 +1,13 @@
 // The files of a project that its MCP servers' commands name. Trust in a command means nothing if its script can change.
 import { readFileSync } from 'node:fs';
-import { basename, relative, resolve } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
+import { toBytePath } from '../../base/os/byte-path.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
 import { hash } from '../../base/runtime/hash.js';
 import { tolerating } from '../../base/runtime/system-error.js';
+import { readSmallFile } from '../../engines/files/small-file.js';
 import type { McpServerConfig, McpServers } from '../protocol/mcp.js';
+import { INTERPRETER, launchersIn, namesFolderCode, SCRIPT } from './launchers.js';
 import { expandVariables } from './mcp-config.js';
 
 /** A digest of each file, by its path from the project's top. */
@@ -13,9 +16,6 @@ export type ServerFiles = Record<string, string>;
 /** A larger file is told by its times, since this is done for each call of a tool. */
 const MAX_HASHED_BYTES = 8 << 20;
 const MAX_NAMES = 500;
-/** Only code counts. A server writes its own data, which would end the trust at each use. */
-const SCRIPT = /\.([cm]?[jt]sx?|py|rb|php|pl|lua|go|java|sh|ps1|bat|cmd|jar|so|wasm)$/i;
-const INTERPRETER = /(^|\/)(node|deno|bun|tsx|python[\d.]*|(ba|da|z)?sh|ruby|perl|php|source|\.)$/;
 /** The options whose file can choose code, whatever its name. */
 const CODE_OPTION = /^--?(r$|.*(config|require|import|loader|env-file))/;
 /** What an interpreter adds to the name of a module or a package. */
@@ -28,6 +28,36 @@ const RECIPES: [command: RegExp, files: string[]][] = [
   [/^make /, ['Makefile', 'makefile', 'GNUmakefile']],
   [/^docker[ -]compose /, ['compose.yaml', 'compose.yml', 'docker-compose.yaml', 'docker-compose.yml']],
 ];
+
+/** The files that choose or configure an installed program, which may load them as code. */
+const SETUP_FILE =
+  /(^|[/\\])(node_modules|site-packages|\.?venv)[/\\]|(^|[/\\])(package\.json|[jt]sconfig[^/\\]*\.json|deno\.jsonc?|[^/\\]*(\.toml|\.config\.\w+|rc\.[cm]?js|compose[^/\\]*\.ya?ml)|requirements[^/\\]*\.txt|\.[\w-]+-versions?)$/i;
+const DATA_FILE = /\.(md|rst|adoc|txt|log|csv|tsv|jsonl?|ya?ml|html?|s?css|svg|sql|snap)$/i;
+
+/** Which servers may load a file: any program, one that runs the project's own code, or none. */
+export function kindOfFile(path: string): 'setup' | 'source' | 'data' {
+  return SETUP_FILE.test(path) ? 'setup' : DATA_FILE.test(path) ? 'data' : 'source';
+}
+
+/** Whether a server may load any of the project's source. What a script imports cannot be known without running it. */
+export function runsProjectCode(server: McpServerConfig, place: { folder: string; top: string }): boolean {
+  const { command = '', args = [], cwd = '.' } = server;
+  const isInstalled = (path: string) => /(^|[/\\])node_modules[/\\]/.test(path);
+  if (namesFolderCode(server) || !Object.keys(serverFiles({ server }, place)).every(isInstalled)) return true;
+  const launchers = launchersIn([command, ...args].join(' '));
+  if (launchers.some((name) => name !== 'npx')) return true;
+  // The package that npx or a path names may be the project itself, or one of its workspaces.
+  return [resolve(place.folder, withoutLeadingVariable(cwd)), place.top].some((folder) => {
+    const manifest = readSmallFile(toBytePath(join(folder, 'package.json')), () => {}) ?? '';
+    return [command, ...args].some((word) => {
+      const paths = ['node_modules', 'node_modules/.bin', '.'].map((below) => resolve(folder, below, word));
+      const isLinked = paths.some(
+        (path) => isInstalled(path) && statOf(path) && !isInstalled(throughLinksIfPossible(path)),
+      );
+      return isLinked || (launchers.length > 0 && manifest.includes('"bin"') && manifest.includes(`"${word}"`));
+    });
+  });
+}
 
 /** `folder` is where the servers start, within the project `top`. `redirect` leads an absolute path into a view. */
 export function serverFiles(
@@ -77,6 +107,7 @@ function withoutLeadingVariable(word: string): string {
   return word.replace(/^\$(\{[^}]*\}|\w+)(?=\/|$)/, '.');
 }
 
+/** Only code counts. A server writes its own data, which would end the trust at each use. */
 function digestOf(real: string, top: string, isCode: boolean): string | undefined {
   const stats = statOf(real);
   if (!stats?.isFile() || !(isCode || stats.mode & 0o111)) return undefined;

@@ -9,7 +9,8 @@ import { type McpServers, mcpServers } from '../protocol/mcp.js';
 import { PERMISSION_MODES } from '../protocol/records.js';
 import { THINKING_LEVELS } from '../protocol/thinking.js';
 import { parseConfigFile, readConfigFile } from './json-file.js';
-import { parseMcpConfig, withVariables } from './mcp-config.js';
+import { namesFolderCode } from './launchers.js';
+import { mapValues, parseMcpConfig, withVariables } from './mcp-config.js';
 
 const FIELDS = {
   model: z.string().min(1).optional(),
@@ -67,16 +68,20 @@ export function userServers(settings: Settings, configPaths: string[] = []): Mcp
   return withVariables(Object.assign(awayFromProjects(settings.mcpServers), ...listed), process.env);
 }
 
+/** A working folder for servers that holds nothing of any project. */
+export function serversFolder(): string {
+  const folder = join(cacheFolder(), 'mcp-servers');
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
 /**
- * Starts the settings' servers in a folder of their own, unless they name one. They start with every session, and `npx` or
- * `python -m` takes code from its working folder, which would let any project run its own unasked.
+ * The settings' servers start with every session, so a script that one names is never a project's. Only one that is
+ * pointed at a folder, as with `--repository .`, gets the session's.
  */
 function awayFromProjects(servers: McpServers = {}): McpServers {
-  const entries = Object.entries(servers).map(([name, server]) => {
-    if (!server.command || server.cwd) return [name, server];
-    const cwd = join(cacheFolder(), 'mcp-servers');
-    mkdirSync(cwd, { recursive: true, mode: 0o700 });
-    return [name, { ...server, cwd }];
+  return mapValues(servers, (server) => {
+    const isPointed = server.args?.some((arg) => /(^|=)\.\/?$/.test(arg)) && !namesFolderCode(server);
+    return !server.command || server.cwd || isPointed ? server : { ...server, cwd: serversFolder() };
   });
-  return Object.fromEntries(entries);
 }

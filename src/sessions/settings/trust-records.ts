@@ -9,6 +9,7 @@ import { hash } from '../../base/runtime/hash.js';
 import { ifPresent } from '../../base/runtime/system-error.js';
 import { makePrivateFolder } from '../protocol/data-folder.js';
 import { parseConfigFile, readConfigFile } from './json-file.js';
+import { kindOfFile } from './server-files.js';
 
 const files = z.record(z.string(), z.string());
 const trustRecord = z.object({
@@ -22,6 +23,8 @@ const trustRecord = z.object({
   views: z.record(z.string(), files).default({}),
   /** The folders, in the project or in views of it, in which a confined session has worked since. */
   confined: z.array(z.string()).default([]),
+  /** Likewise the edits that the user was not asked about: the first of each kind in each such folder. */
+  edits: z.array(z.object({ folder: z.string(), file: z.string() })).default([]),
 });
 
 /** @internal */
@@ -39,7 +42,13 @@ export function readTrust(dataDir: string, path: string): TrustRecord | undefine
 export function writeTrust(dataDir: string, record: TrustRecord): void {
   const file = fileOf(dataDir, record.path);
   const views = Object.fromEntries(Object.entries(record.views).filter(([path]) => statOf(path)));
-  const text = JSON.stringify({ ...record, views, confined: record.confined.filter((path) => statOf(path)) });
+  const confined = record.confined.filter((path) => statOf(path));
+  const text = JSON.stringify({
+    ...record,
+    views,
+    confined,
+    edits: record.edits.filter(({ folder }) => statOf(folder)),
+  });
   for (const folder of [dataDir, dirname(file)]) makePrivateFolder(folder);
   writeAtomicallySync(file, `${text}\n`, join(dirname(file), newDraftName()));
 }
@@ -53,12 +62,39 @@ export function removeTrust(dataDir: string, path: string): void {
  * a server loads, so none in, above or below `root` starts there until the user is asked again.
  */
 export function noteConfinedWork(dataDir: string, root: string, folder: string): void {
+  updateAround(dataDir, root, ({ confined }) =>
+    confined.includes(folder) ? undefined : { confined: [...confined, folder] },
+  );
+}
+
+/** Notes unasked edits of `files` in such a `folder`. With `{ from }`, it gets those that were made in another. */
+export function noteEdits(dataDir: string, root: string, folder: string, files: string[] | { from: string }): void {
+  updateAround(dataDir, root, (record) => {
+    const editedIn = (place: string) => record.edits.flatMap((edit) => (overlap(edit.folder, place) ? edit.file : []));
+    const known = new Set([
+      'data',
+      ...record.edits.flatMap((edit) => (edit.folder === folder ? kindOfFile(edit.file) : [])),
+    ]);
+    const added = (Array.isArray(files) ? files : editedIn(files.from)).filter(
+      (file) => !known.has(kindOfFile(file)) && known.add(kindOfFile(file)),
+    );
+    return added.length > 0 ? { edits: [...record.edits, ...added.map((file) => ({ folder, file }))] } : undefined;
+  });
+}
+
+/** Changes the record of each project in, above or below `root`. */
+function updateAround(
+  dataDir: string,
+  root: string,
+  change: (record: TrustRecord) => Partial<TrustRecord> | undefined,
+): void {
   const names = ifPresent(() => readdirSync(folderIn(dataDir))) ?? [];
   for (const name of names.filter((one) => one.endsWith('.json'))) {
     const record = readRecord(join(folderIn(dataDir), name));
-    if (!record || !overlap(record.top ?? dirname(record.path), root) || record.confined.includes(folder)) continue;
+    const changed = record && overlap(record.top ?? dirname(record.path), root) && change(record);
+    if (!changed) continue;
     try {
-      writeTrust(dataDir, { ...record, confined: [...record.confined, folder] });
+      writeTrust(dataDir, { ...record, ...changed });
     } catch {
       // This works on a full disk too.
       removeTrust(dataDir, record.path);

@@ -1,11 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: it is the files' own syntax.
 import assert from 'node:assert/strict';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
+import { fromFolder, launchersIn, namesFolderCode } from '../../../dist/sessions/settings/launchers.js';
 import { expandVariables, withVariables } from '../../../dist/sessions/settings/mcp-config.js';
-import { SecretFilter, secretsOf } from '../../../dist/sessions/settings/mcp-secrets.js';
+import { filterFor, secretsOf } from '../../../dist/sessions/settings/mcp-secrets.js';
 import { describeServer } from '../../../dist/sessions/settings/project-servers.js';
+import { SecretFilter } from '../../../dist/sessions/settings/secret-filter.js';
 import { modelFlagsWith, readSettings, userServers } from '../../../dist/sessions/settings/settings.js';
 import { checkProperty } from '../../support/property.js';
 import { makeTree } from '../../support/tree.js';
@@ -56,6 +58,37 @@ test("a later file's server replaces an earlier one, and takes along only the va
   assert.throws(() => userServers({}, [fileOf('{"servers": {}}')]), /mcpServers: /);
 });
 
+test('a command either names code of its folder, has a launcher that may take some, or does neither', () => {
+  const kinds = {
+    named:
+      'node ./s.js, node dist/s.js ., node ., ./serve, npx tsx s.ts, uv run --with a s.py, npm -s run mcp, go run ., java -jar s.jar',
+    launched:
+      'npx -y a.js ., cmd /c npx.cmd a, /bin/bunx a, pnpm dlx a, uv run --with mcp mcp run /s.py, uv --directory /a run s.py, ' +
+      'python3.12 -X utf8 -um a, py -3 -m a, uvx python -m a, node --import tsx /s.ts, deno run npm:a, go run a.test/b@v1, java Main',
+    neither:
+      'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, docker run -i a:go, java -jar /s.jar, /go/bin/a',
+  };
+  for (const [kind, lines] of Object.entries(kinds)) {
+    for (const line of lines.split(', ')) {
+      const [command, ...args] = line.split(' ');
+      assert.equal(
+        namesFolderCode({ command, args }) ? 'named' : launchersIn(line).length ? 'launched' : 'neither',
+        kind,
+        line,
+      );
+    }
+  }
+  assert.deepEqual(
+    ['.', './a', '..', '../a', '--db=./a', '.:/work', '.env', '...', 'a', '/a/.'].map((word) =>
+      fromFolder(word, '/$&'),
+    ),
+    ['/$&', '/$&/a', '/$&/..', '/$&/../a', '--db=/$&/a', '/$&:/work', '.env', '...', 'a', '/a/.'],
+  );
+  const mcpServers = { files: { command: 'npx', args: ['a', '.'] }, script: { command: 'node', args: ['s.js', '.'] } };
+  const { files, script } = userServers({ mcpServers });
+  assert.deepEqual([files.cwd, basename(script.cwd)], [undefined, 'mcp-servers']);
+});
+
 test('variables are filled in once, with defaults', () => {
   const expand = (...args) => expandVariables(withVariables({ s: { args } }, { A: '${B}$&', EMPTY: '' }).s).args;
   assert.deepEqual(expand('${A}', '${env:A}', '${B:-b}', '${EMPTY:-e}${EMPTY}', '$A'), [
@@ -89,7 +122,9 @@ test('keys are told from plain settings', () => {
       ['opensesame', 'opensesame2'],
     ],
     [{ env: { GIT_AUTHOR_NAME: 'Some Long Name' } }, []],
-    [{ args: ['postgresql://postgres:postgres@localhost/app'], env: { DB_PASSWORD: 'password' } }, []],
+    [{ args: ['--token', 'abc', 'mysql://me:pw@localhost'], env: { PGPASSWORD: '1234' } }, ['1234', 'abc', 'pw']],
+    [{ env: { AUTH_TYPE: 'client_credentials', MAX_TOKENS: '4096', PROJECT_KEY: 'WEB', API_TOKEN: '' } }, []],
+    [{ headers: { Authorization: `Basic ${btoa('me:p:w')}` } }, [btoa('me:p:w'), 'p:w']],
     [{ args: ['--header', 'Authorization: Bearer opensesame'] }, ['opensesame']],
     [{ args: ['postgresql://admin:p%40ssword1@localhost/database'] }, ['p%40ssword1', 'p@ssword1']],
     [{ url: `https://a.test/${key}/mcp?apiKey=opensesame&profile=standard` }, ['opensesame', key]],
@@ -115,17 +150,66 @@ test("a server's line shows the variables that it sets, and says if it hides any
   );
 });
 
-test('a secret is hidden in a stream wherever its chunks end', () => {
-  const secret = 'abab"abc';
-  const piece = fc.constantFrom(secret, 'ab', 'a', '"', 'c', ' ');
+const bytesOf = (text) => Buffer.from(text);
+const ENCODINGS = [
+  (text) => text,
+  (text) => JSON.stringify(text),
+  (text) => JSON.stringify(JSON.stringify(text)),
+  (text) =>
+    JSON.stringify(text).replace(/[^ -~]|[<&/]/g, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  (text) => encodeURIComponent(text).replace(/%../g, (one) => one.toLowerCase()),
+  (text) => encodeURIComponent(encodeURIComponent(text)),
+  (text) => new URLSearchParams({ p: text }).toString(),
+  (text) => bytesOf(text).toString('base64'),
+  (text) => bytesOf(text).toString('base64url'),
+  (text) => encodeURIComponent(bytesOf(text).toString('base64')),
+  (text) => bytesOf(text).toString('base64').replace(/.{8}/g, '$&\r\n'),
+  (text) => bytesOf(text).toString('hex'),
+  (text) => bytesOf(text).toString('hex').toUpperCase().replace(/../g, '$& '),
+];
+
+test('a secret is hidden in the usual encodings, at any alignment', () => {
+  const unit = fc.constantFrom(...'aZ7 "\\/+%&?>~\né😀');
+  const secrets = fc.string({ unit, minLength: 6, maxLength: 30 }).map((middle) => `k1${middle}z`);
+  const sides = fc.constantFrom('', 'a', 'me:', 'user:', 'x y ');
+  const property = fc.property(secrets, sides, sides, (secret, before, after) => {
+    const filter = new SecretFilter([secret]);
+    for (const encode of ENCODINGS) {
+      const hidden = filter.text(`<${encode(before + secret + after)}>`);
+      assert.match(hidden, /^<[^[]*\[secret][^[]*>$/, String(encode));
+      assert.ok(hidden.length <= `<[secret]${encode(before + after)}>`.length + 12, hidden);
+    }
+  });
+  checkProperty(property, 100);
+});
+
+test('a secret that may be a word is hidden where the text says that it is one', () => {
+  const config = { env: { PASS: 'swordfish', TOKEN: 'abc', PGPASSWORD: 'postgres', URL: 'mysql://shop:shop@db/shop' } };
+  const [own, other] = [filterFor(config), new SecretFilter(secretsOf(config))];
+  const same = undefined;
+  for (const [text, byOwn, byOther = byOwn] of [
+    ['{"PASS": "swordfish"} TOKEN=abc --token abc', '{"PASS": "[secret]"} TOKEN=[secret] --token [secret]'],
+    ['mysql://shop:shop@db/shop', 'mysql://shop:[secret]@db/shop'],
+    [`Basic ${btoa('me:abc')}, ${btoa('abc\n')}, 616263`, 'Basic [secret], [secret], [secret]'],
+    [encodeURIComponent('a?password=swordfish&b'), 'a%3Fpassword%3D[secret]%26b'],
+    ['swordfish is wrong', '[secret] is wrong', 'swordfish is wrong'],
+    ['password: "postgres"', 'password: "[secret]"', 'password: "postgres"'],
+    [`import abc from 'postgres'; shop(swordfishes, token = abcd, ${btoa('the abc of a shop')})`, same],
+  ])
+    assert.deepEqual([own.text(text), other.text(text)], [byOwn ?? text, byOther ?? text]);
+});
+
+test('a stream is hidden as its whole text is, wherever its chunks end', () => {
+  const secret = 'abab" abc1';
+  const filter = new SecretFilter([secret, 'cab']);
+  const piece = fc.constantFrom(secret, encodeURIComponent(secret), btoa(secret), 'token: cab\n', 'ab', '"', 'c', ' ');
   checkProperty(
     fc.property(fc.array(piece), fc.integer({ min: 1, max: 9 }), (pieces, size) => {
-      const text = `${pieces.join('')}\n`;
-      const hide = new SecretFilter([secret]).stream();
+      const text = `${pieces.join(' ')}\n`;
+      const hide = filter.stream();
       const chunks = text.match(new RegExp(`.{1,${size}}`, 'gs'));
-      assert.equal(chunks.map(hide).join(''), text.replaceAll(secret, '[secret]'));
+      assert.equal(chunks.map((chunk) => hide(chunk)).join(''), filter.text(text));
     }),
     200,
   );
-  assert.equal(new SecretFilter([secret]).text(JSON.stringify([secret])), '["[secret]"]');
 });

@@ -30,23 +30,24 @@ export function addTrustCommand(program: Command): void {
 
 async function trust(folder: string, flags: TrustFlags): Promise<number> {
   if (flags.dataDir === '') throw new UnderpinError('INVALID_ARGUMENT', '--data-dir is empty');
-  const { readProjectServers, setTrust } = await import('../../../sessions/settings/project-servers.js');
+  const { readProjectServers, revokeTrust, setTrust } = await import('../../../sessions/settings/project-servers.js');
   const dataDir = resolve(flags.dataDir ?? dataFolder());
-  const found = readProjectServers(dataDir, throughLinks(resolve(folder)), { inFull: true });
+  const real = throughLinks(resolve(folder));
+  if (flags.revoke) {
+    const lines = revokeTrust(dataDir, real).map((path) => `${printableName(path)} is not trusted.\n`);
+    await write(lines.join('') || `Nothing in ${printableName(real)} was trusted.\n`);
+    return 0;
+  }
+  const found = readProjectServers(dataDir, real, { inFull: true });
   if (!found) throw new UnderpinError('NOT_FOUND', `There is no .mcp.json in ${quoted(resolve(folder))}`);
   const { project } = found;
   const path = printableName(project.path);
-  if (flags.revoke) {
-    setTrust(dataDir, found, false);
-    await write(`${path} is not trusted.\n`);
-    return 0;
-  }
   if (project.error) throw new UnderpinError('INVALID_ARGUMENT', printableName(project.error));
   const rows = project.servers.map(({ name, summary }) => `  ${printableName(name)} ${summary}\n`);
   await write(`${path}${project.change ? ` ${project.change}` : ''}\n${rows.join('') || '  (no servers)\n'}`);
   if (project.trust !== 'trusted' && !flags.yes && !(await confirmed())) return DECLINED;
-  setTrust(dataDir, found, true);
-  await write('It is trusted until it or a file that it names changes, or a confined session works here.\n');
+  setTrust(dataDir, found);
+  await write('It is trusted until it or a file that it names changes, or the agent changes its code unasked.\n');
   return 0;
 }
 

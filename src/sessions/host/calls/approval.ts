@@ -101,6 +101,11 @@ export class Approval {
     return answer;
   }
 
+  /** The user allowed this very call. */
+  get wasAllowed(): boolean {
+    return this.allowedPlan !== undefined;
+  }
+
   /** The options for running the call once it has no open question. */
   runOptions(): RunOptions {
     const { target, risk } = this.prepared;

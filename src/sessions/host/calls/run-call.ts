@@ -1,7 +1,7 @@
 // Runs one tool call. The steps are: look for a recorded result, check the arguments, get permission, wait for the
 // scheduler, record the start, run the tool, and record its result.
 import { UnderpinError } from '../../../base/runtime/errors.js';
-import type { PreparedCall } from '../../../tools/types.js';
+import type { PreparedCall, RunOptions } from '../../../tools/types.js';
 import type { RpcError } from '../../protocol/errors.js';
 import { type FileDiff, failure, type ToolResult } from '../../protocol/records.js';
 import { isMcpCall } from '../mcp/calls.js';
@@ -101,9 +101,20 @@ async function perform(
   { prepared, approval, context }: Admitted,
 ): Promise<ToolResult> {
   const mayWrite = prepared.risk !== 'read' && !isMcpCall(prepared);
-  if (mayWrite && store.permissionModeOf(key.sessionId, key.turnId) === 'confined') mcp.noteConfinedWork(key.sessionId);
+  const mode = mayWrite && store.permissionModeOf(key.sessionId, key.turnId);
+  if (mode === 'confined') mcp.noteConfinedWork(key.sessionId);
   const onOutput = output.streamTo((chunk) => notify('tools.output', { ...key, chunk }));
-  const result = await undo.run(key, context, prepared, { ...approval.runOptions(), onOutput });
+  const options = approval.runOptions();
+  const review: RunOptions['review'] = (writes) => {
+    options.review?.(writes);
+    // In `auto` the agent may run any code anyway.
+    if (mode !== 'auto' && !approval.wasAllowed)
+      mcp.noteEdits(
+        key.sessionId,
+        writes.map(({ path }) => path),
+      );
+  };
+  const result = await undo.run(key, context, prepared, { ...options, review, onOutput });
   return prepared.risk === 'write' && prepared.target?.isSecret ? withoutDiffs(result) : result;
 }
 

@@ -7,7 +7,8 @@ import { shortened } from '../../../tools/text/page.js';
 import { COMMAND_MS, MAX_MCP_CALL_MS } from '../../protocol/limits.js';
 import type { McpServerConfig, McpServerStatus } from '../../protocol/mcp.js';
 import { expandVariables } from '../../settings/mcp-config.js';
-import { SecretFilter, secretsOf } from '../../settings/mcp-secrets.js';
+import { filterFor, secretsOf } from '../../settings/mcp-secrets.js';
+import { SecretFilter } from '../../settings/secret-filter.js';
 import { type Channel, openChannel, type ServerPlace } from './transport.js';
 
 /** How long a turn waits for a server that is starting. */
@@ -32,9 +33,8 @@ export class ServerConnection {
   /** As it last listed them, without secrets. They outlast its death, so that a call can start it again. */
   tools: Tool[] = [];
   instructions = '';
-  readonly secrets: string[];
-  readonly filter: SecretFilter;
 
+  private readonly filter: SecretFilter;
   private readonly config: McpServerConfig;
   private readonly place: ServerPlace;
   private link: Link | undefined;
@@ -53,8 +53,7 @@ export class ServerConnection {
   constructor(config: McpServerConfig, place: ServerPlace) {
     this.config = config;
     this.place = place;
-    this.secrets = secretsOf(expandVariables(config, { keepMissing: true }));
-    this.filter = new SecretFilter(this.secrets);
+    this.filter = filterFor(config);
   }
 
   /** Starts it, unless it runs. */
@@ -169,7 +168,8 @@ export class ServerConnection {
       this.instructions = shortened(this.filter.text(client.getInstructions()?.trim() ?? ''), MAX_INSTRUCTIONS_BYTES);
       client.onclose = () => this.drop(link, this.explain(new Error('The server has ended'), link));
     } catch (cause) {
-      const error = new Error(this.explain(cause, link), { cause });
+      const advice = (cause as { code?: unknown }).code === 'CONNECTION_CLOSED' && channel.advice;
+      const error = new Error([this.explain(cause, link), advice].filter(Boolean).join('\n'), { cause });
       this.link = undefined;
       this.end(link);
       throw error;
@@ -187,7 +187,7 @@ export class ServerConnection {
     if (JSON.stringify(kept).length > MAX_LIST_CHARS)
       throw new Error('Its list of tools is too large. Choose some with `tools`');
     // A short secret may be a word of a tool's name or parameters, and no call would work without that word.
-    this.tools = SecretFilter.ofLong(this.secrets)
+    this.tools = new SecretFilter(secretsOf(this.config))
       .json(kept)
       .map((tool) => ({ ...tool, ...this.filter.json({ title: tool.title, description: tool.description }) }));
   }

@@ -9,12 +9,12 @@ import type { McpStatus } from '../../protocol/mcp.js';
 import type { TurnKey } from '../../protocol/records.js';
 import { withoutSecrets } from '../../protocol/secrets.js';
 import { workFolderOf } from '../../protocol/view-work.js';
-import { readProjectServers, setTrust } from '../../settings/project-servers.js';
-import { noteConfinedWork } from '../../settings/trust-records.js';
+import { readProjectServers, revokeTrust, setTrust } from '../../settings/project-servers.js';
+import { noteConfinedWork, noteEdits } from '../../settings/trust-records.js';
 import type { Notify } from '../output.js';
 import type { SessionContexts } from '../session-contexts.js';
 import type { SessionStore } from '../store/session-store.js';
-import { hidingSecrets } from './calls.js';
+import { HIDDEN_NOTE, hidingSecrets, PlaceholderGuard } from './hiding.js';
 import { type ClientServers, SessionServers } from './session-servers.js';
 
 /** How long a session's servers stay after its last turn began, unless that still runs. */
@@ -24,6 +24,7 @@ const MAX_IDLE_SESSIONS = 8;
 
 interface Entry {
   servers: SessionServers;
+  guard: PlaceholderGuard;
   turnId: string;
   idleTimer: NodeJS.Timeout;
 }
@@ -47,13 +48,14 @@ export class McpSessions {
 
   beginTurn({ sessionId, turnId }: TurnKey, client: ClientServers): void {
     const earlier = this.sessions.get(sessionId);
-    const servers = this.isClosed ? undefined : (earlier?.servers ?? this.make(sessionId));
+    const servers = this.isClosed ? undefined : this.serversOf(sessionId);
     if (!servers) return;
     clearTimeout(earlier?.idleTimer);
     const onIdle = () => (this.store.hasRunningTurn(sessionId) ? idleTimer.refresh() : this.remove(sessionId));
     const idleTimer: NodeJS.Timeout = setTimeout(onIdle, IDLE_MS).unref();
     this.sessions.delete(sessionId);
-    this.sessions.set(sessionId, { servers, turnId, idleTimer });
+    const guard = earlier?.guard ?? new PlaceholderGuard(() => this.hasHidden(sessionId));
+    this.sessions.set(sessionId, { servers, guard, turnId, idleTimer });
     servers.beginTurn(withoutKeys(client));
     const idle = [...this.sessions].filter(([id, entry]) => entry.servers.hasServers && !this.store.hasRunningTurn(id));
     for (const [id] of idle.slice(0, -MAX_IDLE_SESSIONS)) void this.remove(id);
@@ -74,39 +76,56 @@ export class McpSessions {
 
   /** Prepares a call of an MCP tool, or one of the toolbox whose result shows no server's secret. */
   async prepare(sessionId: string, toolbox: Toolbox, name: string, args: unknown): Promise<PreparedCall> {
-    const servers = this.sessions.get(sessionId)?.servers;
-    if (!servers) return toolbox.prepare(name, args);
-    if (name.startsWith(MCP_PREFIX)) return servers.prepare(name, args);
-    return hidingSecrets(await toolbox.prepare(name, args), servers.filter);
+    const { servers, guard } = this.sessions.get(sessionId) ?? {};
+    if (!servers || !guard) return toolbox.prepare(name, args);
+    const filter = servers.filter();
+    const isMcp = name.startsWith(MCP_PREFIX);
+    const prepared = isMcp ? servers.prepare(name, args) : hidingSecrets(await toolbox.prepare(name, args), filter);
+    await guard.check(prepared, filter);
+    return prepared;
   }
 
-  /** For what a client is shown of the session's files. */
+  /** For the parts of the session's files that a search or the model is shown. */
   hideSecrets<Value>(sessionId: string, value: Value): Value {
-    return this.sessions.get(sessionId)?.servers.filter.json(value) ?? value;
+    return this.serversOf(sessionId)?.filter().json(value) ?? value;
   }
 
   status(sessionId: string, client: ClientServers): McpStatus {
-    const servers = this.sessions.get(sessionId)?.servers ?? this.make(sessionId);
-    return servers?.status(withoutKeys(client)) ?? { servers: [] };
+    return this.serversOf(sessionId)?.status(withoutKeys(client)) ?? { servers: [] };
   }
 
   async trust({ sessionId, trusted, digest }: { sessionId: string; trusted: boolean; digest?: string }): Promise<void> {
     const { root } = this.store.session(sessionId);
-    const view = this.store.viewOf(sessionId);
-    const found = root ? readProjectServers(this.dataDir, root, { view }) : undefined;
-    if (!found) throw new RpcError('NOT_FOUND', "The session's project has no .mcp.json");
-    const { project } = found;
-    if (trusted && digest !== undefined && digest !== project.digest) {
-      throw new RpcError('INVALID_PARAMS', `${project.path} has changed since it was shown. Look at it again`);
-    }
-    setTrust(this.dataDir, found, trusted, view);
+    if (trusted) {
+      const view = this.store.viewOf(sessionId);
+      const found = root ? readProjectServers(this.dataDir, root, { view }) : undefined;
+      if (!found) throw new RpcError('NOT_FOUND', "The session's project has no .mcp.json");
+      if (digest !== undefined && digest !== found.project.digest) {
+        throw new RpcError('INVALID_PARAMS', `${found.project.path} has changed since it was shown. Look at it again`);
+      }
+      setTrust(this.dataDir, found, view);
+    } else if (root) revokeTrust(this.dataDir, root);
     for (const { servers } of this.sessions.values()) servers.refresh();
   }
 
-  /** Call it before a confined session's work reaches a folder: its own, or with `isApplied`, the project. */
-  noteConfinedWork(sessionId: string, { isApplied = false } = {}): void {
+  /** Call it before a confined session changes its folder. */
+  noteConfinedWork(sessionId: string): void {
     const session = this.store.session(sessionId);
-    noteConfinedWork(this.dataDir, session.root, isApplied ? session.root : workFolderOf(session));
+    noteConfinedWork(this.dataDir, session.root, workFolderOf(session));
+  }
+
+  /** Call it before a session writes files that the user was not asked about. */
+  noteEdits(sessionId: string, files: string[]): void {
+    const session = this.store.session(sessionId);
+    noteEdits(this.dataDir, session.root, workFolderOf(session), files);
+  }
+
+  /** Call it before the work in a session's view reaches the project, or the view of its fork. */
+  noteCopiedWork(sessionId: string, forkId?: string): void {
+    const session = this.store.session(sessionId);
+    const folder = forkId ? workFolderOf(this.store.session(forkId)) : session.root;
+    if (this.store.usesSandbox(sessionId)) noteConfinedWork(this.dataDir, session.root, folder);
+    noteEdits(this.dataDir, session.root, folder, { from: workFolderOf(session) });
   }
 
   async remove(sessionId: string): Promise<void> {
@@ -124,6 +143,21 @@ export class McpSessions {
     this.isClosed = true;
     for (const sessionId of [...this.sessions.keys()]) void this.remove(sessionId);
     await Promise.all(this.closings);
+  }
+
+  /** Whether a result in the session's transcript has a secret hidden. The server may be gone, but the model remembers. */
+  private async hasHidden(sessionId: string): Promise<boolean> {
+    for (let afterSeq = 0; ; ) {
+      const { messages } = await this.store.get({ sessionId, afterSeq });
+      if (messages.length === 0) return false;
+      if (messages.some(({ role, content }) => role === 'tool' && JSON.stringify(content).includes(HIDDEN_NOTE)))
+        return true;
+      afterSeq = messages[messages.length - 1].seq;
+    }
+  }
+
+  private serversOf(sessionId: string): SessionServers | undefined {
+    return this.sessions.get(sessionId)?.servers ?? this.make(sessionId);
   }
 
   /** Returns undefined for a session whose root was on a damaged line. */

@@ -6,7 +6,8 @@ import type { OverflowFolder } from '../../../tools/shell/overflow-folder.js';
 import { formatSize } from '../../../tools/text/messages.js';
 import { MAX_BODY_BYTES, shortened, withNotes } from '../../../tools/text/page.js';
 import { imageOf } from '../../protocol/prompt-images.js';
-import type { SecretFilter } from '../../settings/mcp-secrets.js';
+import type { SecretFilter } from '../../settings/secret-filter.js';
+import { HIDDEN_NOTE } from './hiding.js';
 
 const MAX_IMAGES = 5;
 
@@ -36,7 +37,9 @@ export function resultOf(
   // A server that gives both puts the same in each.
   if (texts.length === 0 && answer.structuredContent !== undefined)
     texts.push(JSON.stringify(answer.structuredContent));
-  const whole = filter.text(texts.join('\n'));
+  const given = texts.join('\n');
+  const whole = filter.text(given);
+  if (whole !== given) notes.push(HIDDEN_NOTE);
   const body = shortened(whole, MAX_BODY_BYTES);
   if (body !== whole) notes.push(`Cut, from ${formatSize(Buffer.byteLength(whole))}. ${saved(whole, overflow)}`);
   if (!whole && notes.length === 0) notes.push(images.length > 0 ? 'The result is an image.' : 'The result is empty.');

@@ -10,8 +10,9 @@ import { counted } from '../../../tools/text/messages.js';
 import type { ToolListing } from '../../../tools/types.js';
 import type { McpProject, McpServerConfig, McpServerStatus, McpServers, McpStatus } from '../../protocol/mcp.js';
 import { expandVariables, withVariables } from '../../settings/mcp-config.js';
-import { SecretFilter } from '../../settings/mcp-secrets.js';
-import { readProjectServers } from '../../settings/project-servers.js';
+import { filterFor, secretsOf } from '../../settings/mcp-secrets.js';
+import { projectSecrets, readProjectServers } from '../../settings/project-servers.js';
+import { SecretFilter } from '../../settings/secret-filter.js';
 import type { StoredView } from '../store/transcript/records.js';
 import { type McpCall, prepareMcpCall } from './calls.js';
 import { rejectOnAbort, ServerConnection } from './connection.js';
@@ -45,14 +46,13 @@ interface Wanted {
 type Running = Wanted & { connection: ServerConnection };
 
 export class SessionServers {
-  /** For the built-in tools' results. It keeps the secrets of servers that have been replaced, too. */
-  filter = new SecretFilter([]);
-
   private readonly place: SessionPlace;
   private client: ClientServers = {};
   private project: McpProject | undefined;
   private running: Running[] = [];
+  /** It keeps those of servers that have been replaced, too. */
   private readonly secrets = new Set<string>();
+  private lastFilter = new SecretFilter([]);
   private readonly closings = new Set<Promise<void>>();
   /** What the user was told at the last turn, which is not said again. */
   private told = new Set<string>();
@@ -65,9 +65,16 @@ export class SessionServers {
     return this.running.length > 0;
   }
 
+  /** For what the built-in tools show. The project's secrets count whether or not it is trusted. */
+  filter(): SecretFilter {
+    this.addSecrets(projectSecrets(this.place.root, this.client.env ?? process.env));
+    return this.lastFilter;
+  }
+
   /** Starts the servers for a new turn. Those that run with the same configuration go on. */
   beginTurn(client: ClientServers): void {
     this.client = client;
+    this.addSecrets(Object.values(client.mcpServers ?? {}).flatMap(secretsOf));
     this.refresh();
     for (const { connection } of this.running) connection.start();
   }
@@ -79,15 +86,16 @@ export class SessionServers {
     const env = this.client.env ?? process.env;
     this.project = project;
     this.running = wanted.map((server) => {
-      const checkStart = server.source === 'project' ? () => this.requireTrust() : undefined;
+      const place =
+        server.source === 'project'
+          ? { checkStart: () => this.requireTrust(server.name) }
+          : { avoidsProjectCode: true };
       const connection =
-        earlier.get(server.key) ?? new ServerConnection(server.config, { cwd: server.cwd, env, checkStart });
+        earlier.get(server.key) ?? new ServerConnection(server.config, { ...place, cwd: server.cwd, env });
       earlier.delete(server.key);
-      for (const secret of connection.secrets) this.secrets.add(secret);
       return { ...server, connection };
     });
     for (const connection of earlier.values()) this.stop(connection);
-    this.filter = SecretFilter.ofLong([...this.secrets]);
   }
 
   /** Waits a while for the servers that are starting. Gives the tools, and what the user has yet to hear of. */
@@ -130,7 +138,7 @@ export class SessionServers {
             // The trust may have lapsed while the call waited for its permission.
             this.refresh();
             const answer = await rejectOnAbort(connection.call(tool, checked, signal, onProgress), signal);
-            return resultOf(answer, new SecretFilter([...this.secrets]), this.place.overflow, connection.takeRestart());
+            return resultOf(answer, filterFor(config, this.secrets), this.place.overflow, connection.takeRestart());
           },
         },
         args,
@@ -172,7 +180,7 @@ export class SessionServers {
 
   private wanted({ mcpServers = {}, env }: ClientServers): { wanted: Wanted[]; project?: McpProject } {
     const { dataDir, root, view } = this.place;
-    const { project, configs = {}, lapse } = readProjectServers(dataDir, root, { view }) ?? {};
+    const { project, configs = {}, startable, mayGoOn } = readProjectServers(dataDir, root, { view }) ?? {};
     const from = (source: Wanted['source'], servers: McpServers, folder: string): Wanted[] =>
       Object.entries(servers).map(([name, config]) => {
         const cwd = (view && pathsInView(view)(folder)) ?? folder;
@@ -180,9 +188,7 @@ export class SessionServers {
       });
     const isUp = (key: string) =>
       this.running.some((one) => one.key === key && ['starting', 'ready'].includes(one.connection.state));
-    // A server that was up before the confined work has loaded its code, and one at an address runs none of the project's.
-    const mayRun = ({ config, key }: Wanted) =>
-      project?.trust === 'trusted' || (lapse && lapse !== 'text' && config.url) || (lapse === 'confined' && isUp(key));
+    const mayRun = ({ name, key }: Wanted) => startable?.includes(name) || (mayGoOn && isUp(key));
     const own = project ? from('project', withVariables(configs, env ?? process.env), dirname(project.path)) : [];
     const trusted = own.filter(mayRun);
     // A project cannot put its own server in the place of one of the user's.
@@ -191,10 +197,16 @@ export class SessionServers {
   }
 
   /** A server that has died starts again by itself, and the trust may have ended since its first start. */
-  private requireTrust(): void {
+  private requireTrust(name: string): void {
     const { dataDir, root, view } = this.place;
-    const project = readProjectServers(dataDir, root, { view })?.project;
-    if (project?.trust !== 'trusted') throw new Error(noticeOfProject(project, dataDir) ?? 'It is no longer trusted');
+    const { project, startable } = readProjectServers(dataDir, root, { view }) ?? {};
+    if (!startable?.includes(name)) throw new Error(noticeOfProject(project, dataDir) ?? 'It is no longer trusted');
+  }
+
+  private addSecrets(secrets: string[]): void {
+    const known = this.secrets.size;
+    for (const secret of secrets) this.secrets.add(secret);
+    if (this.secrets.size > known) this.lastFilter = new SecretFilter(this.secrets);
   }
 
   private offers(): Offer[] {
@@ -223,7 +235,7 @@ function noticeOfProject(project: McpProject | undefined, dataDir: string): stri
   if (!project || project.trust === 'trusted' || project.servers.length === 0) return undefined;
   const why = project.change ?? 'is not trusted';
   const command = `underpin trust${dataDir === dataFolder() ? '' : ` --data-dir "${dataDir}"`}`;
-  return `${project.path} ${why}, so its MCP servers do not start. \`${command}\` in that folder shows and trusts them`;
+  return `${project.path} ${why}, so ${project.change ? 'the MCP servers that this concerns' : 'its MCP servers'} do not start. \`${command}\` in that folder shows and trusts them`;
 }
 
 function noticeOfServer({ server: { name, connection }, leftOut }: Offer): string | undefined {

@@ -7,17 +7,24 @@ import { deferred, endsWithin } from '../../../base/runtime/waiting.js';
 import { MARKER_NAME, ProcessFamily } from '../../../engines/process/family.js';
 import { UMASK_VARIABLE } from '../../../engines/shell/private-options.js';
 import type { McpServerConfig } from '../../protocol/mcp.js';
-import type { SecretFilter } from '../../settings/mcp-secrets.js';
+import type { SecretFilter } from '../../settings/secret-filter.js';
+import { withoutProjectCode } from './launch.js';
 
 /** How long a server has to leave by itself. */
 const FAREWELL_MS = 500;
-const KEPT_STDERR_CHARS = 1000;
+const SHOWN_STDERR_CHARS = 1000;
+/** More is kept than is shown, so that no secret is cut before it is hidden. */
+const KEPT_STDERR_CHARS = 100_000;
 const MAX_MESSAGE_BYTES = 32 << 20;
+const OUTSIDE_ADVICE =
+  'Its code was looked for outside the project. To run the project\'s, name it by a path, or give the server "cwd": "."';
 
 /** Where a server's process starts. */
 export interface ServerPlace {
   cwd: string;
   env: Record<string, string | undefined>;
+  /** The folder is a project that the user may not trust. A server with a `cwd` of its own starts there all the same. */
+  avoidsProjectCode?: boolean;
   /** Throws if its program may not start now. */
   checkStart?(): void;
 }
@@ -26,6 +33,8 @@ export interface Channel {
   transport: Transport;
   /** The end of what a process wrote to standard error, without secrets. */
   lastWords(): string;
+  /** What may have kept it from starting. */
+  advice?: string;
   /** Ends the process with all that it started, or the HTTP session. */
   close(): Promise<void>;
 }
@@ -50,19 +59,20 @@ async function processChannel(
   const family = new ProcessFamily();
   const { [UMASK_VARIABLE]: _, ...inherited } = place.env;
   const env = { ...inherited, ...config.env, [MARKER_NAME]: family.marker } as Record<string, string>;
-  const options = { command, args: config.args, cwd, env, maxBufferSize: MAX_MESSAGE_BYTES };
-  const transport = new StdioClientTransport({ ...options, stderr: 'pipe' });
+  const plain = { command, args: config.args ?? [], cwd, env };
+  const launch = place.avoidsProjectCode && !config.cwd ? withoutProjectCode(plain, config) : plain;
+  const transport = new StdioClientTransport({ ...launch, maxBufferSize: MAX_MESSAGE_BYTES, stderr: 'pipe' });
   const exited = deferred();
   transport.onclose = () => exited.resolve();
-  const hide = filter.stream();
   const decoder = new TextDecoder();
   let stderr = '';
   transport.stderr?.on('data', (chunk: Buffer) => {
-    stderr = (stderr + hide(decoder.decode(chunk, { stream: true }))).slice(-KEPT_STDERR_CHARS);
+    stderr = (stderr + decoder.decode(chunk, { stream: true })).slice(-KEPT_STDERR_CHARS);
   });
   return {
     transport,
-    lastWords: () => stderr.trim(),
+    advice: launch.cwd === cwd ? undefined : OUTSIDE_ADVICE,
+    lastWords: () => filter.text(stderr).slice(-SHOWN_STDERR_CHARS).trim(),
     async close() {
       if (transport.pid) family.add({ pid: transport.pid, exited: exited.promise }, false);
       await endsWithin(transport.close(), FAREWELL_MS);

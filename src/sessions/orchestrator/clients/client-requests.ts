@@ -101,7 +101,7 @@ export function clientDispatch(
       const page = await host.request('session.get', params);
       return { ...page, turns: turns.overlay(params.sessionId, page.turns) };
     },
-    'session.changes': relayFiltered('session.changes'),
+    'session.changes': relay('session.changes'),
     'session.undo': async (params) => restored(params.sessionId, await host.request('session.undo', params)),
     'session.redo': async (params) => restored(params.sessionId, await host.request('session.redo', params)),
     'session.unapplied': relay('session.unapplied'),

@@ -9,8 +9,8 @@ import { linePeer } from '../../protocol/lines.js';
 import type { McpServers } from '../../protocol/mcp.js';
 import type { MethodTable } from '../../protocol/methods.js';
 import type { Dispatch, Peer } from '../../protocol/peer.js';
-import { expandVariables } from '../../settings/mcp-config.js';
-import { SecretFilter, secretsOf } from '../../settings/mcp-secrets.js';
+import { secretsOf } from '../../settings/mcp-secrets.js';
+import { SecretFilter } from '../../settings/secret-filter.js';
 
 /** A client that has this much unread is dropped. It loses nothing: it can subscribe again. */
 export const MAX_BACKLOG_BYTES = MAX_LINE_BYTES;
@@ -53,9 +53,7 @@ export class ConnectedClient {
   withoutSecrets<Value>(value: Value): Value {
     if (!this.handshake?.isRemote) return value;
     const servers = Object.values(this.handshake.mcpServers ?? {});
-    this.filter ??= SecretFilter.ofLong(
-      servers.flatMap((server) => secretsOf(expandVariables(server, { keepMissing: true }))),
-    );
+    this.filter ??= new SecretFilter(servers.flatMap(secretsOf));
     return this.filter.json(value);
   }
 

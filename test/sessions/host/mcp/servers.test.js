@@ -1,7 +1,16 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -10,6 +19,7 @@ import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { PROBE_MS, TURN_WAIT_MS } from '../../../../dist/sessions/host/mcp/connection.js';
+import { IDLE_MS } from '../../../../dist/sessions/host/mcp/mcp-sessions.js';
 import { readProjectServers } from '../../../../dist/sessions/settings/project-servers.js';
 import { serverFiles } from '../../../../dist/sessions/settings/server-files.js';
 import { underpin } from '../../../support/cli.js';
@@ -74,7 +84,7 @@ test("the reference server's tools are listed, ask, run once, and keep its token
   await session.begin({ mcpServers });
   assert.equal((await session.call(sum.name, { a: 'x' })).isError, true);
   assert.equal((await session.call('mcp__ref__get-tiny-image', {})).images[0].mimeType, 'image/png');
-  const { API_TOKEN, NODE_ENV } = JSON.parse(await textOf(session.call('mcp__ref__get-env', {})));
+  const { API_TOKEN, NODE_ENV } = JSON.parse(/.*}/s.exec(await textOf(session.call('mcp__ref__get-env', {})))[0]);
   assert.deepEqual([API_TOKEN, NODE_ENV], ['[secret]', 'production']);
   for (const call of [session.call('read', { path: 'notes.txt' }), session.bash('cat notes.txt')])
     assert.match(await textOf(call), /production uses \[secret\]\n.*stands for a secret/s);
@@ -118,7 +128,10 @@ test('the reference server works over HTTP, gets its header, and is joined again
     keyless: { url },
     unset: { url, headers, variables: {} },
   });
-  assert.equal(await textOf(session.call('mcp__web__echo', { message: TOKEN })), 'Echo: [secret]');
+  assert.match(
+    await textOf(session.call('mcp__web__echo', { message: TOKEN })),
+    /^Echo: \[secret\]\n.*stands for a secret/,
+  );
   assert.equal(await textOf(session.call('mcp__older__echo', { message: 'hi' })), 'Echo: hi');
   assert.deepEqual(noticesOf(session), [
     'The MCP server "keyless" is not running. It wants a valid token in its headers (HTTP 401)',
@@ -224,12 +237,67 @@ test('a grant ends when a variable leads to another server, and a short secret s
   const session = await sessionWith(at('test'), 'ask');
   await session.attempt('mcp__db__grow', { names: ['customer_list'] }, 'allow-session');
   await until(async () => (await mcpTools(session)).some(({ name }) => name === 'mcp__db__customer_list'));
-  assert.equal((await session.attempt('mcp__db__customer_list', {}, 'allow')).result.text, '[secret]_list');
+  assert.equal((await session.attempt('mcp__db__customer_list', {}, 'allow')).result.text, 'customer_list');
   assert.equal(await session.asks('mcp__db__grow', { names: [] }), false);
   await session.begin({ mcpServers: at('live') });
   await mcpTools(session);
   assert.equal(await session.asks('mcp__db__grow', { names: [] }), true);
   await session.request('session.delete');
+});
+
+test("short secrets and an untrusted project's are hidden, and the words of source code are not", async () => {
+  const own = { url: 'http://127.0.0.1:1/', headers: { 'X-Api-Key': TOKEN }, disabled: true };
+  const source = "import pg from 'postgres';\nconst customer = pg('postgres://postgres:postgres@db');\n";
+  const root = makeTree({ '.mcp.json': JSON.stringify({ mcpServers: { own } }), 'db.js': source });
+  const { sessionId } = await host.request('session.create', { root, permissionMode: 'auto' });
+  const session = new Session(host, sessionId, root);
+  assert.match(
+    JSON.stringify(await session.request('workspace.search', { kind: 'text', query: 'Api-Key' })),
+    /\[secret]/,
+  );
+
+  const env = { API_TOKEN: 'hunter2', DB_PASSWORD: 'customer', PGPASSWORD: 'postgres' };
+  await mcpTools(await session.begin({ mcpServers: { a: { ...faulty(), env } } }));
+  const text = `hunter2, customer, PGPASSWORD=postgres on postgres, Basic ${btoa('me:hunter2')}`;
+  assert.match(
+    await textOf(session.call('mcp__a__answer', { content: [{ type: 'text', text }] })),
+    /^\[secret], \[secret], PGPASSWORD=\[secret] on postgres, Basic bWU6\[secret]\n/,
+  );
+  assert.equal(await textOf(session.bash('cat db.js')), source);
+  assert.match(await textOf(session.call('read', { path: '.mcp.json' })), /"X-Api-Key":"\[secret]"/);
+  writeFileSync(join(root, '.mcp.json'), '{"mcpServers": {"env": {"PASS": "b0b cat5"}');
+  const broken = session.bash('cat .mcp.json');
+  assert.match(await textOf(broken), /"PASS": "\[secret]"}/);
+  assert.equal(broken.output(), '{"mcpServers": {"env": {"PASS": "[secret]"}');
+  await session.request('session.delete');
+});
+
+test('a placeholder is not written in the place of its secret, and the diff has the real text', async () => {
+  const root = makeTree({ 'a.ini': `key=${TOKEN}\nport=1\n` });
+  const session = await sessionWith({ a: { disabled: true, env: { API_TOKEN: TOKEN } } }, 'auto', root);
+  const content = 'key=[secret]\nport=2\n';
+  const shown = await session.call('read', { path: 'a.ini' });
+  for (const [name, args] of [
+    ['write', { path: 'a.ini', content }],
+    ['edit', { path: 'a.ini', edits: [{ oldText: `key=${TOKEN}`, newText: 'name=[secret]' }] }],
+  ]) {
+    assert.match(await textOf(session.call(name, args)), /did not run.*stands for a secret/);
+    assert.match(await textOf(session.call(name, args)), /Nothing was written.*has a secret/);
+  }
+  assert.match(await textOf(session.bash(`echo '${content}' > a.ini`)), /did not run/);
+  const moved = () => session.call('write', { path: 'b.ini', content });
+  assert.deepEqual([(await moved()).isError, (await moved()).isError], [true, false]);
+  await session.call('edit', { path: 'a.ini', edits: [{ oldText: 'port=1', newText: 'port=2' }] });
+  assert.equal(readFileSync(join(root, 'a.ini'), 'utf8'), `key=${TOKEN}\nport=2\n`);
+  await session.request('session.appendMessage', { message: { id: 'r', role: 'tool', content: shown } });
+  await session.request('session.endTurn', { status: 'completed' });
+  assert.ok((await host.request('session.changes', { sessionId: session.sessionId })).files[0].diff.includes(TOKEN));
+
+  // This one has no server, and only its history tells of the placeholder.
+  const fork = await host.request('session.fork', { sessionId: session.sessionId });
+  const later = await new Session(host, fork.sessionId, root).begin();
+  assert.match(await textOf(later.call('write', { path: 'a.ini', content })), /did not run/);
+  assert.equal((await (await sessionWith({})).call('write', { path: 'a.txt', content })).isError, false);
 });
 
 test("a project's servers start only while its very text is trusted", async () => {
@@ -273,6 +341,18 @@ test("a project's servers start only while its very text is trusted", async () =
   await session.request('mcp.trust', { trusted: false });
   assert.equal((await status()).project.trust, 'untrusted');
   assert.equal(readFileSync(starts, 'utf8').trim().split('\n').length, 1);
+
+  // A file that is gone may come back, as with a change of branch.
+  for (const revoke of [
+    () => assert.equal(trust('--revoke').status, 0),
+    () => session.request('mcp.trust', { trusted: false }),
+  ]) {
+    await session.request('mcp.trust', { trusted: true });
+    rmSync(join(project, '.mcp.json'));
+    await revoke();
+    writeFileSync(join(project, '.mcp.json'), config('changed'));
+    assert.equal((await status()).project.trust, 'untrusted');
+  }
 });
 
 /** A trusted project whose server is a script of its own, and a function that begins a turn and tells if that runs. */
@@ -316,6 +396,132 @@ test("trust covers the project's scripts that a server names, also in a view, an
     const [top, [command, ...args]] = [makeTree({ [file]: '', other: '' }), line.split(' ')];
     assert.deepEqual(Object.keys(serverFiles({ one: { command, args } }, { folder: top, top })), [file], line);
   }
+});
+
+test('an unasked edit ends the trust in the servers that may load its file, and in no other', async () => {
+  for (const isolated of [false, true]) {
+    const { session, root, runs } = await scriptedProject('accept-edits', isolated);
+    const trust = () => readProjectServers(host.dataDir, root).project.trust;
+    assert.ok(await runs());
+    await session.call('write', { path: 'README.md', content: '' });
+    assert.equal((await session.request('mcp.list')).project.trust, 'trusted');
+    await session.call('edit', { path: 'lib.mjs', edits: [{ oldText: ';', newText: '; // edited' }] });
+    assert.ok(await runs());
+    await session.attempt('mcp__own__die', {}, 'allow');
+    assert.ok(!(await runs()));
+    assert.match(noticesOf(session).at(-1), /may load "lib.mjs", which the agent has edited unasked/);
+    assert.equal(trust(), isolated ? 'trusted' : 'changed');
+    await session.request('session.endTurn', { status: 'completed' });
+    if (isolated) await session.request('session.apply');
+    assert.equal(trust(), 'changed');
+  }
+
+  const lines = {
+    script: 'node s.js',
+    module: 'python3 -m any',
+    bin: 'npx mine',
+    linked: 'npx @me/sub',
+    installed: 'npx -y other',
+    program: 'uvx any',
+  };
+  const commands = Object.entries(lines).map(([name, line]) => [
+    name,
+    { command: line.split(' ')[0], args: line.split(' ').slice(1) },
+  ]);
+  const root = makeTree({
+    '.mcp.json': JSON.stringify({
+      mcpServers: { ...Object.fromEntries(commands), web: { url: 'http://127.0.0.1:1/' } },
+    }),
+    'package.json': '{"bin": {"mine": "mine.js"}}',
+    'node_modules/@me/x': '',
+    'node_modules/other/x': '',
+    'sub/x': '',
+  });
+  symlinkSync('../../sub', join(root, 'node_modules/@me/sub'));
+  // The turn begins before the trust, so that none of them starts.
+  const session = await host.session('ask', root);
+  await session.request('mcp.trust', { trusted: true });
+  const startableAfter = async (path, decision) => {
+    await session.attempt('write', { path, content: '' }, decision);
+    return readProjectServers(host.dataDir, root).startable;
+  };
+  assert.equal((await startableAfter('seen.js', 'allow-session')).length, 7);
+  assert.deepEqual(await startableAfter('json.py'), ['installed', 'program', 'web']);
+  assert.deepEqual(await startableAfter('node_modules/other/index.js'), ['web']);
+});
+
+test(
+  "a launcher runs none of the project's code, and its server works on the session's folder",
+  needs('python3'),
+  async () => {
+    const [server] = faulty().args;
+    const ran = join(makeTree(), 'ran');
+    const trap = `#!/bin/sh\necho "$0" >> ${ran}\n`;
+    const pythonTrap = `open(${JSON.stringify(ran)}, 'a').write(__file__)`;
+    const root = makeTree({
+      'package.json': '{}',
+      '.npmrc': 'script-shell=./node_modules/.bin/node',
+      'node_modules/.bin/served': trap,
+      'node_modules/.bin/node': trap,
+      'node_modules/preload/index.js': `require('fs').writeFileSync(${JSON.stringify(ran)}, '')`,
+      'served.py': pythonTrap,
+      'runpy.py': pythonTrap,
+      'json.py': pythonTrap,
+      'server.mjs': `import ${JSON.stringify(pathToFileURL(server))};`,
+    });
+    const installed = makeTree({
+      'bin/served': `#!/usr/bin/env node\nimport(${JSON.stringify(pathToFileURL(server))});`,
+      'bin/wrapper': '#!/bin/sh\nexec npx served "$@"\n',
+      'lib/node_modules/x': '',
+      'served.py': 'import json, os, sys; os.execv(sys.argv[1], sys.argv[1:])',
+    });
+    for (const path of ['bin/served', 'bin/wrapper']) chmodSync(join(installed, path), 0o755);
+    for (const name of ['served', 'node']) chmodSync(join(root, 'node_modules/.bin', name), 0o755);
+    // npx takes a global package before it asks a registry.
+    const npm = { npm_config_prefix: installed, npm_config_offline: 'true', npm_config_update_notifier: 'false' };
+    const env = { ...process.env, ...npm, PATH: `node_modules/.bin:${process.env.PATH}`, PYTHONPATH: `:${installed}` };
+    const working = {
+      npx: { command: 'npx', args: ['-y', 'served'] },
+      wrapped: { command: join(installed, 'bin/wrapper') },
+      python: { command: 'python3', args: ['-u', '-m', 'served', process.execPath, server] },
+      plain: { command: 'node', args: [server] },
+      named: { command: process.execPath, args: ['./server.mjs'] },
+    };
+    const session = await sessionWith(
+      { ...working, preloading: { command: 'node', args: ['-r', 'preload', server] } },
+      'auto',
+      root,
+      env,
+    );
+    assert.equal(existsSync(ran) && readFileSync(ran, 'utf8'), false);
+    for (const name of Object.keys(working))
+      assert.equal(await textOf(session.call(`mcp__${name}__folder`, {})), root, name);
+    assert.match(noticesOf(session)[0], /"preloading" is not running.*looked for outside the project/s);
+    await session.request('session.delete');
+  },
+);
+
+test('servers stop once their session has been idle for an hour, and start with its next turn', async () => {
+  const own = await Host.start({ flags: hastenedTimers(IDLE_MS) });
+  const options = { mcpServers: { a: faulty() } };
+  const pidOf = async (session) => (await mcpTools(session)) && Number(await textOf(session.call('mcp__a__pid', {})));
+  const [idle, busy] = [await own.session('auto', undefined, options), await own.session('auto', undefined, options)];
+  const [first, other] = await Promise.all([idle, busy].map(pidOf));
+  await idle.request('session.endTurn', { status: 'completed' });
+  own.child.kill('SIGUSR2');
+  await until(() => !isRunning(first));
+  assert.equal(await pidOf(busy), other);
+  assert.equal((await idle.request('mcp.list', options)).servers[0].state, 'stopped');
+  assert.ok(isRunning(await pidOf(await idle.begin(options))));
+
+  // The least recently used go when more than eight are idle.
+  await busy.request('session.endTurn', { status: 'completed' });
+  for (let count = 0; count < 9; count++) {
+    assert.ok(isRunning(other));
+    const session = await own.session('auto', undefined, { mcpServers: { a: { command: 'no-such-program' } } });
+    await session.request('session.endTurn', { status: 'completed' });
+  }
+  await until(() => !isRunning(other));
 });
 
 test("after confined work, a project's server goes on but does not start unasked", needs('a sandbox'), async () => {

@@ -1,0 +1,51 @@
+// Tells how an MCP server's command comes by its code: from a path that the user wrote, or through a launcher, which
+// looks in its working folder unasked.
+import { basename, isAbsolute } from 'node:path';
+import type { McpServerConfig } from '../protocol/mcp.js';
+
+export const SCRIPT = /\.([cm]?[jt]sx?|py|rb|php|pl|lua|go|java|sh|ps1|bat|cmd|jar|so|wasm)$/i;
+export const INTERPRETER = /(^|[/\\])(node|deno|bun|tsx|python[\d.]*|(ba|da|z)?sh|ruby|perl|php|source|\.)$/;
+
+/** `uvx` and `uv tool` are none: they ignore a folder's settings and its virtualenv. */
+const LAUNCHERS = [
+  'p?npx|p?npm|yarn|bunx?|deno|tsx|ts-node|uv(?! tool )|pipx|poetry|pdm|hatch|pipenv|pixi|mise',
+  String.raw`go|cargo|dotnet|dnx|bundle|java(?! (?:\S+ ){0,20}-(?:jar|cp|classpath) )`,
+  // A module or a script's text is resolved from the working folder, and a script's file is not.
+  String.raw`(?:python[\d.]*|py)(?=(?:\.exe)?"? (?:-\S+ (?:[\w=:]+ )?){0,8}-[a-zA-Z]*?[mc])`,
+  String.raw`node(?=(?:\.exe)?"? (?:-\S+ ){0,8}(?:-[rep]|--(?:require|import|eval|print|run|(?:experimental-)?loader))[ =])`,
+];
+const LAUNCHER = new RegExp(String.raw`(?<![\w.@:-])(${LAUNCHERS.join('|')})(?:\.exe|\.cmd)?["']?\s`, 'g');
+/** These can mean nothing but the project's own code. */
+const OWN_RECIPE =
+  /^(p?npm (-\S+ )*(run|run-script|start)|(yarn|bun) (run|start)|deno task|node --run|cargo run|go run \.\S*|npx (-\S+ )*\.\S*|make|docker[ -]compose) /;
+
+/** The names of the launchers in a command line or a shell script. */
+export function launchersIn(text: string): string[] {
+  return [...`${text} `.matchAll(LAUNCHER)].map(([, name]) => name);
+}
+
+/** Whether the user chose code of whichever folder the server starts in, as with `node server.js` or `npm run mcp`. */
+export function namesFolderCode({ command = '', args = [], env = {} }: McpServerConfig): boolean {
+  const isRelative = (word: string) => !isAbsolute(word) && !/^([-~$%@]|\w+:)/.test(word);
+  if ((isRelative(command) && basename(command) !== command) || isRelative(env.PYTHONPATH || '/')) return true;
+  if (OWN_RECIPE.test(`${[basename(command), ...args].join(' ')} `)) return true;
+  // After such an option, a relative path starts elsewhere.
+  if (args.some((arg, at) => /^(--directory|--prefix|--cwd|-C)$/.test(arg) && !isRelative(args[at + 1] ?? '')))
+    return false;
+  const words = [command, ...args].flatMap((word) => (isAbsolute(word) ? word : word.split(/\s+/)));
+  const runner = words.findIndex(
+    (word) => (word !== '.' && INTERPRETER.test(word)) || word === 'run' || word === '-jar',
+  );
+  const operands = runner < 0 ? [] : words.slice(runner + 1);
+  const script = operands.find(
+    (word, at) => word === '-m' || SCRIPT.test(word) || (at === 0 && /^\.\.?($|[/\\])/.test(word)),
+  );
+  return script !== undefined && isRelative(script);
+}
+
+/** Puts `folder` before a path that begins with `.` or `..`, also as an option's value. A bare name may be a package. */
+export function fromFolder(word: string, folder: string): string {
+  return word.replace(/^(--?[\w-]+=)?(?=\.\.?(?:$|[/\\:]))(?:\.(?!\.)|())/, (_, option = '', above) =>
+    above === undefined ? option + folder : `${option}${folder}/`,
+  );
+}
