@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
+import { everythingOverHttp } from '../../support/http-mcp-server.js';
 import { everything } from '../../support/mcp-servers.js';
 import { startModelServer } from '../../support/model-server.js';
 import { isRunning, until } from '../../support/processes.js';
@@ -171,6 +172,31 @@ test("images, mentions and the editor's MCP servers reach the model, in the mode
   assert.match(session.text(), /summary in place of the older messages:\*\*\n\nThe gist\./);
   await session.prompt('/servers');
   assert.match(session.text(), /- ref: ready, tools: \d+/);
+});
+
+test("the editor's servers at an address get their headers, over both transports, also in a loaded session", async (t) => {
+  const token = 'tok_4f9a8b7c6d5e4f3a2b1c';
+  const { url } = await everythingOverHttp(t, token);
+  const headers = [{ name: 'Authorization', value: `Bearer ${token}` }];
+  const servers = [
+    { type: 'http', name: 'web', url, headers },
+    { type: 'sse', name: 'older', url: url.replace(/mcp$/, 'sse'), headers },
+    { type: 'http', name: 'keyless', url, headers: [] },
+  ];
+  const root = makeTree();
+  const session = await editor.open(root, servers);
+  const echo = async (name) => {
+    replies.push({ calls: [{ name: `mcp__${name}__echo`, args: { message: `hi ${btoa(token)}` } }] });
+    session.answers.push('allow');
+    await session.prompt('Echo');
+    return session.calls().at(-1).content[0].content.text;
+  };
+  for (const name of ['web', 'older']) assert.match(await echo(name), /Echo: hi \[secret]/);
+  assert.match(session.text(), /"keyless" is not running.*HTTP 401/);
+  await session.request('session/load', { cwd: root, mcpServers: [{ ...servers[0], name: 'renamed' }] });
+  assert.match(await echo('renamed'), /Echo: hi/);
+  assert.ok(!model.requests.at(-1).tools.some((tool) => tool.function.name.startsWith('mcp__web__')));
+  await session.request('session/delete');
 });
 
 test('a request that cannot be met says why', async () => {

@@ -1,6 +1,4 @@
 import assert from 'node:assert/strict';
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import {
   chmodSync,
   existsSync,
@@ -11,19 +9,16 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { pathToFileURL } from 'node:url';
-import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
-import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
-import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { PROBE_MS, TURN_WAIT_MS } from '../../../../dist/sessions/host/mcp/connection.js';
 import { IDLE_MS } from '../../../../dist/sessions/host/mcp/mcp-sessions.js';
 import { readProjectServers } from '../../../../dist/sessions/settings/project-servers.js';
 import { serverFiles } from '../../../../dist/sessions/settings/server-files.js';
 import { underpin } from '../../../support/cli.js';
 import { Host, hastenedTimers, Session } from '../../../support/host.js';
+import { everythingOverHttp } from '../../../support/http-mcp-server.js';
 import { everything, faulty } from '../../../support/mcp-servers.js';
 import { needs } from '../../../support/needs.js';
 import { isRunning, until } from '../../../support/processes.js';
@@ -100,26 +95,7 @@ test("the reference server's tools are listed, ask, run once, and keep its token
 });
 
 test('the reference server works over HTTP, gets its header, and is joined again after it forgets the session', async (t) => {
-  let transport;
-  let older;
-  const server = createServer(async (request, response) => {
-    if (request.headers.authorization !== `Bearer ${TOKEN}`) return response.writeHead(401).end();
-    if (request.url.startsWith('/post')) return older.handlePostMessage(request, response);
-    if (request.url === '/sse') {
-      older = new SSEServerTransport('/post', response);
-      return createEverything().server.connect(older);
-    }
-    if (!request.headers['mcp-session-id']) {
-      transport = new StreamableHTTPServerTransport({ sessionIdGenerator: randomUUID });
-      const { server: reference, cleanup } = createEverything();
-      t.after(() => cleanup());
-      await reference.connect(transport);
-    }
-    return transport ? transport.handleRequest(request, response) : response.writeHead(404).end();
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  t.after(() => server.close().closeAllConnections());
-  const url = `http://127.0.0.1:${server.address().port}/mcp`;
+  const { url, forgetSession } = await everythingOverHttp(t, TOKEN);
   // biome-ignore lint/suspicious/noTemplateCurlyInString: it is the file's own syntax.
   const headers = { Authorization: 'Bearer ${KEY}' };
   const session = await sessionWith({
@@ -137,7 +113,7 @@ test('the reference server works over HTTP, gets its header, and is joined again
     'The MCP server "keyless" is not running. It wants a valid token in its headers (HTTP 401)',
     'The MCP server "unset" is not running. The variable KEY is not set',
   ]);
-  transport = undefined;
+  forgetSession();
   assert.equal((await session.call('mcp__web__echo', { message: 'lost' })).isError, true);
   assert.match(
     await textOf(session.call('mcp__web__echo', { message: 'back' })),
