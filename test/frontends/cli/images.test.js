@@ -45,14 +45,10 @@ test('an image after an @ must load, and any other that does not gets a note', a
   await assert.rejects(loadNamedImages('@dir.png', { cwd }), /not a file/);
 });
 
-test('a lenient prompt is sent whatever it names, and a mere mention never takes a prompt over its limits', async () => {
-  const loose = await loadNamedImages('Make @gone.png like @a.png', { cwd, lenient: true });
-  assert.deepEqual([loose.names, loose.notes.length], [['a.png'], 1]);
-
+test('a mere mention never takes a prompt over its limits', async () => {
   const many = Array.from({ length: 22 }, (_, n) => `@${'./'.repeat(n)}a.png`).join(' ');
   await assert.rejects(loadNamedImages(many, { cwd }), /at most 20/);
-  const first = await loadNamedImages(many, { cwd, lenient: true });
-  assert.deepEqual(first.notes, ['A prompt takes at most 20 images, so the last 2 are not attached']);
+  assert.match((await loadNamedImages(many.replaceAll('@', ''), { cwd })).notes[0], /only those after an @/);
 
   const large = Buffer.concat([PNG], 3.5 * 2 ** 20);
   const heavy = { cwd: makeTree({ 'l.png': large }) };

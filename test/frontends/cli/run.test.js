@@ -1,7 +1,9 @@
 // One `underpin serve` is the orchestrator for most of these, since starting its children is what takes time.
 import assert from 'node:assert/strict';
 import { execFile, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { promisify } from 'node:util';
@@ -14,6 +16,8 @@ import { snapshot } from '../../sessions/host/undo/rig.js';
 import { clientOn } from '../../sessions/orchestrator/client.js';
 import { binPath } from '../../support/cli.js';
 import { startProxy } from '../../support/cutting-proxy.js';
+import { PNG } from '../../support/images.js';
+import { startModelServer } from '../../support/model-server.js';
 import { descendantsOf, isRunning, until } from '../../support/processes.js';
 import { startServe } from '../../support/serve.js';
 import { makeTree } from '../../support/tree.js';
@@ -138,11 +142,24 @@ describe('with no terminal', () => {
     assert.match(bare.stderr, /A conversation needs a terminal/);
   });
 
-  test('a prompt that speaks of an image which is not there still runs', async (t) => {
-    const prompt = model.script('Draw @logo.png', 'Drawn.');
-    const { status, stdout, stderr } = await start(t, ['run', prompt, '--remote', server.link]).ended;
-    assert.deepEqual([status, stdout], [0, 'Drawn.\n']);
-    assert.match(stderr, /logo\.png.*not attached/);
+  test('only --image attaches or fetches an image, whatever the prompt names', async (t) => {
+    const fetched = [];
+    const web = createServer(({ url }, response) => fetched.push(url) && response.end(PNG)).listen(0, '127.0.0.1');
+    const [seeing] = await Promise.all([startModelServer(() => 'Seen.'), once(web, 'listening')]);
+    t.after(() => Promise.all([seeing.close(), web.close().closeAllConnections()]));
+    const site = `http://127.0.0.1:${web.address().port}`;
+    const prompt = `The log has a.png, @gone.png and @${site}/logged.png`;
+    const cwd = makeTree({ 'a.png': PNG, 'b c.png': PNG });
+    const ask = (...flags) =>
+      start(t, ['run', prompt, ...here, '--base-url', seeing.baseUrl, '--model', 'm', '--vision', ...flags], { cwd })
+        .ended;
+    const [plain, missing] = await Promise.all([ask(), ask('--image', 'gone.png')]);
+    assert.deepEqual([plain.status, seeing.requests.map(({ messages }) => messages.at(-1).content)], [0, [prompt]]);
+    assert.deepEqual([missing.status, missing.sessionId], [2, undefined]);
+    assert.match(missing.stderr, /Cannot load the image "gone\.png"/);
+    await ask('--image', 'b c.png', '--image', `${site}/asked`);
+    assert.equal(seeing.requests[1].messages.at(-1).content.filter(({ type }) => type === 'image_url').length, 2);
+    assert.deepEqual(fetched, ['/asked']);
   });
 
   test('`sessions show` has every turn of a long session', async (t) => {

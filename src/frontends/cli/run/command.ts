@@ -16,6 +16,11 @@ export function addRunCommand(program: Command): void {
     .option('--session <id>', 'continue this session')
     .addOption(new Option('-c, --continue', "continue this folder's latest session").conflicts('session'))
     .option('--isolated', 'work in a copy of the project, until `underpin sessions apply`')
+    .option(
+      '--image <name>',
+      'attach an image, by its path or address; may be repeated',
+      (name, earlier: string[] = []) => [...earlier, name],
+    )
     .option('--json', "print the turn's events, one to a line, in place of the reply")
     .addOption(new Option('--mode <mode>', "set the session's permission mode (new: ask)").choices(PERMISSION_MODES))
     .addOption(new Option('--root <folder>', "a new session's folder (default: the current one)").conflicts('session'));

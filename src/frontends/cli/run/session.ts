@@ -16,7 +16,7 @@ import { terminalEnvironment } from '../../../sessions/protocol/secrets.js';
 import type { SessionClient } from '../../../sessions/protocol/session-client.js';
 import { findSession, withClient } from '../sessions/client.js';
 import { type LocationFlags, modelFrom } from '../sessions/flags.js';
-import { loadNamedImages } from '../sessions/images.js';
+import { imageNames, loadImages } from '../sessions/images.js';
 import { unappliedNote } from '../sessions/isolated.js';
 import { oneLine, toJson } from '../sessions/text.js';
 import { OutputClosed, warn } from '../terminal.js';
@@ -40,6 +40,7 @@ export interface RunFlags extends ModelFlags, LocationFlags {
   continue?: boolean;
   isolated?: boolean;
   json?: boolean;
+  image?: string[];
   mode?: PermissionMode;
   root?: string;
 }
@@ -48,7 +49,8 @@ export async function run(prompt: string | undefined, addsInput: boolean, flags:
   const handshake = flags.remote === undefined ? await localHandshake(flags) : {};
   if (prompt !== undefined) return runTurn(prompt, addsInput, handshake, flags);
   if (isInputRedirected()) return runTurn(STANDARD_INPUT, false, handshake, flags);
-  if (flags.json) throw new UnderpinError('INVALID_ARGUMENT', '--json needs a prompt');
+  if (flags.json || flags.image)
+    throw new UnderpinError('INVALID_ARGUMENT', `${flags.json ? '--json' : '--image'} needs a prompt`);
   if (process.stdin.isTTY && process.stdout.isTTY) return converse(handshake, flags);
   throw new UnderpinError(
     'INVALID_ARGUMENT',
@@ -58,9 +60,9 @@ export async function run(prompt: string | undefined, addsInput: boolean, flags:
 
 async function runTurn(prompt: string, addsInput: boolean, handshake: Handshake, flags: RunFlags): Promise<number> {
   const text = await promptText(prompt, addsInput);
-  // Piped text is someone else's, so nothing that it names is read or fetched.
-  // A script cannot correct its prompt, so it is sent even if what follows an @ is no image.
-  const { images, names, notes } = await loadNamedImages(prompt, { lenient: true });
+  // A program may pass anyone's text, also from a terminal, so nothing that the prompt names is read or fetched.
+  const { images, names } = await loadImages((flags.image ?? []).map((name) => [name, true]));
+  const [unattached] = process.stderr.isTTY && names.length === 0 ? imageNames(prompt, '.').keys() : [];
 
   /** Aborts the turn. The abort's reason is the exit status. */
   const stop = new AbortController();
@@ -74,7 +76,7 @@ async function runTurn(prompt: string, addsInput: boolean, handshake: Handshake,
   return withClient(flags, handshake, async (client) => {
     const { session, afterSeq } = await openSession(client, flags, output);
     output.aside(names.map((name) => `attached ${oneLine(name, 4096)}`));
-    for (const note of notes) output.warn(note);
+    if (unattached) output.warn(`${quoted(unattached)} is not attached. --image attaches an image`);
     const release = catchOneSignal((name) => {
       stop.abort(statusOfSignal(name));
       if (name === 'SIGINT') output.warn('Aborting the turn. Ctrl-C again leaves at once');

@@ -44,26 +44,35 @@ export async function loadImage(name: string, { cwd = '.', signal }: ImageOption
   return image;
 }
 
+export interface LoadedImages {
+  images: ToolImage[];
+  names: string[];
+  /** Why others are not attached. */
+  notes: string[];
+}
+
 /**
- * Loads the images that a prompt names: each file with an image's extension that exists, and each address after an `@`.
- * An image named after an `@` must load and fit, unless `lenient`. For any other that does not, `notes` says why, since the
- * prompt may only speak of it.
+ * Loads the images that a typed prompt names: each file with an image's extension that exists, and each address after an
+ * `@`. One after an `@` must load and fit. Any other need not, since the prompt may only speak of it.
  */
-export async function loadNamedImages(
-  text: string,
-  { lenient = false, ...options }: ImageOptions & { lenient?: boolean } = {},
-): Promise<{ images: ToolImage[]; names: string[]; notes: string[] }> {
-  const loaded = { images: [] as ToolImage[], names: [] as string[], notes: [] as string[] };
+export async function loadNamedImages(text: string, options: ImageOptions = {}): Promise<LoadedImages> {
   const named = [...imageNames(text, options.cwd ?? '.')];
   const wanted = named.length > MAX_PROMPT_IMAGES ? named.filter(([, isMarked]) => isMarked) : named;
+  const loaded = await loadImages(wanted, options);
   if (wanted.length < named.length)
     loaded.notes.push(`The prompt names over ${MAX_PROMPT_IMAGES} images, so only those after an @ are attached`);
-  if (wanted.length > MAX_PROMPT_IMAGES) {
-    const limit = `A prompt takes at most ${MAX_PROMPT_IMAGES} images`;
-    if (!lenient) throw new UnderpinError('LIMIT_EXCEEDED', limit);
-    loaded.notes.push(`${limit}, so the last ${wanted.splice(MAX_PROMPT_IMAGES).length} are not attached`);
-  }
-  for (const [name, isMarked] of wanted) {
+  return loaded;
+}
+
+/** Rejects if an image that is required does not load, or does not fit a prompt. */
+export async function loadImages(
+  wanted: [name: string, isRequired: boolean][],
+  options: ImageOptions = {},
+): Promise<LoadedImages> {
+  if (wanted.length > MAX_PROMPT_IMAGES)
+    throw new UnderpinError('LIMIT_EXCEEDED', `A prompt takes at most ${MAX_PROMPT_IMAGES} images`);
+  const loaded: LoadedImages = { images: [], names: [], notes: [] };
+  for (const [name, isRequired] of wanted) {
     try {
       const image = await loadImage(name, options);
       if (imageBytes([...loaded.images, image]) > MAX_PROMPT_IMAGE_BYTES) {
@@ -73,7 +82,7 @@ export async function loadNamedImages(
       loaded.images.push(image);
       loaded.names.push(name);
     } catch (error) {
-      if ((isMarked && !lenient) || !(error instanceof UnderpinError)) throw error;
+      if (isRequired || !(error instanceof UnderpinError)) throw error;
       loaded.notes.push(`${error.message}, so it is not attached`);
     }
   }
@@ -81,7 +90,7 @@ export async function loadNamedImages(
 }
 
 /** Each image that a text names, and whether an `@` marks it. */
-function imageNames(text: string, cwd: string): Map<string, boolean> {
+export function imageNames(text: string, cwd: string): Map<string, boolean> {
   const names = new Map<string, boolean>();
   for (const { groups = {} } of text.matchAll(NAME)) {
     const { mark, inQuotes, word } = groups;
