@@ -53,6 +53,12 @@ test('it tells of slow paths, failures and crashes, without secrets', async (t) 
   assert.ok(!stdout.includes(home), stdout);
 });
 
+test('a temporary folder that cannot be used is a finding, with its cure', async () => {
+  const { status, stdout } = await doctor([makeTree()], { TMPDIR: join(makeTree(), 'missing') });
+  assert.equal(status, 1);
+  assert.match(stdout, /^temporary +failed +.*missing cannot be written \(no such file or directory\).* TMPDIR/m);
+});
+
 test('a path that is no folder is an error', () => {
   const { status, stderr } = underpin(['doctor', join(makeTree(), 'missing')]);
   assert.equal(status, 2);

@@ -6,9 +6,10 @@ import { dirname, join } from 'node:path';
 import { runCapturing } from '../../../base/os/processes/run-program.js';
 import { buildId, packageVersion } from '../../../base/package-files.js';
 import { withCancellation } from '../../../base/runtime/cancellation.js';
-import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
+import { quoted, systemErrorCode, UnderpinError } from '../../../base/runtime/errors.js';
 import { RUN_AS_RUNTIME, scriptCommand } from '../../../base/runtime/own-scripts.js';
 import { printable } from '../../../base/runtime/printable.js';
+import { describeSystemError } from '../../../base/runtime/system-error.js';
 import { apiKeysOf, redact } from '../../../sessions/protocol/secrets.js';
 import { columns, formatSize } from '../format.js';
 import { abortOn, ProgressBar } from '../terminal.js';
@@ -26,14 +27,24 @@ export interface DoctorReport {
   runtime: string;
   system: string;
   settings: Record<string, string>;
-  checks: (Finding & { name: CheckName; ms: number })[];
+  checks: (Finding & { name: CheckName | 'temporary'; ms: number })[];
 }
 
 export async function examine(path: string, mayDownload: boolean): Promise<DoctorReport> {
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new UnderpinError('NOT_FOUND', `${quoted(path)} is not a folder`);
-  const [tree, scratch] = [path, mkdtempSync(join(tmpdir(), 'underpin-doctor-'))].map((one) => realpathSync(one));
-  const clean = cleaner({ [scratch]: '<scratch>', [tree]: '<tree>', [homedir()]: '~' });
+  const tree = realpathSync(path);
+  const places = { [tree]: '<tree>', [homedir()]: '~' };
+  let scratch: string;
+  try {
+    scratch = realpathSync(mkdtempSync(join(tmpdir(), 'underpin-doctor-')));
+  } catch (error) {
+    const clean = cleaner(places);
+    const cause = describeSystemError(systemErrorCode(error));
+    const detail = `${tmpdir()} cannot be written (${cause}), so nothing else was tried. Name another folder in TMPDIR (on Windows, TEMP)`;
+    return reportOf([{ name: 'temporary', state: 'failed', detail: clean(detail), ms: 0 }], clean);
+  }
+  const clean = cleaner({ ...places, [scratch]: '<scratch>' });
   const [signal, bar] = [abortOn('SIGINT', 'SIGTERM'), new ProgressBar()];
   const names = Object.keys(CHECKS) as CheckName[];
   const checks: DoctorReport['checks'] = [];
@@ -48,6 +59,10 @@ export async function examine(path: string, mayDownload: boolean): Promise<Docto
     bar.close();
     await rm(scratch, { recursive: true, force: true, maxRetries: 3 });
   }
+  return reportOf(checks, clean);
+}
+
+function reportOf(checks: DoctorReport['checks'], clean: (text: string) => string): DoctorReport {
   const { bun, deno, node } = process.versions;
   const given = SETTINGS.filter((name) => process.env[name] !== undefined);
   return {
