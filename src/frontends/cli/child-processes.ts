@@ -1,10 +1,11 @@
-// `underpin host` and `underpin agent`: the two processes that an orchestrator starts.
+// The processes behind sessions: `underpin orchestrator`, and the `host` and `agent` that an orchestrator starts.
 
+import { once } from 'node:events';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { dataFolder } from '../../base/os/app-folders.js';
-import { RUN_AS_RUNTIME } from '../../base/runtime/own-scripts.js';
-import { abortOn, fail, warn } from './terminal.js';
+import { RUN_AS_RUNTIME, underpinCommand } from '../../base/runtime/own-scripts.js';
+import { abortOn, fail, warn, write } from './terminal.js';
 
 export function addHostCommand(program: Command): void {
   program
@@ -35,6 +36,21 @@ async function runHost(dataDir: string | undefined): Promise<never> {
   }
   // After a signal, the input is still open.
   process.exit();
+}
+
+export function addOrchestratorCommand(program: Command): void {
+  program
+    .command('orchestrator', { hidden: true })
+    .description("serve a data folder's clients, until the input has ended and the last has gone")
+    .requiredOption('--data-dir <folder>')
+    .action(async ({ dataDir }: { dataDir: string }) => {
+      const { attach } = await import('../../sessions/orchestrator/attach.js');
+      const signal = abortOn('SIGTERM', 'SIGINT', 'SIGHUP');
+      const attachment = await attach({ dataDir, command: underpinCommand(), warn });
+      await Promise.allSettled([write('attached\n'), once(process.stdin.resume(), 'end', { signal })]);
+      await attachment.close({ signal });
+      process.exit();
+    });
 }
 
 export function addAgentCommand(program: Command): void {

@@ -1,7 +1,7 @@
 // The `underpin` command, with all of its subcommands.
 import { addAcpCommand } from './acp.js';
 import { addAstCommand } from './ast.js';
-import { addAgentCommand, addHostCommand } from './child-processes.js';
+import { addAgentCommand, addHostCommand, addOrchestratorCommand } from './child-processes.js';
 import { addDoctorCommand } from './doctor/command.js';
 import { addGrepCommand } from './grep.js';
 import { addHighlightCommand } from './highlight.js';
@@ -47,6 +47,7 @@ const COMMANDS = [
   addTrustCommand,
   addDoctorCommand,
   addAgentCommand,
+  addOrchestratorCommand,
   addHostCommand,
 ];
 

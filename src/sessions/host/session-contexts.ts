@@ -13,6 +13,7 @@ import { OverflowFolder } from '../../tools/shell/overflow-folder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { RpcError } from '../protocol/errors.js';
 import type { ToolList } from '../protocol/host-methods.js';
+import { eraseInputHistory } from '../protocol/input-history.js';
 import type { ToolResult } from '../protocol/records.js';
 import { withoutSecrets } from '../protocol/secrets.js';
 import { workFolderOf } from '../protocol/view-work.js';
@@ -125,11 +126,12 @@ export class SessionContexts {
     return new ProjectContext(context.root, context.allowedFolders.excluded).withInstructions(result, args);
   }
 
-  /** Ends the session's shell with its jobs, and deletes its overflow files. */
+  /** Ends the session's shell with its jobs, and deletes its overflow files and what was typed in it. */
   async remove(sessionId: string): Promise<void> {
     this.environments.delete(sessionId);
     await this.closeContext(sessionId);
     await rm(this.overflowDir(sessionId), { recursive: true, force: true });
+    eraseInputHistory(this.dataDir, sessionId);
   }
 
   async close(): Promise<void> {

@@ -3,12 +3,15 @@ import type { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import { type Duplex, duplexPair } from 'node:stream';
 import { connectLocally } from '../../base/os/local-socket.js';
+import { startDetached } from '../../base/os/processes/run-program.js';
+import { RUN_AS_RUNTIME } from '../../base/runtime/own-scripts.js';
 import { pause } from '../../base/runtime/waiting.js';
 import type { ClientMethods } from '../protocol/client-methods.js';
 import { type FolderLock, lockFolder } from '../protocol/data-folder.js';
 import { RpcError } from '../protocol/errors.js';
 import { PROTOCOL_VERSION } from '../protocol/limits.js';
 import { linePeer, readLines } from '../protocol/lines.js';
+import { withoutSecrets } from '../protocol/secrets.js';
 import type { OpenTransport } from '../protocol/transports.js';
 import type { CloseOptions, Orchestrator, OrchestratorOptions } from './orchestrator.js';
 import { TIMEOUTS, type Timeouts } from './timeouts.js';
@@ -88,6 +91,27 @@ export async function attach({ dataDir, command, warn, timeouts }: AttachOptions
     },
     close: (closeOptions) => (closing ??= close(closeOptions)),
   };
+}
+
+/**
+ * As `attach`, but an orchestrator that has to be started gets a process of its own, `underpin orchestrator`. That prints
+ * a line once it is attached, and after the end of its input stays only for its clients.
+ */
+export async function attachDetached(options: AttachOptions): Promise<Attachment> {
+  const [program, ...args] = [...options.command, 'orchestrator', '--data-dir', resolve(options.dataDir)];
+  const child = startDetached(program, args, { ...withoutSecrets(process.env), ...RUN_AS_RUNTIME });
+  const isAttached = await new Promise((done) => {
+    child.on('error', () => done(false)).once('exit', () => done(false));
+    child.stdout.once('data', () => done(true));
+  });
+  // If it failed, `attach` meets the same cause, and names it.
+  if (isAttached) readLines(child.stderr, (line) => line && options.warn(line.replace(/^underpin: /, '')));
+  try {
+    return await attach(options);
+  } finally {
+    child.stdin.destroy();
+    for (const handle of [child, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+  }
 }
 
 async function elect(options: OrchestratorOptions): Promise<Role> {

@@ -1,13 +1,13 @@
 // `underpin run` with no prompt, on a pty whose output a terminal emulator shows.
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import xterm from '@xterm/headless';
 import fc from 'fast-check';
 import { inputFrame, widthOf } from '../../../dist/frontends/cli/run/conversation/rows.js';
 import { EventPrinter } from '../../../dist/frontends/cli/run/events.js';
-import { PtySession } from '../../../dist/index.js';
+import { Process, PtySession } from '../../../dist/index.js';
 import { samples, textOf } from '../../support/bash-oracle.js';
 import { binPath } from '../../support/cli.js';
 import { startProxy } from '../../support/cutting-proxy.js';
@@ -123,8 +123,12 @@ test('editing, completion, pasting, queueing, steering and stopping leave a clea
   await again.sees(new RegExp(`^session ${sessionId}.*> go\nEndless\n.*\nask · m\n>\\s*$`, 's'));
   again.type(`la${UP}`);
   await again.sees(/\n> later$/);
+  const history = join(server.dataDir, 'input-history.jsonl');
+  const other = JSON.stringify({ version: 1, sessionId: 'other', text: `"sessionId":"${sessionId}"` });
+  appendFileSync(history, `\n${other}`);
   await client.request('session.delete', { sessionId });
   assert.equal((await again.ended).exitCode, 3);
+  assert.equal(readFileSync(history, 'utf8'), `${other}\n`);
 });
 
 test('questions keep the draft, and the commands show, undo, summarise and revoke', async (t) => {
@@ -234,6 +238,25 @@ test('a conversation in which nothing was said leaves no session', async (t) => 
     sessions.filter(({ root }) => root === cwd),
     [],
   );
+});
+
+test('the first conversation leaves at once, and the turn of a later one goes on', async (t) => {
+  const [cwd, dataDir, held] = [makeTree(), makeTree(), gate()];
+  const first = converse(t, cwd, '--data-dir', dataDir);
+  await first.sees(/\nask · m\n/);
+  const second = converse(t, cwd, '--data-dir', dataDir);
+  await second.sees(/\nask · m\n/);
+  replies.push({ text: ['Begun', held.opened, ' and ended.'] });
+  await second.enter('go', /Begun/);
+  first.type(CTRL_D);
+  assert.equal((await first.ended).exitCode, 0);
+  held.open();
+  await second.sees(/Begun and ended\.\n100 tokens/);
+
+  const orchestrator = Process.fromPid(Number(readFileSync(join(dataDir, 'orchestrator.pid'), 'utf8')));
+  second.type(CTRL_D);
+  assert.equal((await second.ended).exitCode, 0);
+  assert.ok(await orchestrator.waitForExit({ timeoutMs: 30_000 }));
 });
 
 test('the input fits its rows, and the cursor is on the character after it', () => {

@@ -58,4 +58,8 @@ test('`serve` and `run` read the settings, flags and variables win, and each cli
   assert.equal(ran.status, 0, ran.stderr);
   assert.match(ran.stderr, /^session \S+ \(ask\)/m);
   assert.deepEqual(lastRequest(), ['varied', 'none', ['mcp__mine__pid', 'mcp__more__pid']]);
+
+  const broken = { XDG_CONFIG_HOME: makeTree({ 'underpin/settings.json': '{"model":' }) };
+  const listed = await start(t, ['sessions', '--data-dir', server.dataDir], { env: broken }).ended;
+  assert.ok(listed.stdout.includes(sessionId), listed.stderr);
 });

@@ -1,7 +1,7 @@
 // Runs `underpin run`: connects, opens the session, runs one turn or a conversation, and returns the exit status.
 
 import { existsSync, fstatSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { dataFolder } from '../../../base/os/app-folders.js';
 import { throughLinks } from '../../../base/os/paths.js';
 import { statusOfSignal } from '../../../base/os/processes/run-program.js';
@@ -15,7 +15,7 @@ import type { PermissionMode, Session } from '../../../sessions/protocol/records
 import { terminalEnvironment } from '../../../sessions/protocol/secrets.js';
 import type { SessionClient } from '../../../sessions/protocol/session-client.js';
 import { findSession, withClient } from '../sessions/client.js';
-import { type LocationFlags, modelFrom } from '../sessions/flags.js';
+import { defaultsFrom, type LocationFlags, type McpFlags, modelFrom } from '../sessions/flags.js';
 import { imageNames, loadImages } from '../sessions/images.js';
 import { unappliedNote } from '../sessions/isolated.js';
 import { oneLine, toJson } from '../sessions/text.js';
@@ -35,7 +35,7 @@ const LEAVING_MS = 5000;
 /** How long a view's start may take before the user is told of it. */
 const QUIET_COPY_MS = 2000;
 
-export interface RunFlags extends ModelFlags, LocationFlags {
+export interface RunFlags extends ModelFlags, LocationFlags, McpFlags {
   session?: string;
   continue?: boolean;
   isolated?: boolean;
@@ -100,9 +100,8 @@ async function converse(handshake: Handshake, flags: RunFlags): Promise<number> 
     const stop = new AbortController();
     const release = catchOneSignal((name) => stop.abort(statusOfSignal(name)));
     const dataDir = resolve(flags.dataDir ?? dataFolder());
-    const historyPath = join(dataDir, 'input-history.jsonl');
     const places = flags.remote === undefined ? { imageFolder: session.root, dataDir } : { imageFolder: '.' };
-    const options = { client, session, model, screen, output, historyPath, ...places, signal: stop.signal };
+    const options = { client, session, model, screen, output, historyFolder: dataDir, ...places, signal: stop.signal };
     const status = await new Conversation(options).run().finally(release);
     const page =
       client.state === 'open' &&
@@ -116,14 +115,15 @@ async function converse(handshake: Handshake, flags: RunFlags): Promise<number> 
     await output.close();
     return stop.signal.reason ?? status;
   };
-  return withClient(flags, handshake, work, (message) => output.warn(message));
+  return withClient(flags, handshake, work, { onWarning: (message) => output.warn(message), detached: true });
 }
 
 async function localHandshake(flags: RunFlags): Promise<Handshake> {
   const model = await modelFrom(flags);
   if (!model) throw new UnderpinError('INVALID_ARGUMENT', NO_MODEL_HELP);
   const root = resolve(flags.root ?? '.');
-  if (existsSync(root) && statSync(root).isDirectory()) return { model, root, env: terminalEnvironment() };
+  if (existsSync(root) && statSync(root).isDirectory())
+    return { ...(await defaultsFrom(flags)), model, root, env: terminalEnvironment() };
   throw new UnderpinError('NOT_FOUND', `The root ${quoted(root)} is not a folder`);
 }
 

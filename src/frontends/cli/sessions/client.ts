@@ -10,25 +10,29 @@ import type { SessionPage } from '../../../sessions/protocol/host-methods.js';
 import { SessionClient } from '../../../sessions/protocol/session-client.js';
 import { tokenOf, webSocketTransport } from '../../../sessions/protocol/transports.js';
 import { warn } from '../terminal.js';
-import { defaultsFrom, type LocationFlags, type McpFlags } from './flags.js';
+import type { LocationFlags } from './flags.js';
 
 const REFUSED = 2;
 
 type Connected = { client: SessionClient; leave?(): Promise<void> };
 
+interface ClientOptions {
+  onWarning?(message: string): void;
+  /** An orchestrator that has to be started gets a process of its own, so that this one can leave or be suspended. */
+  detached?: boolean;
+}
+
 /** Gives the exit status of `work`, or reports a refusal. It returns only when no other client needs this process. */
 export async function withClient(
-  flags: LocationFlags & McpFlags,
+  flags: LocationFlags,
   handshake: Handshake,
   work: (client: SessionClient) => Promise<number>,
-  onWarning = (message: string): void => warn(printable(message)),
+  options: ClientOptions = {},
 ): Promise<number> {
   let connected: Connected | undefined;
   try {
     connected =
-      flags.remote === undefined
-        ? await local(flags.dataDir, { ...(await defaultsFrom(flags)), ...handshake }, onWarning)
-        : await remote(flags.remote);
+      flags.remote === undefined ? await local(flags.dataDir, handshake, options) : await remote(flags.remote);
     return await work(connected.client);
   } catch (error) {
     if (!(error instanceof RpcError)) throw error;
@@ -43,15 +47,12 @@ export async function withClient(
 async function local(
   dataDir: string | undefined,
   handshake: Handshake,
-  onWarning: (message: string) => void,
+  { onWarning = (message) => warn(printable(message)), detached }: ClientOptions,
 ): Promise<Connected> {
   if (dataDir === '') throw new UnderpinError('INVALID_ARGUMENT', '--data-dir is empty');
-  const { attach, localTransport } = await import('../../../sessions/orchestrator/attach.js');
-  const attachment = await attach({
-    dataDir: resolve(dataDir ?? dataFolder()),
-    command: underpinCommand(),
-    warn: onWarning,
-  });
+  const { attach, attachDetached, localTransport } = await import('../../../sessions/orchestrator/attach.js');
+  const options = { dataDir: resolve(dataDir ?? dataFolder()), command: underpinCommand(), warn: onWarning };
+  const attachment = await (detached ? attachDetached : attach)(options);
   const stopWaiting = new AbortController();
   const onWait = (): void => {
     for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopWaiting.abort());

@@ -8,7 +8,7 @@ import { bold, columns, dim } from '../format.js';
 import { wantsColor, warn, write } from '../terminal.js';
 import { type ChangeFlags, diff, restorer } from './changes.js';
 import { findSession, withClient } from './client.js';
-import type { LocationFlags } from './flags.js';
+import { defaultsFrom, type LocationFlags } from './flags.js';
 import { type ImportFlags, importFile } from './import.js';
 import { apply, discard, remove } from './isolated.js';
 import { callLines, imageLines, oneLine, replyText, resultLines, toJson, usageLine } from './text.js';
@@ -34,8 +34,10 @@ export interface SessionsFlags extends LocationFlags, ChangeFlags, ImportFlags {
   json?: boolean;
 }
 
-export function showSessions(action: SessionsAction, words: string, flags: SessionsFlags): Promise<number> {
-  return withClient(flags, {}, (client) => VIEWS[action](client, flags.json === true, words, flags));
+export async function showSessions(action: SessionsAction, words: string, flags: SessionsFlags): Promise<number> {
+  // Only a new session needs the settings, so a mistake in them does not stand in the way of an undo.
+  const handshake = action === 'import' ? await defaultsFrom({}) : {};
+  return withClient(flags, handshake, (client) => VIEWS[action](client, flags.json === true, words, flags));
 }
 
 async function list(client: SessionClient, json: boolean): Promise<number> {

@@ -6,6 +6,7 @@ import { deferred } from '../../../../base/runtime/waiting.js';
 import { textOf } from '../../../../sessions/agent/stored-content.js';
 import type { SessionEvent } from '../../../../sessions/protocol/client-methods.js';
 import type { RpcError } from '../../../../sessions/protocol/errors.js';
+import { InputHistory } from '../../../../sessions/protocol/input-history.js';
 import {
   type Message,
   type QueuedPrompt,
@@ -25,7 +26,6 @@ import { PermissionPrompt } from '../permissions.js';
 import { COMMANDS, type CommandContext, commandIn } from './commands.js';
 import { completeCommand, completeFile } from './completion.js';
 import { Input } from './input.js';
-import { InputHistory } from './input-history.js';
 import type { Screen } from './screen.js';
 import { askForTrust } from './trust.js';
 
@@ -42,7 +42,8 @@ export interface ConversationOptions {
   model: string;
   screen: Screen;
   output: RunOutput;
-  historyPath: string;
+  /** This machine's data folder, which keeps the history of inputs. */
+  historyFolder: string;
   /** Absent for a remote session. */
   dataDir?: string;
   /** Where the relative name of an image starts. */
@@ -83,7 +84,7 @@ export class Conversation {
     this.options = options;
     this.sessionId = sessionId;
     this.mode = session.permissionMode;
-    this.history = new InputHistory(options.historyPath, (message) => output.warn(message));
+    this.history = new InputHistory(options.historyFolder, sessionId, (message) => output.warn(message));
     this.input = new Input({
       screen,
       history: this.history.entries,
