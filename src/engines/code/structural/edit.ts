@@ -5,6 +5,7 @@ import type { SourceLines } from '../syntax/source-lines.js';
 import { align, capturedNodes, type Match } from './matcher.js';
 import { NAME, type Occurrence } from './names.js';
 import { type GroupedEdit, isStatement, roleOfReplacement, type Unit } from './parentheses.js';
+import { isGuessed } from './regrouping.js';
 import { expandTemplate, type Template } from './template.js';
 
 /** Statements whose body may be one statement without braces. */
@@ -13,7 +14,7 @@ const CONTROL_EXPRESSION = /^(if|for|while)_expression$/;
 
 export interface Edit extends GroupedEdit {
   /** Set if the edit must not be made, as when it would delete a comment. */
-  skipReason?: 'dropsComment' | 'dropsCode' | 'member';
+  skipReason?: 'dropsComment' | 'dropsCode' | 'member' | 'unranked';
 }
 
 /**
@@ -25,6 +26,8 @@ export function editFor(text: string, found: Match, whole: Span, template: Templ
   const alignment = found.alignment ?? align(found.node, found.pattern);
   // The addon skipped a node that our matcher does not, such as a heredoc's body, and the edit would delete it.
   if (!alignment) return { ...whole, replacement: '', skipReason: 'dropsCode' };
+  if ([found.node, ...alignment.uncaptured, ...[...alignment.captures.values()].flat()].some(isGuessed))
+    return { ...whole, replacement: '', skipReason: 'unranked' };
   const match = { ...found, alignment };
   const { first, last, skipped, uncaptured } = alignment;
   let { start } = spanOf(first);

@@ -21,6 +21,7 @@ const NOTES = {
     'the new code would group differently, even in parentheses',
     'Change the rewrite, or edit by hand.',
   ),
+  unranked: leftAlone('the precedence of an operator there is not known', 'Edit by hand.'),
   dropsComment: leftAlone('the rewrite would drop a comment', 'Carry it over in a $$$ variable, or edit by hand.'),
   dropsCode: leftAlone('the rewrite would drop code that the pattern does not mention', 'Add it to the pattern.'),
   member: leftAlone('only a name can replace a property or a field', 'Use a pattern such as $A.name.'),

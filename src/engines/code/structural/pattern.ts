@@ -17,7 +17,7 @@ import {
   type Variable,
   variableIn,
 } from './pattern-tree.js';
-import { CHAIN, isRegrouped } from './regrouping.js';
+import { CHAIN, isRegrouped, rerankedKinds } from './regrouping.js';
 import { parseWithStandIns } from './stand-in-parser.js';
 import type { AstMatchStrictness } from './types.js';
 
@@ -136,8 +136,7 @@ function candidateRule(
 ): NapiConfig['rule'] {
   // The candidate is then the node among whose children the chain is. A bare `has` would give the child.
   if (goal.kind === CHAIN) return { all: [{ has: anyKind(language.suffixes ?? []) }] };
-  if (language.misranked && isRegrouped(goal.kind, language))
-    return anyKind([...language.misranked.tight, ...language.misranked.loose]);
+  if (isRegrouped(goal.kind, language)) return anyKind(rerankedKinds(language));
   if (strictness === 'template') return { all: [] };
   const { kind, text, children } = goal;
   const isEntered = level < CANDIDATE_RULE.levels && !readString(kind, text);

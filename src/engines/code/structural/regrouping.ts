@@ -1,7 +1,8 @@
 // Mends trees where a grammar groups code in another way than its language. Dart's has no node for a call: `a.b(c)` is
 // three siblings. Swift's reads `a + f(b)` as `(a + f)(b)`, and Kotlin's `!a && b` as `!(a && b)`.
-// Patterns and sources are mended alike.
+// Scala's and Haskell's know no precedence. Patterns and sources are mended alike.
 import type { SgNode } from '@ast-grep/napi';
+import type { Fixities, Fixity } from '../syntax/fixities.js';
 import type { Language } from '../syntax/languages.js';
 
 /** The kind of node that joins a suffix to what precedes it. */
@@ -10,6 +11,7 @@ export const CHAIN = 'suffixed_expression';
 /** How to read and make the nodes of one sort of tree. */
 export interface Nodes<Node> {
   kindOf(node: Node): string;
+  textOf(node: Node): string;
   childrenOf(node: Node): Node[];
   make(kind: string, children: Node[]): Node;
 }
@@ -26,7 +28,8 @@ export function regrouped<Node>(siblings: Node[], language: Language, nodes: Nod
 
 /** Moves a prefix or a suffix from a whole operation to its nearest operand. */
 function reranked<Node>(node: Node, language: Language, nodes: Nodes<Node>): Node {
-  const { misranked } = language;
+  const { misranked, fixities } = language;
+  if (fixities) return byPrecedence(node, fixities, nodes);
   if (!misranked?.tight.includes(nodes.kindOf(node))) return node;
   const [outer, inner] = misranked.operand === 'first' ? [0, -1] : [-1, 0];
   const children = nodes.childrenOf(node);
@@ -39,9 +42,72 @@ function reranked<Node>(node: Node, language: Language, nodes: Nodes<Node>): Nod
   return nodes.make(nodes.kindOf(operation), operands.with(inner, reranked(moved, language, nodes)));
 }
 
+/** An operator in a chain, with the comments around it. */
+interface Operator<Node> {
+  kind: string;
+  parts: Node[];
+  fixity?: Fixity;
+}
+
+/** What Haskell assumes of an operator that has no declaration. */
+const DEFAULT_FIXITY: Fixity = { precedence: 9, groupsRight: false };
+
+const guessed = new WeakSet<object>();
+
+/** Whether a node is a part of a chain that has an operator of unknown precedence. */
+export const isGuessed = (node: SgNode): boolean => guessed.has(node);
+
+/** Builds a chain of operations anew, by the shunting-yard algorithm. Chains can be too long for recursion. */
+function byPrecedence<Node>(node: Node, { infix, negation, of }: Fixities, nodes: Nodes<Node>): Node {
+  const operands: Node[] = [];
+  const waiting: Operator<Node>[] = [];
+  const built: Node[] = [];
+  let hasUnknown = false;
+  const reduce = (): void => {
+    const { kind, parts } = waiting.pop() as Operator<Node>;
+    const right = operands.pop() as Node;
+    const operation = nodes.make(kind, [...(kind === infix ? operands.splice(-1) : []), ...parts, right]);
+    operands.push(operation);
+    built.push(operation);
+  };
+  const bindsFirst = ({ fixity: earlier = DEFAULT_FIXITY }: Operator<Node>, later = DEFAULT_FIXITY): boolean =>
+    earlier.precedence > later.precedence || (earlier.precedence === later.precedence && !later.groupsRight);
+
+  const rest: ({ operand: Node } | Operator<Node>)[] = [{ operand: node }];
+  for (let next = rest.pop(); next; next = rest.pop()) {
+    if (!('operand' in next)) {
+      hasUnknown ||= next.fixity === undefined;
+      while (next.kind === infix && waiting.length > 0 && bindsFirst(waiting[waiting.length - 1], next.fixity))
+        reduce();
+      waiting.push(next);
+      continue;
+    }
+    const kind = nodes.kindOf(next.operand);
+    if (kind !== infix && kind !== negation) {
+      operands.push(next.operand);
+      continue;
+    }
+    const children = nodes.childrenOf(next.operand);
+    const parts = children.slice(kind === infix ? 1 : 0, -1);
+    const sign = parts.find((part) => !nodes.kindOf(part).includes('comment'));
+    rest.push({ operand: children[children.length - 1] }, { kind, parts, fixity: sign && of(nodes.textOf(sign)) });
+    if (kind === infix) rest.push({ operand: children[0] });
+  }
+  if (built.length + waiting.length < 2) return node;
+  while (waiting.length > 0) reduce();
+  if (hasUnknown) for (const part of built.slice(0, -1)) guessed.add(part as object);
+  return operands[0];
+}
+
+/** The kinds of operation that mending can make or remove. */
+export function rerankedKinds({ misranked, fixities }: Language): string[] {
+  if (fixities) return [fixities.infix, fixities.negation ?? []].flat();
+  return misranked ? [...misranked.tight, ...misranked.loose] : [];
+}
+
 /** Whether mending can make or remove a node of this kind, so that the addon cannot be asked for it. */
-export function isRegrouped(kind: string, { misranked }: Language): boolean {
-  return kind === CHAIN || misranked?.tight.includes(kind) === true || misranked?.loose.includes(kind) === true;
+export function isRegrouped(kind: string, language: Language): boolean {
+  return kind === CHAIN || rerankedKinds(language).includes(kind);
 }
 
 /** The nodes that were made here. */
@@ -51,6 +117,7 @@ const made = new WeakSet<SgNode>();
 function sourceNodes(around: SgNode, parent: () => SgNode | null): Nodes<SgNode> {
   return {
     kindOf: (node) => node.kind() as string,
+    textOf: (node) => node.text(),
     childrenOf: (node) => node.children(),
     make(kind, children) {
       const range = { start: children[0].range().start, end: children[children.length - 1].range().end };
@@ -75,7 +142,7 @@ function sourceNodes(around: SgNode, parent: () => SgNode | null): Nodes<SgNode>
 }
 
 export function childrenOf(node: SgNode, language: Language): SgNode[] {
-  if (!(language.suffixes ?? language.misranked) || made.has(node)) return node.children();
+  if (!(language.suffixes ?? language.misranked ?? language.fixities) || made.has(node)) return node.children();
   return regrouped(
     node.children(),
     language,

@@ -117,6 +117,7 @@ function adapted(node: PatternNode, text: string, language: Language): PatternNo
     language,
     {
       kindOf: ({ kind, variable }) => (variable ? '' : kind),
+      textOf: (one) => one.text,
       childrenOf: ({ children }) => children,
       make(kind, children) {
         const [{ start }, { end }] = [children[0], children[children.length - 1]];

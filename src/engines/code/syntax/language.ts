@@ -1,6 +1,7 @@
 // What an entry of the table of languages can say.
 import type { ParserPlugin } from '@babel/parser';
 import type { Variants } from './file-languages.js';
+import type { Fixities } from './fixities.js';
 import type { GroupingRule } from './grouping-rules.js';
 import type { StandIn } from './stand-ins.js';
 import type { SyntaxRule } from './syntax-rules.js';
@@ -38,6 +39,8 @@ export interface Language {
   suffixes?: readonly string[];
   /** The grammar lets the `tight` kinds take a whole `loose` operation as their first or last child, and not just its operand. */
   misranked?: { tight: readonly string[]; loose: readonly string[]; operand: 'first' | 'last' };
+  /** Set if the grammar gives all operators one precedence. */
+  fixities?: Fixities;
   /** What completes the head of a statement, such as `class $A`, which can be a pattern too. */
   endings?: readonly string[];
   /** `'a'` and `"a"` are the same string. */

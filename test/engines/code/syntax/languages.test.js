@@ -182,6 +182,15 @@ test('code is grouped as the language does it, where the grammar does not', asyn
     ['swift', 'x = a + f(1)', '$A + f($B)', ['a + f(1)']],
     ['kotlin', 'val x = !a && b', '!$A', ['!a']],
     ['kotlin', 'val x = !a && b', '$A && $B', ['!a && b']],
+    ['scala', 'val x = a + /* c */ b * c', '$A * $B', ['b * c']],
+    ['scala', 'val x = a + b * c', '$A + $B * $C', ['a + b * c']],
+    ['scala', 'val x = a :: b :: c max d', '$A :: $B', ['a :: b :: c', 'b :: c']],
+    ['scala', 'x += a - b - c <= d', '$A - $B', ['a - b', 'a - b - c']],
+    ['scala', 'val x = f(a || b && c); val y = f(a && b || c)', 'f($A && $B)', []],
+    ['haskell', 'x = a * b + c', '$A * $B', ['a * b']],
+    ['haskell', 'x = f . g $ a - b - c', '$A - $B', ['a - b', 'a - b - c']],
+    ['haskell', 'x = - a `mod` b + c', '$A `mod` $B', ['a `mod` b']],
+    ['haskell', 'x = - a ^ 2 + c', '- $A', ['- a ^ 2']],
   ]) {
     const { matches } = await astMatch({ lang, source, patterns: [pattern] });
     assert.deepEqual(
@@ -190,6 +199,17 @@ test('code is grouped as the language does it, where the grammar does not', asyn
       pattern,
     );
   }
+});
+
+test('a rewrite follows the precedence of Scala and Haskell, and leaves alone what has an unknown one', async () => {
+  const path = makeTree({
+    'a.scala': 'val x = a + b * c\nval y = (a + b) * c - d\n',
+    'a.hs': 'x = a * b + c\ny = a * b <+> c\nz = (a <+> b <+> c) * d\n',
+  });
+  const { notes } = await astEdit({ path, rewrites: { '$A * $B': '$B - $A' }, dryRun: false });
+  assert.equal(readFileSync(join(path, 'a.scala'), 'utf8'), 'val x = a + (c - b)\nval y = (c - (a + b)) - d\n');
+  assert.equal(readFileSync(join(path, 'a.hs'), 'utf8'), 'x = (b - a) + c\ny = a * b <+> c\nz = d - (a <+> b <+> c)\n');
+  assert.match(notes.join(), /precedence of an operator there is not known: a\.hs:2\./);
 });
 
 test('deleting a body without braces does not make the next statement the body', async () => {

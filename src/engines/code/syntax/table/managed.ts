@@ -1,4 +1,5 @@
 // The languages of the JVM, .NET and Dart.
+import { scalaFixities } from '../fixities.js';
 import { unrankedGrouping } from '../grouping-rules.js';
 import { BRACED, type Language } from '../language.js';
 import { declarationOrName, plainName } from '../stand-ins.js';
@@ -73,6 +74,7 @@ export const MANAGED_LANGUAGES: readonly Language[] = [
     endings: [' {}', ' = a'],
     falseErrors: 'often',
     contexts: ['§', 'def f = { §\n}', 'x match { §\n}'],
+    fixities: scalaFixities,
     standIn: plainName,
     needsParentheses: unrankedGrouping,
     kinds: {

@@ -1,5 +1,6 @@
 // The languages that compile to machine code.
 import { HEADER } from '../file-languages.js';
+import { haskellFixities } from '../fixities.js';
 import { rustGrouping, unrankedGrouping } from '../grouping-rules.js';
 import { BRACED, type Language } from '../language.js';
 import { declarationOrName, haskellStandIn, plainName } from '../stand-ins.js';
@@ -149,6 +150,7 @@ export const SYSTEMS_LANGUAGES: readonly Language[] = [
     standIn: haskellStandIn,
     preferredContexts: [[/^(import|data|newtype|type|class|instance|module)\b/, '§\n']],
     contexts: ['x = §', '§\n', 'x = do §'],
+    fixities: haskellFixities,
     needsParentheses: unrankedGrouping,
     kinds: {
       bodies: 'function bind do list fields exports import_list',
