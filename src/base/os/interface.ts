@@ -20,8 +20,8 @@ export interface Listing {
 export interface OpenFolder {
   list(): Listing;
   openFile(name: BytePath): number;
-  /** Writes an entry's stamp (see file-stamp.ts) into `stamps`, from index `at`. */
-  stamp(name: BytePath, stamps: Float64Array, at: number): void;
+  /** Writes an entry's stamp (see file-stamp.ts) into `stamps`, from index `at`. Returns its mode. */
+  stamp(name: BytePath, stamps: Float64Array, at: number): number;
   /** True where a read that returns less than was asked has reached the end, which saves a call for each file. */
   shortReadMeansEnd(): boolean;
   close(): void;

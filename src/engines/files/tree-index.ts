@@ -86,6 +86,10 @@ export interface StampedFolder {
   stamps: Float64Array;
   /** Each ends with `/`. */
   subfolders: BytePath[];
+  /** The folder's own: `NaN` if it is not known, or had only just changed. */
+  ctimeMs: number;
+  /** It has an `.ignore`, so the names lack some that git would not ignore. */
+  hasIgnoreFile?: boolean;
 }
 
 export interface FuzzyQuerySetup {

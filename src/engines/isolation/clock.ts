@@ -30,7 +30,7 @@ export function clockSetBackMs(bootedAt: number | undefined): number {
   return shift > UPTIME_STEP_MS ? shift + UPTIME_STEP_MS : 0;
 }
 
-export function changedSince({ ctimeMs }: Stats, timestamp: number): boolean {
+export function changedSince({ ctimeMs }: Pick<Stats, 'ctimeMs'>, timestamp: number): boolean {
   return ctimeMs % 1000 === 0 ? ctimeMs + COARSE_STEP_MS > timestamp : ctimeMs >= timestamp;
 }
 

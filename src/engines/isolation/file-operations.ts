@@ -31,17 +31,10 @@ export const NO_HARD_LINK = [
   'EISDIR',
 ];
 
-/** Copies a regular file and its mode to a path that is free. */
-export type FileCopier = (source: Version, target: BytePath) => Promise<void>;
-
-export function copierWith(flags: number): FileCopier {
-  return ({ location }, target) => copyFile(toFsPath(location), toFsPath(target), constants.COPYFILE_EXCL | flags);
-}
-
-export const plainCopier = copierWith(constants.COPYFILE_FICLONE);
-
-export async function copyVersion(source: Version, target: BytePath, copier = plainCopier): Promise<void> {
-  if (source.stats.isFile()) return copier(source, target);
+/** Copies a file with its mode, or a link, to a path that is free. */
+export async function copyVersion(source: Version, target: BytePath): Promise<void> {
+  const flags = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+  if (source.stats.isFile()) return copyFile(toFsPath(source.location), toFsPath(target), flags);
   symlinkSync(readlinkSync(toFsPath(source.location), 'buffer'), toFsPath(target));
 }
 

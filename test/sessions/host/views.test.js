@@ -208,3 +208,22 @@ test('the view outlives a kill in an apply, which is rolled back, and a damaged 
   await again.ask('apply');
   assert.equal(read(root, 'a') + read(root, 'b'), 'newnew');
 });
+
+test("an ordinary user's view has read-only folders, lacks ignored files that they cannot read, and can be deleted", {
+  skip: process.getuid?.() === 0 && 'needs an ordinary user',
+}, async (t) => {
+  const root = repository({ '.gitignore': 'data\n', 'locked/a': '1\n', b: '1\n2\n3\n' });
+  writeFiles(root, { 'data/secret': '', 'data/closed/c': '', 'data/open': '' });
+  execFileSync('sh', ['-c', 'chmod 0 data/secret data/closed; chmod -R a-w locked b'], { cwd: root });
+  t.after(() => execFileSync('chmod', ['-R', 'u+rwx', root]));
+  const session = await isolated(root);
+  assert.equal(await session.work('ls data; find locked b -perm -200'), 'closed\nopen');
+  await session.work('chmod u+w locked; rm -f locked/a; chmod a-w locked');
+  await session.ask('undo');
+  assert.equal(read(session.view, 'locked/a'), '1\n');
+  await session.work(`sed -i s/1/view/ b; ${COMMIT} second`);
+  execFileSync('sed', ['-i', 's/3/project/', join(root, 'b')]);
+  assert.deepEqual((await session.ask('apply')).files, [{ path: 'b', status: 'modified', merged: true }]);
+  await session.ask('delete', { force: true });
+  assert.equal(existsSync(dirname(session.view)), false);
+});

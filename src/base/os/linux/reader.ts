@@ -28,6 +28,7 @@ const ENOENT = 2;
 // struct statx, in 32-bit words
 const STATX_BYTES = 256;
 const STATX_LINKS = 4;
+const STATX_MODE = 7;
 const STATX_INODE = 8;
 const STATX_SIZE = 10;
 const STATX_CTIME = 24;
@@ -81,8 +82,8 @@ export class LinuxReader implements FileReader {
     return this.checked(this.openat(folder, this.pathPointer(path), flags | O_CLOEXEC));
   }
 
-  /** Writes the stamp of an open file, or with `name`, of that entry in an open folder. */
-  stamp(descriptor: number, stamps: Float64Array, at: number, name: BytePath = ''): void {
+  /** Writes the stamp of an open file, or with `name`, of that entry in an open folder. Returns its mode. */
+  stamp(descriptor: number, stamps: Float64Array, at: number, name: BytePath = ''): number {
     const address = status.reserve(STATX_BYTES);
     const path = this.pathPointer(name);
     this.checked(
@@ -95,6 +96,7 @@ export class LinuxReader implements FileReader {
       ),
     );
     copyStamp(address, stamps, at);
+    return kernel().words[(address >> 2) + STATX_MODE] & 0xffff;
   }
 
   stampPath(path: BytePath, stamps: Float64Array, at: number): void {
@@ -187,8 +189,8 @@ class LinuxFolder implements OpenFolder {
     return this.reader.open(this.descriptor, name, OPEN_FILE_FLAGS);
   }
 
-  stamp(name: BytePath, stamps: Float64Array, at: number): void {
-    this.reader.stamp(this.descriptor, stamps, at, name);
+  stamp(name: BytePath, stamps: Float64Array, at: number): number {
+    return this.reader.stamp(this.descriptor, stamps, at, name);
   }
 
   shortReadMeansEnd(): boolean {

@@ -10,7 +10,11 @@ export const portableReader: FileReader = {
   openFolder: (path) => ({
     list: () => list(path),
     openFile: (name) => openSync(toFsPath(path + name), OPEN_FILE_FLAGS),
-    stamp: (name, stamps, at) => writeStamp(lstatSync(toFsPath(path + name)), stamps, at),
+    stamp(name, stamps, at) {
+      const stats = lstatSync(toFsPath(path + name));
+      writeStamp(stats, stamps, at);
+      return stats.mode;
+    },
     shortReadMeansEnd: () => false,
     close: () => {},
   }),

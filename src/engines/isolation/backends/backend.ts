@@ -23,7 +23,7 @@ export interface Backend {
    * Where the files of the start are kept.
    * - `live`: nowhere but in the original. The view's changes are in `upperOf`.
    * - `snapshot`: in `baseOf`, with the inodes and ctimes that the view starts with.
-   * - `copy`: in `baseOf`, as other files. Ignored ones may be missing.
+   * - `copy`: in `baseOf`, as other files, or in the archives beside it. Ignored ones may be missing.
    */
   baseline: 'live' | 'snapshot' | 'copy';
   /** The view must be on the original's volume. */

@@ -1,12 +1,12 @@
 // The backends that copy or clone the original twice: once to work in, and once as the baseline.
-import { chmodSync, constants } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { toText } from '../../../base/os/byte-path.js';
 import { cloneFolder, loadBlockCloner } from '../../../base/os/volumes.js';
 import { quoted } from '../../../base/runtime/errors.js';
 import { failedWith } from '../../../base/runtime/system-error.js';
 import { unavailable } from '../errors.js';
-import { copierWith, type FileCopier, plainCopier } from '../file-operations.js';
 import { type Backend, baseOf, draftOf, needsMounted, needsPlatform, needsToBeOn, type ViewPaths } from './backend.js';
+import type { FileCopier } from './copy-job.js';
 
 const REFLINK_TYPES = ['btrfs', 'xfs', 'bcachefs', 'ocfs2', 'zfs'];
 const REFLINK_FILE_SYSTEM = 'file system with reflinks';
@@ -18,7 +18,7 @@ export const rcopy: Backend = {
   probe: () => undefined,
   async start(view, cancellation) {
     const { copyFileByFile } = await import('./file-by-file.js');
-    return copyFileByFile(view, { copier: plainCopier, borrowsObjects: true }, cancellation);
+    return copyFileByFile(view, { clones: false, borrowsObjects: true }, cancellation);
   },
 };
 
@@ -31,8 +31,7 @@ export const linuxReflink: Backend = {
   refuse: (original) => needsToBeOn(original, REFLINK_TYPES, REFLINK_FILE_SYSTEM),
   async start(view, cancellation) {
     const { copyFileByFile } = await import('./file-by-file.js');
-    const copier = copierWith(constants.COPYFILE_FICLONE_FORCE);
-    return cloning(this.name, view, () => copyFileByFile(view, { copier }, cancellation));
+    return cloning(this.name, view, () => copyFileByFile(view, { clones: true }, cancellation));
   },
 };
 
@@ -45,11 +44,11 @@ export const windowsBlockClone: Backend = {
   async start(view, cancellation) {
     const { copyFileByFile } = await import('./file-by-file.js');
     const clone = await loadBlockCloner();
-    const copier: FileCopier = async ({ location, stats }, target) => {
+    const copier: FileCopier = ({ location, stats }, target) => {
       clone(toText(location), toText(target), stats.size);
       chmodSync(toText(target), stats.mode);
     };
-    return cloning(this.name, view, () => copyFileByFile(view, { copier }, cancellation));
+    return cloning(this.name, view, () => copyFileByFile(view, { clones: true, copier }, cancellation));
   },
 };
 

@@ -2,26 +2,34 @@
 import { chmodSync, type Stats } from 'node:fs';
 import { type BytePath, toFsPath } from '../../../base/os/byte-path.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
-import { failedWith } from '../../../base/runtime/system-error.js';
-import { copyOwner, copyTimes, copyVersion, type FileCopier, makeFolders } from '../file-operations.js';
+import { Job } from '../../../base/runtime/pool.js';
+import { tolerating } from '../../../base/runtime/system-error.js';
+import { type ArchivedRun, saveArchiveTable } from '../changes/base-files.js';
+import { copyOwner, copyTimes, makeFolders } from '../file-operations.js';
 import { IgnoredFiles } from '../git/ignored-files.js';
 import { findRepository } from '../git/repository.js';
 import { entriesAt, isFolderPath, statsAt, Tree } from '../tree.js';
 import { baseOf, draftOf, type ViewPaths } from './backend.js';
+import {
+  type CopyResult,
+  type CopySetup,
+  type CopyTask,
+  canLeaveOut,
+  type Entry,
+  type FileCopier,
+  start,
+} from './copy-job.js';
 
-/** How many files are copied at a time: enough to keep libuv's threads busy. */
-const COPIES_AT_ONCE = 16;
+const FILES_PER_TASK = 512;
+/** A tree of one task and at most this size is copied sooner than a worker starts. */
+const FEW_BYTES = 4 << 20;
 
 interface CopyPlan {
-  copier: FileCopier;
+  /** Each file shares the original's blocks: as a reflink, or through `copier`, which runs on this thread. */
+  clones: boolean;
+  copier?: FileCopier;
   /** Leaves each git folder empty, to be filled with one that borrows the original's objects. */
   borrowsObjects?: boolean;
-}
-
-interface Entry {
-  path: BytePath;
-  /** Whether the baseline gets a copy too. Git folders and ignored files are in no diff, so they need none. */
-  isInBaseline: boolean;
 }
 
 /** Returns the paths that it left out: FIFOs, sockets, devices, and ignored files that cannot be read. */
@@ -31,63 +39,65 @@ export async function copyFileByFile(view: ViewPaths, plan: CopyPlan, cancellati
   const folders: [BytePath, Stats][] = [];
   const leftOut: BytePath[] = [];
 
-  /** Skips an ignored file that the user may not read, such as a container's data, and rethrows any other failure. */
-  function leaveOut({ path, isInBaseline }: Entry, error: unknown): undefined {
-    if (isInBaseline || /(^|\/)\.git\//.test(path) || !failedWith(error, 'EACCES')) throw error;
-    leftOut.push(path);
-  }
-
   function unlessLeftOut<T>(entry: Entry, read: (location: BytePath) => T): T | undefined {
     try {
       return read(original.root + entry.path);
     } catch (error) {
-      return leaveOut(entry, error);
+      if (!canLeaveOut(entry, error)) throw error;
+      return void leftOut.push(entry.path);
     }
   }
 
-  async function* filesIn(entry: Entry): AsyncGenerator<Entry> {
-    const { path: folder, isInBaseline } = entry;
-    const stats = unlessLeftOut(entry, statsAt);
-    if (!stats) return;
-    folders.push([folder, stats]);
-    makeFolders(draft.root + folder);
-    if (isInBaseline) makeFolders(base.root + folder);
-    if (plan.borrowsObjects && /(^|\/)\.git\/$/.test(folder) && findRepository(original.root + folder.slice(0, -5))) {
-      return;
-    }
-    for (const name of unlessLeftOut(entry, entriesAt) ?? []) {
+  /** Makes the folders, and yields their files. */
+  async function* tasks(): AsyncGenerator<CopyTask> {
+    const waiting: Entry[] = [{ path: '', isInBaseline: true }];
+    let task: CopyTask = { number: 0, files: [] };
+    for (let entry = waiting.pop(); entry; entry = waiting.pop()) {
       await cancellation.yieldOrThrow();
-      const path = folder + name;
-      const matters = isInBaseline && name !== '.git/' && (name === '.gitignore' || !(await ignored.has(path)));
-      if (isFolderPath(name)) yield* filesIn({ path, isInBaseline: matters });
-      else yield { path, isInBaseline: matters };
+      const { path: folder, isInBaseline } = entry;
+      const stats = unlessLeftOut(entry, statsAt);
+      if (!stats) continue;
+      folders.push([folder, stats]);
+      makeFolders(draft.root + folder);
+      if (isInBaseline) makeFolders(base.root + folder);
+      const isGitFolder = /(^|\/)\.git\/$/.test(folder) && findRepository(original.root + folder.slice(0, -5));
+      if (plan.borrowsObjects && isGitFolder) continue;
+      for (const name of unlessLeftOut(entry, entriesAt) ?? []) {
+        const path = folder + name;
+        const matters = isInBaseline && name !== '.git/' && (name === '.gitignore' || !(await ignored.has(path)));
+        (isFolderPath(name) ? waiting : task.files).push({ path, isInBaseline: matters });
+        if (task.files.length < FILES_PER_TASK) continue;
+        yield task;
+        task = { number: task.number + 1, files: [] };
+      }
     }
+    yield task;
   }
 
-  async function copy(entry: Entry): Promise<void> {
-    const { path, isInBaseline } = entry;
-    const stats = unlessLeftOut(entry, statsAt);
-    if (!stats) return;
-    if (!stats.isFile() && !stats.isSymbolicLink()) return void leftOut.push(path);
-    const source = { location: original.root + path, stats };
-    try {
-      await copyVersion(source, draft.root + path, plan.copier);
-    } catch (error) {
-      return statsAt(source.location) && leaveOut(entry, error);
-    }
-    copyOwner(draft.root + path, source.stats);
-    copyTimes(draft.root + path, source.stats);
-    // The original may have changed again by now.
-    if (isInBaseline) await copyVersion({ ...source, location: draft.root + path }, base.root + path, plan.copier);
-  }
-
+  const { id, path, store } = view;
+  const setup = { view: { id, original: view.original, path, store }, clones: plan.clones };
+  const job = new Job<CopySetup, CopyTask, CopyResult>(new URL('./copy-job.js', import.meta.url), setup, cancellation);
+  const isSmall = ({ number, files }: CopyTask): boolean =>
+    number === 0 &&
+    files.length < FILES_PER_TASK &&
+    files.reduce(
+      (sum, file) => sum + (tolerating(['EACCES'], () => statsAt(original.root + file.path))?.size ?? 0),
+      0,
+    ) <= FEW_BYTES;
+  const runs: ArchivedRun[] = [];
   // A failure in one loop ends the generator, and with it the others.
-  const files = filesIn({ path: '', isInBaseline: true });
-  const loops = Array.from({ length: COPIES_AT_ONCE }, async () => {
-    for await (const file of files) await copy(file);
+  const all = tasks();
+  const loops = Array.from({ length: job.width * 2 }, async () => {
+    for await (const task of all) {
+      const result = plan.copier || isSmall(task) ? start(setup, plan.copier)(task) : await job.run(task);
+      cancellation.throwIfStopped();
+      leftOut.push(...(result as CopyResult).leftOut);
+      runs.push(...(result as CopyResult).runs);
+    }
   });
   await Promise.allSettled(loops);
   await Promise.all(loops);
+  saveArchiveTable(view, runs);
   for (const [folder, stats] of folders.reverse()) {
     copyOwner(draft.root + folder, stats);
     copyTimes(draft.root + folder, stats);

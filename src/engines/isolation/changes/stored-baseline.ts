@@ -7,14 +7,15 @@ import { BACKENDS } from '../backends/table.js';
 import { changedSince } from '../clock.js';
 import { isFolderPath, nameOf, parentFolderOf, Tree } from '../tree.js';
 import type { ViewRecord } from '../views/records.js';
+import { BaseFiles } from './base-files.js';
 import { type Baseline, LOST } from './baseline.js';
 import { scanTree, TreeListing } from './listing.js';
 
 export async function storedBaseline(record: ViewRecord, view: Tree, cancellation: Cancellation): Promise<Baseline> {
-  const [base, original] = [new Tree(baseOf(record)), new Tree(record.original)];
+  const [base, original] = [new BaseFiles(record), new Tree(record.original)];
   const listing = await listingOf(record, cancellation);
   return {
-    tree: base,
+    tree: base.tree,
     candidateNames(folder) {
       const [earlier, present] = [listing.names(folder), new Set(view.names(folder))];
       // Moving a folder leaves the ctimes in it as they were.
@@ -28,7 +29,7 @@ export async function storedBaseline(record: ViewRecord, view: Tree, cancellatio
     versionOf(path) {
       if (!listing.names(parentFolderOf(path)).has(nameOf(path))) return undefined;
       const kept = base.version(path);
-      if (kept || base.stats(path)) return kept;
+      if (kept || base.tree.stats(path)) return kept;
       // It was ignored at the start, and is no longer.
       const live = original.version(path);
       if (!live) return view.version(path) && LOST;

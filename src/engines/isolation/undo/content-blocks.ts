@@ -4,16 +4,20 @@ import { brotliCompress, brotliCompressSync, brotliDecompressSync, constants } f
 import { FrameFile } from './frames.js';
 
 /** Reading one file back costs its whole block, which at this size is a fraction of a millisecond. */
-const BLOCK_BYTES = 128 << 10;
+export const BLOCK_BYTES = 128 << 10;
 const BLOCKS_AT_ONCE = 4;
 /** A turn comes back to the same files, and one that has just changed is compared again until its stamp settles. */
 const CACHED_BYTES = 4 << 20;
 const FAST = {
-  params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 },
+  params: { [constants.BROTLI_PARAM_QUALITY]: 0, [constants.BROTLI_PARAM_LGWIN]: 18 },
   chunkSize: 1 << 16,
 };
 
 const compress = promisify(brotliCompress);
+
+export function compressBlock(bytes: Buffer): Buffer {
+  return brotliCompressSync(bytes, FAST);
+}
 
 /** Hears where a content went: the position of its block, and its offset there. */
 type OnStored = (block: number, offset: number) => void;
@@ -42,7 +46,7 @@ export class ContentBlocks {
   /** Resolves once every queued content is stored. Nothing is left running if it rejects. */
   async flush(): Promise<void> {
     // For the last block, a trip to another thread would take longer than the work.
-    if (this.waiting.length > 0) this.writeBlock(async (bytes) => brotliCompressSync(bytes, FAST));
+    if (this.waiting.length > 0) this.writeBlock(async (bytes) => compressBlock(bytes));
     for (const outcome of await Promise.allSettled(this.writes.splice(0)))
       if (outcome.status === 'rejected') throw outcome.reason;
   }

@@ -30,6 +30,10 @@ export function keptContentOf({ location, stats }: Version): Buffer | undefined 
   });
 }
 
+export function isFileMode(mode: number): boolean {
+  return (mode & constants.S_IFMT) === constants.S_IFREG;
+}
+
 export function isLinkMode(mode: number): boolean {
   return (mode & constants.S_IFMT) === constants.S_IFLNK;
 }

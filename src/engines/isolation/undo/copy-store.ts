@@ -3,64 +3,62 @@
 import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import type { BytePath } from '../../../base/os/byte-path.js';
+import { UnderpinError } from '../../../base/runtime/errors.js';
+import type { ViewBase } from '../views/view-base.js';
 import { ContentBlocks } from './content-blocks.js';
+import { type CopiedFolder, ROW_LENGTH, Row, Source } from './copied-folder.js';
 import { FrameFile } from './frames.js';
+import { LinkedPacks } from './linked-packs.js';
 
-const VERSION = 1;
+const VERSION = 2;
+const MAX_TREE_BYTES = 4 * 2 ** 30;
+const MAX_TREE_FILES = 500_000;
 /** Old contents stay in the file. It is made again once it has grown by its first size and this much. */
 const SLACK_BYTES = 64 << 20;
-
-/** The numbers in a file's row, after the first four of its stamp. `Block` is -1 for a content that is not kept. */
-export const Row = { IsSettled: 4, Mode: 5, Block: 6, Offset: 7, Length: 8 } as const;
-export const ROW_LENGTH = 9;
-
-export interface CopiedFolder {
-  /** The files and links. Each name ends with NUL. */
-  names: BytePath;
-  rows: Float64Array;
-  subfolders: BytePath[];
-  /** The entries that are on disk and not in the copy, or undefined if the folder could not be listed. */
-  others: BytePath[] | undefined;
-  mode: number;
-  /** The folder's own ctime, or `NaN` if it had only just changed. */
-  ctimeMs: number;
-  bytes: number;
-  /** Some file was read so soon after a change that its stamp does not prove it unchanged. */
-  isUnsettled: boolean;
-}
-
-export function hasFile(folder: CopiedFolder | undefined, name: BytePath): boolean {
-  return folder?.names.includes(`${name}\0`) === true && `\0${folder.names}`.includes(`\0${name}\0`);
-}
 
 /** The folders that an update changed, with undefined for those that are gone. */
 export type FolderUpdates = Map<BytePath, CopiedFolder | undefined>;
 
 interface Frame {
   version: number;
+  /** The id of the view whose base has some of the contents. */
+  view: string | undefined;
   updates: FolderUpdates;
   /** The size of the contents' file after this update. */
   contentBytes: number;
+}
+
+export function checkLimits({ bytes, files }: CopyStore['totals']): void {
+  if (bytes <= MAX_TREE_BYTES && files <= MAX_TREE_FILES) return;
+  const limit = bytes > MAX_TREE_BYTES ? `${MAX_TREE_BYTES / 2 ** 30} GiB` : MAX_TREE_FILES.toLocaleString('en');
+  throw new UnderpinError('LIMIT_EXCEEDED', `the folder has more than ${limit} of files that are not ignored`);
 }
 
 export class CopyStore {
   readonly folders = new Map<BytePath, CopiedFolder>();
   readonly unsettled = new Set<BytePath>();
   readonly contents: ContentBlocks;
+  readonly packs: LinkedPacks;
+  private readonly viewBase: ViewBase | undefined;
   /** The size and the number of the files in the copy. */
   readonly totals = { bytes: 0, files: 0 };
   private readonly log: FrameFile;
   private firstSize: number | undefined;
   private isDamaged = false;
+  /** No more once a content could not be read back from there. */
+  private borrows = true;
 
-  constructor(folder: string) {
+  constructor(folder: string, base: ViewBase | undefined) {
+    this.viewBase = base;
+    this.packs = new LinkedPacks(join(folder, 'packs'));
     this.contents = new ContentBlocks(join(folder, 'contents'));
     this.log = new FrameFile(join(folder, 'folders'));
     try {
       let contentBytes = 0;
       for (const bytes of this.log.readAll()) {
         const frame = deserialize(bytes) as Frame;
-        if (frame.version !== VERSION || frame.contentBytes > this.contents.file.size) throw new Error('Unusable');
+        const isOwn = frame.version === VERSION && frame.view === base?.id;
+        if (!isOwn || frame.contentBytes > this.contents.file.size) throw new Error('Unusable');
         this.take(frame, bytes.length);
         contentBytes = frame.contentBytes;
       }
@@ -72,20 +70,38 @@ export class CopyStore {
 
   /** Whether it should be cleared, once nothing depends on what it holds. */
   get isWorn(): boolean {
-    return this.isDamaged || this.contents.file.size + this.log.size > (this.firstSize ?? 0) * 2 + SLACK_BYTES;
+    const isOvergrown = this.contents.file.size + this.log.size > (this.firstSize ?? 0) * 2 + SLACK_BYTES;
+    return this.isDamaged || isOvergrown || this.packs.hasOrphan;
+  }
+
+  /** The base of the view that the tree is in, if contents may be left to it. */
+  get base(): ViewBase | undefined {
+    return this.borrows ? this.viewBase : undefined;
+  }
+
+  linkPacks(root: BytePath): void {
+    if (this.borrows) this.packs.link(root);
   }
 
   /** The content of the file whose row this is, or undefined if it is not kept. */
-  read(row: Float64Array): Buffer | undefined {
-    if (row[Row.Block] < 0) return undefined;
-    const content = this.contents.read(row[Row.Block], row[Row.Offset], row[Row.Length]);
-    this.isDamaged ||= !content;
-    return content;
+  read(path: BytePath, row: Float64Array): Buffer | undefined {
+    const [block, offset, length] = row.subarray(Row.Block);
+    if (block === Source.None) return undefined;
+    const content =
+      block >= 0
+        ? this.contents.read(block, offset, length)
+        : block === Source.ViewBase
+          ? this.viewBase?.read(path)
+          : this.packs.read([Source.Packs - block, offset]);
+    if (content?.length === length) return content;
+    this.isDamaged = true;
+    this.borrows &&= block >= 0;
+    return undefined;
   }
 
   commit(updates: FolderUpdates): void {
     if (updates.size === 0) return;
-    const frame = { version: VERSION, updates, contentBytes: this.contents.file.size };
+    const frame = { version: VERSION, view: this.viewBase?.id, updates, contentBytes: this.contents.file.size };
     const bytes = serialize(frame);
     this.log.append(bytes);
     this.take(frame, bytes.length);
@@ -94,6 +110,7 @@ export class CopyStore {
   clear(): void {
     this.log.truncate(0);
     this.contents.clear();
+    this.packs.clear();
     this.folders.clear();
     this.unsettled.clear();
     Object.assign(this.totals, { bytes: 0, files: 0 });
@@ -103,6 +120,7 @@ export class CopyStore {
 
   close(): void {
     this.log.close();
+    this.packs.close();
     this.contents.file.close();
   }
 

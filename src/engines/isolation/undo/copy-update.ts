@@ -4,16 +4,12 @@ import type { BytePath } from '../../../base/os/byte-path.js';
 import { isSettled, STAMP_LENGTH, Stamp, sameStamp, writeStamp } from '../../../base/os/file-stamp.js';
 import { BACKDATES_BIRTH } from '../../../base/os/platform.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
-import { UnderpinError } from '../../../base/runtime/errors.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import type { StampedFolder } from '../../files/tree-index.js';
-import { STAGING_PREFIX } from '../apply/journal.js';
 import { foldersAbove, nameOf, parentFolderOf, type Tree, type Version } from '../tree.js';
 import { type Entry, keptContentOf, MAX_FILE_BYTES, NO_ACCESS } from './contents.js';
-import { type CopiedFolder, type CopyStore, type FolderUpdates, ROW_LENGTH, Row } from './copy-store.js';
-
-const MAX_TREE_BYTES = 4 * 2 ** 30;
-const MAX_TREE_FILES = 500_000;
+import { type CopiedFolder, namesIn, othersIn, ROW_LENGTH, Row, rowAt, Source } from './copied-folder.js';
+import { type CopyStore, checkLimits, type FolderUpdates } from './copy-store.js';
 
 /** A file's change, or a folder's if the path ends with `/`. */
 export interface FoundChange {
@@ -36,9 +32,6 @@ interface Unread {
   wasLeftOut: boolean;
 }
 
-const namesIn = ({ names }: { names: BytePath }): BytePath[] => names.split('\0').slice(0, -1);
-const rowAt = (rows: Float64Array, index: number) => rows.subarray(index * ROW_LENGTH, (index + 1) * ROW_LENGTH);
-
 export class CopyUpdate {
   readonly changes: FoundChange[] = [];
   /** The entries outside the copy that came or went, and those that a change of the ignore rules brought into it. */
@@ -46,36 +39,35 @@ export class CopyUpdate {
   readonly folders: FolderUpdates = new Map();
   private readonly store: CopyStore;
   private readonly tree: Tree;
-  private readonly closed: BytePath[];
   private readonly unread: Unread[] = [];
   /** The inodes that the changed and removed files had. A new path with one of them is a rename. */
   private readonly formerInodes = new Set<number>();
   private readonly totals: CopyStore['totals'];
   private readonly stamp = new Float64Array(STAMP_LENGTH);
 
-  /** The folders in `closed` are left out, like ignored ones. */
-  constructor(store: CopyStore, tree: Tree, closed: BytePath[]) {
+  constructor(store: CopyStore, tree: Tree) {
     this.store = store;
     this.tree = tree;
-    this.closed = closed;
     this.totals = { ...store.totals };
   }
 
   /** Compares a folder with the copy by stamps alone, so that a tree that is too large is refused before it is read. */
   compare(listed: StampedFolder): void {
-    const { path } = listed;
-    if (this.isClosed(path) || this.folders.has(path)) return;
-    const [old, stats] = [this.store.folders.get(path), this.folderStats(path)];
+    const { path, subfolders } = listed;
+    const old = this.store.folders.get(path);
+    if (this.folders.has(path)) return;
+    const hasSameNames = old?.names === listed.names && old.subfolders.join('') === subfolders.join('');
+    const hasSameFiles = hasSameNames && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows);
+    if (hasSameFiles && old.ctimeMs === listed.ctimeMs) return;
+    const stats = this.folderStats(path);
     if (!stats && path === '') this.dropFolder(path);
     // It has gone since it was listed, and its parent's next listing will say so.
     if (!stats) return;
-    const subfolders = listed.subfolders.filter((name) => !this.isClosed(path + name));
-    const hasSameNames = old?.names === listed.names && old.subfolders.join('') === subfolders.join('');
     const hasSameEntries = hasSameNames && old.ctimeMs === stats.ctimeMs;
-    if (hasSameEntries && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows)) return;
+    if (hasSameEntries && hasSameFiles) return;
 
     const ctimeMs = isSettled(stats.ctimeMs, Date.now()) ? stats.ctimeMs : Number.NaN;
-    const others = hasSameEntries ? old.others : this.othersIn(listed, subfolders);
+    const others = hasSameEntries ? old.others : othersIn(this.tree, listed);
     const wasLeftOut = !old && this.wasLeftOut(path);
     const files = this.compareFiles(listed, old, wasLeftOut);
     this.put(path, { ...files, subfolders, others, mode: stats.mode, ctimeMs, isUnsettled: false });
@@ -101,7 +93,7 @@ export class CopyUpdate {
       const stamps = new Float64Array((rows.length / ROW_LENGTH) * STAMP_LENGTH);
       for (let index = 0; index < rows.length / ROW_LENGTH; index++)
         stamps.set(rowAt(rows, index).subarray(0, Stamp.Links), index * STAMP_LENGTH);
-      this.compare({ path, names, stamps, subfolders });
+      this.compare({ path, names, stamps, subfolders, ctimeMs: Number.NaN });
     }
   }
 
@@ -130,7 +122,7 @@ export class CopyUpdate {
       if (!version) return false;
       writeStamp(version.stats, this.stamp, 0);
       if (!sameStamp(row, 0, this.stamp, 0)) return false;
-      const [kept, content] = [this.store.read(row), keptContentOf(version)];
+      const [kept, content] = [this.store.read(path + names[index], row), keptContentOf(version)];
       if (kept && content ? !kept.equals(content) : kept !== content) return false;
       if (isSettled(version.stats.ctimeMs, readAt)) row[Row.IsSettled] = 1;
       else isUnsettled = true;
@@ -169,18 +161,24 @@ export class CopyUpdate {
     writeStamp(stats, row, 0);
     row[Row.IsSettled] = Number(isSettled(stats.ctimeMs, Date.now()));
     row[Row.Mode] = stats.mode;
-    row[Row.Block] = -1;
+    row[Row.Block] = Source.None;
     const folder = this.folders.get(parentFolderOf(path));
     if (folder && !row[Row.IsSettled]) folder.isUnsettled = true;
     const content = keptContentOf(version);
-    const isSame = old && content && old[Row.Length] === content.length && this.store.read(old)?.equals(content);
+    const isSame = old && content && old[Row.Length] === content.length && this.store.read(path, old)?.equals(content);
     const isUnseen = old && !content && sameStamp(old, 0, row, 0);
     if (wasLeftOut) {
       if (this.store.folders.has(parentFolderOf(path))) this.ignored.push(path);
     } else if (!isUnseen && !(isSame && old[Row.Mode] === stats.mode)) {
       const birthMs = old || this.formerInodes.has(stats.ino) ? undefined : birthOf(stats);
       const { ctimeMs } = stats;
-      this.changes.push({ path, before: old && this.entryOf(old), after: this.entryOf(row), ctimeMs, birthMs });
+      this.changes.push({
+        path,
+        before: old && this.entryOf(path, old),
+        after: this.entryOf(path, row),
+        ctimeMs,
+        birthMs,
+      });
     }
     if (isSame || isUnseen) row.set(old.subarray(Row.Block), Row.Block);
     if (isSame || !content) return undefined;
@@ -193,7 +191,7 @@ export class CopyUpdate {
     if (!found) return;
     const { version } = found;
     this.formerInodes.add(old[Stamp.Inode]);
-    if (!version) this.changes.push({ path, before: this.entryOf(old), ctimeMs: this.timeOfRemoval(path) });
+    if (!version) this.changes.push({ path, before: this.entryOf(path, old), ctimeMs: this.timeOfRemoval(path) });
     else if (!this.isUnchanged(old, version.stats))
       this.unread.push({ path, version, row: new Float64Array(ROW_LENGTH), old, wasLeftOut: false });
   }
@@ -209,12 +207,6 @@ export class CopyUpdate {
     this.compareOthers(path, old, []);
   }
 
-  private othersIn(listed: StampedFolder, subfolders: BytePath[]): BytePath[] | undefined {
-    const copied = new Set([...namesIn(listed), ...subfolders]);
-    const isOther = (name: BytePath): boolean => !copied.has(name) && !name.startsWith(STAGING_PREFIX);
-    return tolerating(NO_ACCESS, () => this.tree.names(listed.path))?.filter(isOther);
-  }
-
   private compareOthers(path: BytePath, old: CopiedFolder | undefined, others: BytePath[] | undefined): void {
     if (!others || (old && !old.others)) return;
     const known = new Set(old && [...namesIn(old), ...old.subfolders, ...(old.others ?? [])]);
@@ -224,7 +216,7 @@ export class CopyUpdate {
     for (const name of old?.others ?? []) if (!present.has(name)) this.ignored.push(path + name);
   }
 
-  /** Whether a folder that is not in the copy was on disk at the last update. Before the first, everything was. */
+  /** Whether a folder that is not in the copy was on disk at the last update. */
   private wasLeftOut(path: BytePath): boolean {
     if (path === '') return true;
     const parent = this.store.folders.get(parentFolderOf(path));
@@ -238,10 +230,7 @@ export class CopyUpdate {
     this.folders.set(path, folder);
     totals.bytes += (folder?.bytes ?? 0) - (old?.bytes ?? 0);
     totals.files += ((folder?.rows.length ?? 0) - (old?.rows.length ?? 0)) / ROW_LENGTH;
-    if (totals.bytes <= MAX_TREE_BYTES && totals.files <= MAX_TREE_FILES) return;
-    const limit =
-      totals.bytes > MAX_TREE_BYTES ? `${MAX_TREE_BYTES / 2 ** 30} GiB` : MAX_TREE_FILES.toLocaleString('en');
-    throw new UnderpinError('LIMIT_EXCEEDED', `the folder has more than ${limit} of files that are not ignored`);
+    checkLimits(totals);
   }
 
   private isUnchanged(row: Float64Array | undefined, stats: Stats): boolean {
@@ -249,17 +238,13 @@ export class CopyUpdate {
     return row?.[Row.IsSettled] === 1 && sameStamp(row, 0, this.stamp, 0);
   }
 
-  private entryOf(row: Float64Array): Entry {
-    return { mode: row[Row.Mode], read: () => this.store.read(row) };
+  private entryOf(path: BytePath, row: Float64Array): Entry {
+    return { mode: row[Row.Mode], read: () => this.store.read(path, row) };
   }
 
   private timeOfRemoval(path: BytePath): number {
     const nearest = foldersAbove(path).findLast((folder) => this.folderStats(folder));
     return this.folderStats(nearest ?? '')?.ctimeMs ?? Date.now();
-  }
-
-  private isClosed(path: BytePath): boolean {
-    return path.includes(STAGING_PREFIX) || this.closed.some((folder) => path.startsWith(folder));
   }
 
   private folderStats(path: BytePath): Stats | undefined {

@@ -15,7 +15,7 @@ export class FrameFile {
   }
 
   /** Returns the new frame's position. */
-  append(payload: Buffer): number {
+  append(payload: Uint8Array): number {
     const frame = Buffer.concat([Buffer.alloc(HEADER_BYTES), payload]);
     frame.writeUInt32LE(payload.length, 0);
     frame.writeUInt32LE(crc32(payload), 4);

@@ -1,6 +1,5 @@
 // A private copy of the files in a folder that are not ignored. It is where the earlier content of a file comes from,
-// once a program has overwritten it. Git's objects would not do: a plain folder has none, they lack uncommitted work,
-// filters make them differ from the files, and the command to undo may be the one that deleted them.
+// once a program has overwritten it. Git alone would not do: a plain folder has no objects, and they lack uncommitted work.
 // The sessions of one process share a folder's copy, and it outlasts them, so only the first pays for making it.
 import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
@@ -14,8 +13,11 @@ import { deferred, pause } from '../../../base/runtime/waiting.js';
 import { asFolder } from '../../files/search-root.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { nameOf, parentFolderOf, Tree } from '../tree.js';
-import { CopyStore, hasFile } from './copy-store.js';
+import { ViewBase } from '../views/view-base.js';
+import { hasFile } from './copied-folder.js';
+import { CopyStore } from './copy-store.js';
 import { CopyUpdate } from './copy-update.js';
+import { firstCopy } from './first-copy.js';
 import { FolderLists } from './folder-lists.js';
 
 /** A copy is deleted when it has been unused for this long, or when this many others have been used since. */
@@ -40,7 +42,6 @@ export class TreeCopy {
   readonly folder: string;
   readonly root: BytePath;
   private readonly place: CopyPlace;
-  private readonly closed: BytePath[];
   private readonly store: CopyStore;
   private readonly unlock: () => Promise<void>;
   private readonly lists: FolderLists;
@@ -52,11 +53,11 @@ export class TreeCopy {
     this.unlock = unlock;
     this.root = toBytePath(asFolder(place.root));
     const excluded = place.excluded.map((path) => toBytePath(asFolder(path)));
-    this.closed = excluded.flatMap((path) => (path.startsWith(this.root) && path.slice(this.root.length)) || []);
+    const closed = excluded.flatMap((path) => (path.startsWith(this.root) && path.slice(this.root.length)) || []);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     utimesSync(folder, new Date(), new Date());
-    this.store = new CopyStore(folder);
-    this.lists = new FolderLists(this.store, this.closed);
+    this.store = new CopyStore(folder, ViewBase.around(place.root));
+    this.lists = new FolderLists(closed);
   }
 
   /** Opens the first copy of the root that no other process is using. */
@@ -101,12 +102,19 @@ export class TreeCopy {
   ): Promise<void> {
     if (this.refusal && performance.now() < this.refusal.until) throw this.refusal.error;
     const tree = new Tree(this.place.root);
-    const update = new CopyUpdate(this.store, tree, this.closed);
+    const isFirst = this.store.folders.size === 0;
+    // What an unfinished copy left is of no use.
+    if (isFirst) this.clear();
     try {
       await withCancellation({ signal }, async (cancellation) => {
-        for await (const folder of this.lists.list(tree, index, cancellation)) {
-          update.compare(folder);
-          if (cancellation.turnIsOver) await cancellation.yieldOrThrow();
+        const lists = this.lists.list(tree, index, cancellation);
+        if (isFirst) return this.store.commit(await firstCopy(this.store, this.place.root, lists, cancellation));
+        const update = new CopyUpdate(this.store, tree);
+        for await (const folders of lists) {
+          for (const folder of folders) {
+            update.compare(folder);
+            if (cancellation.turnIsOver) await cancellation.yieldOrThrow();
+          }
         }
         update.compareUnsettled();
         await update.read(cancellation);

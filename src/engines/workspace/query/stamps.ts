@@ -1,6 +1,6 @@
 // Gives the names and stamps in the folders that have changed, for a caller that keeps a copy of the tree.
 import { FileType } from '../../../base/os/file-reader.js';
-import { STAMP_LENGTH } from '../../../base/os/file-stamp.js';
+import { STAMP_LENGTH, Stamp } from '../../../base/os/file-stamp.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { pause } from '../../../base/runtime/waiting.js';
 import type { FileQueries, StampedFolder } from '../../files/tree-index.js';
@@ -54,7 +54,7 @@ function changesBelow(top: Folder, files: FileTable, round: number, since: Stamp
   return { folders: changed, cursor: { version, round, writes: files.writes } };
 }
 
-function stamped({ listing, path }: Folder, top: Folder, files: FileTable): StampedFolder {
+function stamped({ listing, path, ownStamps, ownMarkers }: Folder, top: Folder, files: FileTable): StampedFolder {
   const stamps = new Float64Array((listing.length - listing.subfolders.length) * STAMP_LENGTH).fill(Number.NaN);
   let names = listing.subfolders.length === 0 ? listing.names : '';
   for (let index = 0, at = 0; index < listing.length; index++) {
@@ -65,5 +65,6 @@ function stamped({ listing, path }: Folder, top: Folder, files: FileTable): Stam
     at += STAMP_LENGTH;
   }
   const subfolders = listing.subfolders.map(({ name }) => `${name}/`);
-  return { path: path.slice(top.path.length), names, stamps, subfolders };
+  const [ctimeMs, hasIgnoreFile] = [ownStamps?.[Stamp.Ctime] ?? Number.NaN, ownMarkers?.includes('.ignore')];
+  return { path: path.slice(top.path.length), names, stamps, subfolders, ctimeMs, hasIgnoreFile };
 }

@@ -1,0 +1,99 @@
+// The first copy of a folder leaves to git's packs what they hold.
+import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { chmodSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
+import { makeTree, writeFiles } from '../../../support/tree.js';
+import { snapshot } from './rig.js';
+
+const NOISE_BYTES = 200_000;
+const IDENTITY = '-c user.name=u -c user.email=u@example.com';
+
+/** A repository with deltas, more ids than one read of an index takes, and files that differ from their blobs. */
+function repository(init, repack) {
+  const noise = randomBytes(NOISE_BYTES);
+  const root = makeTree({
+    '.gitattributes': 'mixed text\nswapped filter=swap\n',
+    mixed: 'a\r\nb\n',
+    swapped: 'ab',
+    empty: '',
+    ...Object.fromEntries([0, 1, 2].map((n) => [`noise/${n}`, Buffer.concat([noise, Buffer.alloc(n * 9, n), noise])])),
+    ...Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`many/${n}`, `${n}`])),
+  });
+  execSync(
+    `git init -q ${init} && git config filter.swap.clean 'tr ab ba' && ln -s mixed link && chmod 640 noise/0 &&
+    git add . && git ${IDENTITY} commit -qm first && git ${repack} repack -qad`,
+    { cwd: root, stdio: 'pipe' },
+  );
+  writeFiles(root, { 'many/0': 'uncommitted', large: '' });
+  // A small tree is simply copied.
+  truncateSync(join(root, 'large'), 16 << 20);
+  return root;
+}
+
+function recording(t, root) {
+  const folder = makeTree();
+  const store = new UndoStore({ folder, excluded: [], hasSession: () => true });
+  t.after(() => store.close());
+  const history = store.historyOf('s', root);
+  let turn = 0;
+  return {
+    undo: () => history.restore('undo', {}),
+    copiedBytes() {
+      const [contents] = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('/contents'));
+      return statSync(join(folder, contents)).size;
+    },
+    async command(work) {
+      const recorder = history.record({ turn: ++turn, turnId: `t${turn}` });
+      await recorder.beginCommand(() => undefined);
+      work();
+      await recorder.endCommand(false);
+      await recorder.end(false);
+    },
+  };
+}
+
+const DESTROY = 'rm -r noise many/?? many/0 link empty; echo x | tee mixed > swapped';
+
+for (const [name, init, repack] of [
+  ['SHA-1, with deltas by offset', '', ''],
+  ['SHA-256, with deltas by id', '--object-format=sha256', '-c repack.useDeltaBaseOffset=false'],
+]) {
+  test(`packed files are not copied, and come back although the repository is gone: ${name}`, async (t) => {
+    const root = repository(init, repack);
+    const [start, { command, undo, copiedBytes }] = [snapshot(root), recording(t, root)];
+    await command(() => execSync(`rm -rf .git; ${DESTROY}`, { cwd: root }));
+    assert.ok(copiedBytes() < NOISE_BYTES / 2);
+    await undo();
+    assert.deepEqual(snapshot(root), start);
+    await command(() => {});
+    assert.ok(copiedBytes() > NOISE_BYTES, 'the links to a pack that git has dropped are given up');
+  });
+}
+
+test('a damaged pack gives no wrong content, and is not relied on again', async (t) => {
+  const root = repository('', '');
+  const { command, undo } = recording(t, root);
+  const packs = join(root, '.git/objects/pack');
+  const index = join(
+    packs,
+    readdirSync(packs).find((name) => name.endsWith('.idx')),
+  );
+  // Each id now leads to another's object.
+  const bytes = readFileSync(index);
+  const count = bytes.readUInt32BE(1028);
+  const offsets = bytes.subarray(1032 + count * 24, 1032 + count * 28);
+  offsets.reverse().swap32();
+  chmodSync(index, 0o644);
+  writeFileSync(index, bytes);
+  await command(() => writeFiles(root, { 'many/1': 'x', 'many/2': 'x', 'many/0': 'x' }));
+  assert.match((await undo()).notes.join(), /"many\/[12]"/);
+  assert.match(readFileSync(join(root, 'many/1'), 'utf8'), /^[x1]$/);
+  const start = snapshot(root);
+  await command(() => execSync(DESTROY, { cwd: root }));
+  await undo();
+  assert.deepEqual(snapshot(root), start);
+});
