@@ -44,7 +44,6 @@ interface Pending<Outcome> {
 export async function restore<Outcome>(restoration: Restoration<Outcome>, cancellation: Cancellation): Promise<void> {
   const { root, scratch, changes, read } = restoration;
   const view = { id: newId(), original: root, path: scratch, store: scratch, hasOtherCopies: true };
-  const folders = changes.filter(({ path }) => isFolderPath(path));
   const files = await layOut(changes, scratch, read, cancellation);
   // The command to undo may have deleted the root itself.
   mkdirSync(root, { recursive: true });
@@ -54,6 +53,7 @@ export async function restore<Outcome>(restoration: Restoration<Outcome>, cancel
     for (const { path } of changes) for (let at = path; at; at = parentFolderOf(at)) claim.paths.add(tree.root + at);
     await withLock('apply', cancellation, async () => {
       const { steps, conflicts } = await planSteps(files, tree, cancellation, areIdentical);
+      const folders = foldersToSet(tree, changes);
       const pending: Pending<Outcome> = { view, folders, outcome: restoration.decide(conflicts) };
       await writeStoredDurably(pendingIn(scratch), pending);
       setModes(root, folders, (mode) => [mode, mode | OWNER_ACCESS]);
@@ -122,6 +122,17 @@ async function areIdentical(a: Version | undefined, b: Version | undefined, canc
     if (failedWith(error, ...NO_ACCESS)) return false;
     throw error;
   });
+}
+
+/** The folders' changes, parents first. A read-only folder that holds a change gets one that leaves it as it is. */
+function foldersToSet(tree: Tree, changes: LoggedChange[]): LoggedChange[] {
+  const folders = new Map(changes.filter(({ path }) => isFolderPath(path)).map((change) => [change.path, change]));
+  for (const parent of new Set(changes.map(({ path }) => parentFolderOf(path)))) {
+    const [path, mode = OWNER_ACCESS] = [parent || './', tolerating(NO_ACCESS, () => tree.folder(parent))?.mode];
+    if ((mode & OWNER_ACCESS) !== OWNER_ACCESS && !folders.has(path))
+      folders.set(path, { path, before: { mode }, after: { mode } });
+  }
+  return [...folders.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
 /** Opens the changed folders that are read-only, so that files can be moved in them, or closes them again. */
