@@ -42,7 +42,10 @@ export class PrivateFolders {
   constructor(root: string) {
     const hidden = privateFolderIn();
     if (makePrivateFolderIn() !== hidden)
-      throw new UnderpinError('SANDBOX_UNAVAILABLE', `${hidden} is not this user's alone. Delete it, or set TMPDIR.`);
+      throw new UnderpinError(
+        'SANDBOX_UNAVAILABLE',
+        `${hidden} cannot be made, or is not this user's alone. Set TMPDIR to another folder.`,
+      );
     const parent = join(hidden, 'sb');
     mkdirSync(parent, { recursive: true });
     this.own = mkdtempSync(`${parent}/`);
