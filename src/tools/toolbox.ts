@@ -6,6 +6,7 @@ import { isWithin, throughLinks } from '../base/os/paths.js';
 import { callback, cancellable, checkOptions, flag } from '../base/runtime/arguments.js';
 import { Cancellation } from '../base/runtime/cancellation.js';
 import { quoted, UnderpinError } from '../base/runtime/errors.js';
+import type { ShellActivity } from '../engines/files/shell-activity.js';
 import type { Workspace } from '../engines/workspace/open-workspace.js';
 import { normalizeArguments, parseArguments, parseCustomArguments } from './arguments.js';
 import { runCustomTool } from './custom-tools.js';
@@ -176,6 +177,14 @@ export class Toolbox {
   run(name: string, args: unknown, options?: RunOptions | null): Promise<ToolResult>;
   run(name: string, args: unknown, options?: RunOptions | null): Promise<ToolResult> {
     return this.prepare(name, args).then((call) => call.run(options), failureOf);
+  }
+
+  /**
+   * What the shell writes and runs.
+   * @internal
+   */
+  get shellActivity(): ShellActivity {
+    return this.#shell.activity;
   }
 
   /** Whether closing would end a background job. */

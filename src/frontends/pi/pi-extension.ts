@@ -37,7 +37,7 @@ export function install(pi: Pi, library: PiLibrary): (context: PiContext) => voi
   // It comes before undo's handler, which need not record a call that is blocked.
   pi.on('tool_call', (event, context) => (session.isConfined ? guardCall(session, event, context, isOurs) : undefined));
   const register = commandRegistrar(pi, session);
-  const undo = new PiUndo(pi, session);
+  const undo = new PiUndo(pi, session, () => isOurs('bash'));
   registerIndexCommands(register, session, () => ({ active: activeTools(), replacements }));
   registerUndoCommands(register, undo);
   pi.on('before_agent_start', ({ systemPromptOptions }) => {

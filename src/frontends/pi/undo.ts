@@ -48,10 +48,13 @@ export class PiUndo {
   readonly #shell = new ReadingCommands();
   readonly #folder = join(dataFolder(), 'pi-undo');
   readonly #store: UndoStore;
+  readonly #hasOwnBash: () => boolean;
   #turn: RecordedTurn | undefined;
   #starting: Promise<void> | undefined;
 
-  constructor(pi: Pi, session: PiSession) {
+  /** `hasOwnBash`: whether Pi's `bash` is Underpin's. */
+  constructor(pi: Pi, session: PiSession, hasOwnBash: () => boolean) {
+    this.#hasOwnBash = hasOwnBash;
     this.#pi = pi;
     this.#session = session;
     this.#store = new UndoStore({
@@ -124,7 +127,12 @@ export class PiUndo {
     turn.hasJobs ||=
       toolName === 'job' || Boolean(input.background) || /(?<![&>|])&(?![&>])/.test(String(input.command));
     const index = () => (turn.opened?.workspace as HasTreeIndex | undefined)?.[TREE_INDEX];
-    await turn.recorder.beginCommand(index, context.signal, this.#session.isConfined && !input.outsideSandbox);
+    const isInOurShell = this.#hasOwnBash() && ['bash', 'job'].includes(toolName);
+    await turn.recorder.beginCommand(index, context.signal, {
+      label: typeof input.command === 'string' ? input.command : toolName,
+      activity: isInOurShell ? turn.opened?.toolbox.shellActivity : undefined,
+      isConfined: this.#session.isConfined && !input.outsideSandbox,
+    });
   }
 
   async #end(toolCallId: string, turn = this.#turn): Promise<void> {

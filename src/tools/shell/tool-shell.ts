@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { toText } from '../../base/os/byte-path.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
+import { ownActivity, ShellActivity } from '../../engines/files/shell-activity.js';
 import { TREE_INDEX } from '../../engines/files/tree-index.js';
 import {
   type AdoptJob,
@@ -74,6 +75,7 @@ function folderOf({ shell, workingDir }: Runner): string {
 export class ToolShell {
   readonly overflow: OverflowFolder;
   readonly jobs: Jobs;
+  readonly activity: ShellActivity;
   readonly temporaryFiles = new TemporaryFiles();
   readonly #cwd: string;
   readonly #plain: Runner;
@@ -106,15 +108,16 @@ export class ToolShell {
     const setup = { cwd, environment: this.#environment, guardsSecrets: options.guardSecrets ?? false };
     const ask: ProcessOptions['ask'] = async (...question) => workspace[TREE_INDEX]?.ask(...question);
     const start = async () => new (await import('./child/shell-process.js')).ShellProcess({ setup, ask });
+    this.activity = options.shellInChild ? new ShellActivity() : ownActivity;
     const shell = options.shellInChild
-      ? new ChildShell(cwd, start)
+      ? new ChildShell(cwd, start, this.activity)
       : new Shell({ workspace, sessionEnv, [IS_SECRET]: (path) => this.#isSecret?.(path) ?? false });
     this.#plain = runnerFor(shell, cwd);
     this.#openConfined = async () => {
       const { Sandbox } = await import('../sandbox/sandbox.js');
       const sandbox = await Sandbox.open({ ...sandboxOptions, overflow: this.overflow });
       const startConfined = () => sandbox.start({ setup, ask }, toText(workspace[TREE_INDEX]?.root ?? ''));
-      this.#confined = runnerFor(new ChildShell(cwd, startConfined, sandbox), cwd, sandbox);
+      this.#confined = runnerFor(new ChildShell(cwd, startConfined, this.activity, sandbox), cwd, sandbox);
       return this.#confined;
     };
   }

@@ -10,7 +10,7 @@ const FIELD = { state: 0, parent: 1, group: 2, session: 3, threads: 17, started:
 
 const line = Buffer.alloc(1024);
 
-function unlessGone<T>(read: () => T): T | undefined {
+export function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {

@@ -1,5 +1,4 @@
-// Finds what commands change. The system does not tell which process wrote a file, so a command gets the changes that
-// appear while it runs, less those that this process knows to be someone else's.
+// Finds the changes that appear while commands run, and logs each for the command that made it, or may have.
 import { readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BytePath } from '../../../base/os/byte-path.js';
@@ -7,14 +6,17 @@ import { sharedPause } from '../../../base/runtime/cancellation.js';
 import { ifPresent, tolerating } from '../../../base/runtime/system-error.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { newId, readStored, writeStored } from '../views/stored.js';
+import { Attribution, type Author } from './attribution.js';
 import type { CopyUpdate, FoundChange } from './copy-update.js';
+import { CLOCK_LAG_MS } from './sightings.js';
 import { type CopyPlace, copiesIn, TreeCopy } from './tree-copy.js';
 import type { LogRecord, TurnLog, TurnName } from './turn-log.js';
 
 /** A running command's marker is touched this often. After a kill, its time tells until when the changes were the command's. */
 const HEARTBEAT_MS = 250;
-/** The clock that stamps files lags by up to a tick. */
-const CLOCK_LAG_MS = 20;
+/** How much of a command a message shows. */
+const MAX_LABEL_LENGTH = 80;
+const UNWRITABLE = ['ENOENT', 'EROFS', 'ENOSPC', 'EDQUOT', 'EIO', 'EACCES', 'EMFILE'];
 const MARKER = /^running-\w+\.json$/;
 /** An unused copy gives up its memory and its lock after this long. */
 const IDLE_MS = 15 * 60_000;
@@ -26,6 +28,8 @@ export interface RunningCommand extends TurnName {
   isInBackground?: boolean;
   isConfined?: boolean;
   startedAt?: number;
+  /** The files whose changes seemed not to be the command's. */
+  doubts?: BytePath[];
 }
 
 export interface RecorderPlace extends CopyPlace {
@@ -42,8 +46,9 @@ export interface Recording {
   /** Gives the workspace's index while that is open. */
   index(): TreeIndex | undefined;
   heartbeat?: NodeJS.Timeout;
-  /** Only its background jobs are running, for so long that a change may as well be the user's. */
-  isInBackground?: boolean;
+  /** Undefined while only its background jobs are running, for so long that a change may as well be the user's. */
+  attribution?: Attribution;
+  doubts: Set<BytePath>;
   /** All that runs is in the sandbox. */
   isConfined: boolean;
 }
@@ -89,9 +94,9 @@ export class CommandRecorder {
       if (this.ownRecordings().length === 0) this.copy.renewIfWorn();
       await this.update(index());
       const marker = join(this.copy.folder, `running-${newId()}.json`);
-      const touch = () =>
-        tolerating(['ENOENT', 'EROFS', 'ENOSPC', 'EIO'], () => utimesSync(marker, new Date(), new Date()));
-      const recording: Recording = { session, log, recorder: this, marker, index, isConfined };
+      const touch = () => tolerating(UNWRITABLE, () => utimesSync(marker, new Date(), new Date()));
+      const recording: Recording = { session, log, recorder: this, marker, index, isConfined, doubts: new Set() };
+      this.attribute(recording);
       this.mark(recording);
       recording.heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
       recordings.add(recording);
@@ -102,8 +107,11 @@ export class CommandRecorder {
   /** Logs the changes so far, and takes those that follow for a background job's, or for a command's again. */
   async setBackground(recording: Recording, isInBackground: boolean, isConfined: boolean): Promise<void> {
     await this.catchUp();
-    Object.assign(recording, { isInBackground, isConfined });
-    if (recordings.has(recording)) this.mark(recording);
+    recording.attribution?.close();
+    Object.assign(recording, { attribution: undefined, isConfined });
+    if (!recordings.has(recording)) return;
+    if (!isInBackground) this.attribute(recording);
+    this.mark(recording);
   }
 
   /** Logs what has changed. A failure is logged too. */
@@ -165,12 +173,15 @@ export class CommandRecorder {
       const log = command && this.place.logOf(command);
       const endedAt = command?.isInBackground ? 0 : statSync(marker).mtimeMs + 2 * HEARTBEAT_MS;
       if (log) log.startedAt = command.startedAt ?? 0;
-      return log ? [{ log, endedAt, isConfined: command.isConfined === true }] : [];
+      return log ? [{ log, endedAt, isConfined: command.isConfined === true, doubts: new Set(command.doubts) }] : [];
     });
     const logs = killed.map(({ log }) => log);
     const logAll = async (update: CopyUpdate): Promise<void> => {
-      for (const { log, endedAt, isConfined } of killed)
-        await logChanges(log, update, isConfined, ({ ctimeMs }) => markers.length > 1 || ctimeMs > endedAt);
+      for (const { log, endedAt, isConfined, doubts } of killed) {
+        const authorOf = ({ path, ctimeMs }: FoundChange): Author =>
+          markers.length > 1 || ctimeMs > endedAt || doubts.has(path) ? 'uncertain' : 'command';
+        await logChanges({ log, isConfined }, update, authorOf);
+      }
     };
     await this.reportingTo(logs, copy.update(index, this.closing.signal, logAll)).catch(() => {});
     this.closing.signal.throwIfAborted();
@@ -185,15 +196,29 @@ export class CommandRecorder {
       const isClaimed = (path: BytePath) => claimed.some((paths) => paths.has(copy.root + path));
       const changes = update.changes.filter(({ path }) => !isClaimed(path));
       const ignored = update.ignored.filter((path) => !isClaimed(path));
-      for (const { session, log, isInBackground = false, isConfined } of own) {
+      for (const recording of own) {
+        const { session, attribution } = recording;
         const rivals = [...atStart, ...recordings].filter((other) => other.session !== session);
         const roots = rivals.flatMap(({ recorder }) => recorder.copy?.root ?? []);
         const isContested = (path: BytePath) => roots.some((root) => (copy.root + path).startsWith(root));
-        await logChanges(log, { changes, ignored }, isConfined, ({ path }) => isInBackground || isContested(path));
+        const authors = attribution?.authorsOf(changes.map(({ path }) => path));
+        const authorOf = ({ path }: FoundChange) => (!isContested(path) && authors?.get(path)) || 'uncertain';
+        await logChanges(recording, { changes, ignored }, authorOf);
       }
     };
     const logs = own.map(({ log }) => log);
-    return this.reportingTo(logs, copy.update(index, this.closing.signal, logAll));
+    return this.reportingTo(logs, copy.update(index, this.closing.signal, logAll)).finally(() => {
+      for (const { attribution } of own) attribution?.followCopy();
+    });
+  }
+
+  private attribute(recording: Recording): void {
+    const { doubts } = recording;
+    recording.attribution = new Attribution(this.copy as TreeCopy, recording.index, (paths) => {
+      const known = doubts.size;
+      for (const path of paths) doubts.add(path);
+      if (doubts.size > known) tolerating(UNWRITABLE, () => this.mark(recording));
+    });
   }
 
   /** Notes an update's failure in the logs that depended on it. After a close, recovery will make up for it. */
@@ -204,9 +229,14 @@ export class CommandRecorder {
     });
   }
 
-  private mark({ marker, session, log, isInBackground, isConfined }: Recording): void {
+  private mark({ marker, session, log, attribution, isConfined, doubts }: Recording): void {
     const command = { session, root: this.place.root, ...log.name, startedAt: log.startedAt };
-    writeStored(marker, { ...command, isInBackground, isConfined } satisfies RunningCommand);
+    writeStored(marker, {
+      ...command,
+      isInBackground: !attribution,
+      isConfined,
+      doubts: [...doubts],
+    } satisfies RunningCommand);
   }
 
   private ownRecordings(): Recording[] {
@@ -215,6 +245,7 @@ export class CommandRecorder {
 
   private forget(recording: Recording): void {
     clearInterval(recording.heartbeat);
+    recording.attribution?.close();
     recordings.delete(recording);
   }
 
@@ -274,13 +305,13 @@ export function logFailure(log: TurnLog, error: unknown): void {
 }
 
 async function logChanges(
-  log: TurnLog,
-  { changes, ignored }: Pick<CopyUpdate, 'changes' | 'ignored'>,
-  isConfined: boolean,
-  isUncertain: (change: FoundChange) => boolean,
+  { log, isConfined, attribution }: Pick<Recording, 'log' | 'isConfined' | 'attribution'>,
+  { changes: all, ignored }: Pick<CopyUpdate, 'changes' | 'ignored'>,
+  authorOf: (change: FoundChange) => Author,
 ): Promise<void> {
-  if (changes.length + ignored.length === 0) return;
-  const records: LogRecord[] = [{ type: 'command' }];
+  const changes = all.filter((change) => authorOf(change) !== 'other');
+  const records: LogRecord[] = changes.length + ignored.length > 0 ? [{ type: 'command' }] : [];
+  for (const change of all) if (authorOf(change) === 'other') records.push({ type: 'left', path: change.path });
   for (const path of ignored) records.push({ type: 'gap', path, why: 'ignored' });
   // Both sides lie in blocks, which are read quickest in order. So the earlier contents are all stored first.
   const befores: (ReturnType<TurnLog['keep']> | undefined)[] = [];
@@ -289,13 +320,21 @@ async function logChanges(
     await sharedPause();
   }
   for (const [index, change] of changes.entries()) {
-    const record = log.recordOf(change.path, befores[index], change.after, isUncertain(change));
-    const isMovedIn = (change.birthMs ?? Infinity) < log.startedAt - CLOCK_LAG_MS;
-    const marks = { ...(isMovedIn && { isMovedIn }), ...(isConfined && { isConfined }) };
+    const { path, after, birthMs = Infinity } = change;
+    const isUncertain = authorOf(change) === 'uncertain';
+    const record = log.recordOf(path, befores[index], after, isUncertain);
+    const isMovedIn = (attribution?.ageIfCarried(path) ?? birthMs) < log.startedAt - CLOCK_LAG_MS;
+    const during = isUncertain && shortened(attribution?.labelOf(path) ?? '');
+    const marks = { ...(isMovedIn && { isMovedIn }), ...(isConfined && { isConfined }), ...(during && { during }) };
     records.push(record.type === 'change' ? { ...record, ...marks } : record);
     await sharedPause();
   }
   log.append(records);
+}
+
+function shortened(script: string): string {
+  const line = script.trim().replace(/\s+/g, ' ');
+  return line.length > MAX_LABEL_LENGTH ? `${line.slice(0, MAX_LABEL_LENGTH)}…` : line;
 }
 
 /** The roots in which some command is running, or was when its process was killed. */

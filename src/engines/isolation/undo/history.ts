@@ -6,6 +6,7 @@ import { withCancellation } from '../../../base/runtime/cancellation.js';
 import { UnderpinError } from '../../../base/runtime/errors.js';
 import { ifPresent } from '../../../base/runtime/system-error.js';
 import { listPaths } from '../errors.js';
+import { isFolderPath } from '../tree.js';
 import { withLock } from '../views/records.js';
 import { newId, readStored, writeStored } from '../views/stored.js';
 import { CommandRecorder, type RecorderPlace, takeInChanges } from './command-recorder.js';
@@ -145,7 +146,8 @@ export class UndoHistory {
     const turn = choose(direction, request, turns, state);
     const undone = state.undone.find((one) => one.turn === turn.turn);
     const skipsUncertain = undone?.skipsUncertain ?? request.uncertain === 'skip';
-    const kept = turn.changes.filter(({ isUncertain }) => !(skipsUncertain && isUncertain));
+    const all = [...turn.changes, ...turn.asides].sort((a, b) => (a.path < b.path ? -1 : Number(a.path > b.path)));
+    const kept = all.filter(({ isUncertain }) => !(skipsUncertain && isUncertain));
     const wanted = direction === 'redo' ? kept : kept.map((one) => ({ ...one, before: one.after, after: one.before }));
     // A job can make such a file for a moment, before the sandbox renames it. Nothing guards what is written here.
     const isGuarded = this.place.guardedIn?.(root);
@@ -153,12 +155,14 @@ export class UndoHistory {
       isConfined && after && isGuarded?.(join(root, toText(path)));
     const withheld = new Set(pathsOf(wanted.filter(isWithheld)));
     const changes = wanted.filter(({ path }) => !withheld.has(path));
-    const uncertain = pathsOf(turn.changes.filter(({ isUncertain }) => isUncertain));
+    const uncertain = uncertainAmong(turn.changes);
     const restored: Restored = {
       ...{ id: newId(), direction, turn: turn.turn, turnId: turn.turnId, skipsUncertain },
       files: fileChanges(changes).map(fileOf),
       notes: [
-        ...(skipsUncertain && uncertain.length > 0 ? [`Left as they are: ${listPaths(uncertain)}.`] : []),
+        ...(skipsUncertain && uncertain.length > 0
+          ? [`Left as they are: ${listPaths([...new Set(uncertain.map(({ path }) => path))])}.`]
+          : []),
         ...(withheld.size > 0 ? [`${WITHHELD}: ${listPaths([...withheld])}.`] : []),
         ...(direction === 'undo' ? turn.notes : []),
       ],
@@ -244,19 +248,34 @@ function pathsOf(changes: LoggedChange[]): BytePath[] {
   return [...new Set(fileChanges(changes).map(({ path }) => path))];
 }
 
+/** A folder counts only if nothing in it has changed, since it goes with that otherwise. */
+function uncertainAmong(changes: LoggedChange[]): LoggedChange[] {
+  return changes.filter(
+    ({ path, isUncertain }, at) => isUncertain && !(isFolderPath(path) && changes[at + 1]?.path.startsWith(path)),
+  );
+}
+
 function fileOf({ path, before, after }: LoggedChange): Restored['files'][number] {
   return { path: toText(path), action: before ? (after ? 'changed' : 'deleted') : 'created' };
 }
 
-function conflict(direction: Direction, turn: number, edited: BytePath[], undecided: BytePath[]): UnderpinError {
-  const [since, doubt] = [listPaths(edited), listPaths(undecided)];
+function conflict(direction: Direction, turn: number, edited: BytePath[], undecided: LoggedChange[]): UnderpinError {
+  const since = listPaths(edited);
+  const commands = [...new Set(undecided.map(({ during }) => during))];
+  const doubts = commands.map((command) => {
+    const paths = new Set(undecided.flatMap(({ path, during }) => (during === command ? path : [])));
+    const when = command
+      ? `\`${command}\` ran, and something else could write them too`
+      : 'something else could write them';
+    return `These changed while ${when}, so the change may not be this turn's: ${listPaths([...paths])}.`;
+  });
   const causes = [
     since && `These files have been changed since: ${since}.`,
-    doubt &&
-      `These changed while something else could write them, so the change may not be this turn's: ${doubt}. Choose whether to include or skip these uncertain files.`,
+    ...doubts,
+    doubts.length > 0 && 'Choose whether to include or skip these uncertain files.',
   ];
   const error = new UnderpinError('CONFLICT', [refusal(direction, turn), ...causes].filter(Boolean).join(' '));
-  return Object.assign(error, { paths: [...new Set([...edited, ...undecided])].map(toText) });
+  return Object.assign(error, { paths: [...new Set([...edited, ...undecided.map(({ path }) => path)])].map(toText) });
 }
 
 function refusal(direction: Direction, turn: number): string {

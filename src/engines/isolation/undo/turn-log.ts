@@ -22,6 +22,8 @@ export interface LoggedChange {
   after?: Kept;
   /** Someone else may have made it. */
   isUncertain?: boolean;
+  /** For an uncertain change, the start of the command that was running. */
+  during?: string;
   /** The file is older than the turn, and came from a place that is not recorded. */
   isMovedIn?: boolean;
   /** It appeared while only the sandbox was at work. */
@@ -51,6 +53,8 @@ export type LogRecord =
   | PlannedChange
   | { type: 'written'; path: BytePath }
   | { type: 'gap'; path: BytePath; why: Gap }
+  /** Someone else changed it while a command ran. */
+  | { type: 'left'; path: BytePath }
   /** A command of the turn changed something. */
   | { type: 'command' }
   /** Background jobs outlasted the turn. */
@@ -176,7 +180,8 @@ export function netChanges<Change extends LoggedChange>(changes: Change[]): Chan
     const last = runs.at(-1);
     const isUncertain = last?.isUncertain || change.isUncertain;
     const isConfined = last?.isConfined || change.isConfined;
-    const marks = { ...(isUncertain && { isUncertain }), ...(isConfined && { isConfined }) };
+    const during = change.during ?? last?.during;
+    const marks = { ...(isUncertain && { isUncertain }), ...(isConfined && { isConfined }), ...(during && { during }) };
     if (last && isSameKept(last.after, change.before))
       runs[runs.length - 1] = { ...change, before: last.before, ...marks };
     // After a kill, a change can be logged twice.

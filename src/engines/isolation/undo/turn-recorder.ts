@@ -2,6 +2,7 @@
 import type { BytePath } from '../../../base/os/byte-path.js';
 import { stopOnAbort } from '../../../base/runtime/cancellation.js';
 import { deferred } from '../../../base/runtime/waiting.js';
+import type { CommandCall } from './attribution.js';
 import { CommandRecorder, logFailure, type RecorderPlace, type Recording } from './command-recorder.js';
 import type { TurnLog } from './turn-log.js';
 import { recordWrites, type WriteRecording } from './write-recorder.js';
@@ -33,7 +34,7 @@ export class TurnRecorder {
 
   /** Whether it is still recording for the sake of background jobs. */
   get followsJobs(): boolean {
-    return this.recording?.isInBackground === true;
+    return this.recording !== undefined && !this.recording.attribution;
   }
 
   /** For a tool that names its files before it writes them. */
@@ -50,16 +51,21 @@ export class TurnRecorder {
    * For a call that may change any file. It may start once this resolves, unless `signal` is what ended the wait: the
    * first copy of a large tree takes long.
    */
-  async beginCommand(index: Recording['index'], signal: AbortSignal | undefined, isConfined = false): Promise<void> {
+  async beginCommand(
+    index: Recording['index'],
+    signal?: AbortSignal,
+    { isConfined = false, ...call }: CommandCall & { isConfined?: boolean } = {},
+  ): Promise<void> {
     this.hasConfined ||= isConfined;
     const stopped = deferred();
     if (signal?.aborted) stopped.resolve();
     const leave = signal && stopOnAbort(signal, () => stopped.resolve());
     const begun = this.inOrder(async () => {
-      if (this.commands++ > 0) return;
+      if (this.commands++ > 0) return this.recording?.attribution?.enter(call);
       if (this.recording) await this.recording.recorder.setBackground(this.recording, false, isConfined);
       this.recording ??= await CommandRecorder.of(this.place).begin(this.session, this.log, index, isConfined);
-      const { recorder } = this.recording;
+      const { recorder, attribution } = this.recording;
+      attribution?.enter(call);
       const uncovered = [...this.written].filter((path) => !recorder.covers(path));
       if (uncovered.length === 0) return;
       this.watching = await recordWrites(this.place.root, this.log);
@@ -73,6 +79,7 @@ export class TurnRecorder {
   async endCommand(leavesJobs: boolean): Promise<void> {
     const ended = this.inOrder(async () => {
       if (--this.commands > 0) return;
+      this.recording?.attribution?.stop();
       await this.watching?.end(false);
       this.watching = undefined;
       if (!leavesJobs || !this.recording) return this.stop();

@@ -4,13 +4,17 @@ import { constants } from 'node:fs';
 import { relative } from 'node:path';
 import { type BytePath, toBytePath } from '../../../base/os/byte-path.js';
 import { isWithin, withSlashes } from '../../../base/os/paths.js';
+import { WorkingFolder } from '../../../base/os/working-folder.js';
+import { tolerating } from '../../../base/runtime/system-error.js';
 import { foldersAbove, isGitName, Tree, type Version } from '../tree.js';
 import { claimWrites, logFailure } from './command-recorder.js';
-import { type Entry, keptContentOf, MAX_FILE_BYTES } from './contents.js';
+import { type Entry, keptContentOf, MAX_FILE_BYTES, NO_ACCESS } from './contents.js';
 import { type Gap, hashOf, isSameKept, type LogRecord, type PlannedChange, type TurnLog } from './turn-log.js';
 
 /** After a kill, a file that changed this much later than its write was planned may be someone else's work. */
 const WRITE_MS = 2000;
+/** Longer than the time between two samples of the processes. */
+const HELD_MS = 1000;
 
 export interface WriteRecording {
   /** Saves the files that are about to be written. Each path is absolute, with links resolved. It never throws. */
@@ -25,6 +29,8 @@ export interface WriteRecording {
 
 export async function recordWrites(root: string, log: TurnLog): Promise<WriteRecording> {
   const claim = await claimWrites(root);
+  // Another process's command learns from this that this process may be writing there.
+  const held = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR', 'EMFILE'], () => WorkingFolder.enter(toBytePath(root)));
   const plans: PlannedChange[] = [];
   const paths = new Set<BytePath>();
   const guarded = (work: () => void): void => {
@@ -53,6 +59,7 @@ export async function recordWrites(root: string, log: TurnLog): Promise<WriteRec
     async end(hasFailed) {
       const tree = new Tree(root);
       guarded(() => log.append(plans.flatMap((plan) => outcomeOf(log, tree, plan, hasFailed ? 'failed' : 'ended'))));
+      setTimeout(() => held?.release(), HELD_MS).unref();
       await claim.release();
     },
   };

@@ -7,6 +7,7 @@ import { SIGNAL_NUMBERS } from '../../../base/os/platform.js';
 import { findPrograms, isExecutableFile, isPath } from '../../../base/os/processes/path-search.js';
 import { signalProcess } from '../../../base/os/processes/signals.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
+import { noteProgram } from '../../files/shell-activity.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../errors.js';
 import type { RunningProgram } from '../programs/program-group.js';
@@ -35,6 +36,7 @@ export async function runProgram(
   let program: RunningProgram;
   await task.maybeYield();
   const cwd = overrides.cwd ?? shell.realCwd;
+  const startedAt = Date.now();
   try {
     program = await shell.run.programs.start({
       path: shell.resolve(path, cwd),
@@ -66,6 +68,7 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
+  noteProgram(program, startedAt);
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);

@@ -9,6 +9,7 @@ interface FileUse {
   /** Nobody else knows the descriptor, and it is only read. */
   isPrivate?: boolean;
   borrowed?: boolean;
+  onClose?(): void;
 }
 
 /** A regular file, or anything else that never makes its reader wait. */
@@ -86,6 +87,7 @@ export class FileChannel extends CountedChannel {
     const { fd } = this;
     this.openFd = undefined;
     if (!this.use.borrowed) closeSync(fd);
+    this.use.onClose?.();
   }
 
   private read(into: Buffer, length: number): number {

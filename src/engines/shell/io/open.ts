@@ -1,4 +1,5 @@
 // Opens a path as a channel: a file, a device, a FIFO, or a descriptor of the shell such as /dev/stdin.
+
 import {
   accessSync,
   closeSync,
@@ -20,6 +21,7 @@ import { processSystem, retryLater } from '../../../base/os/processes/system.js'
 import { WorkingFolder } from '../../../base/os/working-folder.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
 import { systemError } from '../../../base/runtime/system-error.js';
+import { noteWrite } from '../../files/shell-activity.js';
 import type { Bytes } from '../bytes.js';
 import { ProgramGroup } from '../programs/program-group.js';
 import type { Task } from '../task.js';
@@ -86,15 +88,23 @@ function openDevice(path: Bytes, stats: Stats, mode: OpenMode, { attached }: Ope
 /** Opens a regular file. `umask` is given only if the file does not exist yet. */
 function openFile(path: Bytes, mode: OpenMode, umask: number | undefined): Channel {
   const permissions = 0o666 & ~(umask ?? 0);
-  const fd = openSync(toFsPath(path), MODES[mode].access | MODES[mode].flags, permissions);
-  if (mode === 'read') return new FileChannel(fd, { isPrivate: true });
+  const open = () => openSync(toFsPath(path), MODES[mode].access | MODES[mode].flags, permissions);
+  if (mode === 'read') return new FileChannel(open(), { isPrivate: true });
+  const onClose = noteWrite(path, { followsLink: true });
+  let fd: number;
+  try {
+    fd = open();
+  } catch (error) {
+    onClose();
+    throw error;
+  }
   try {
     // The process's own umask was applied too, so the mode is set again.
     if (umask !== undefined) fchmodSync(fd, permissions);
   } catch {
     // Not every file system has permissions.
   }
-  return new FileChannel(fd, {});
+  return new FileChannel(fd, { onClose });
 }
 
 export function emptyInput(): Channel {

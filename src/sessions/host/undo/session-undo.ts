@@ -93,7 +93,11 @@ export class SessionUndo {
     }
     const index = () => (context.workspace as unknown as HasTreeIndex)[TREE_INDEX];
     const isConfined = this.sessions.permissionModeOf(key.sessionId, key.turnId) === 'confined';
-    await recorder.beginCommand(index, options.signal, isConfined && !call.command?.outsideSandbox);
+    await recorder.beginCommand(index, options.signal, {
+      label: call.command?.script ?? call.name,
+      activity: ['bash', 'job'].includes(call.name) ? context.toolbox.shellActivity : undefined,
+      isConfined: isConfined && !call.command?.outsideSandbox,
+    });
     try {
       const result = await call.run(options);
       turn.hasJobs ||= call.name === 'job' || (result.details as { jobId?: number }).jobId !== undefined;

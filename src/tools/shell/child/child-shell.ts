@@ -3,6 +3,7 @@
 import { Cancellation } from '../../../base/runtime/cancellation.js';
 import { UnderpinError } from '../../../base/runtime/errors.js';
 import { succeedsWithin } from '../../../base/runtime/waiting.js';
+import type { EndAct, ShellActivity } from '../../../engines/files/shell-activity.js';
 import { INHERITED, ON_LEFT_RUNNING, ON_TERMINAL } from '../../../engines/shell/private-options.js';
 import { STOPS_AT_FAILURE } from '../../../engines/shell/shell.js';
 import type { ChunkCallback, ShellRunOptions, ShellRunResult } from '../../../engines/shell/shell-options.js';
@@ -25,6 +26,7 @@ export class ChildShell {
   [STOPS_AT_FAILURE] = false;
   readonly #start: () => Promise<ShellProcess>;
   readonly #cwd: string;
+  readonly #activity: ShellActivity;
   readonly #watcher: RunWatcher | undefined;
   #process: ShellProcess | undefined;
   #starting: Promise<ShellProcess> | undefined;
@@ -33,8 +35,9 @@ export class ChildShell {
   #wasReplaced = false;
   #isClosed = false;
 
-  /** `start` makes a child whose shell begins in `cwd`. */
-  constructor(cwd: string, start: () => Promise<ShellProcess>, watcher?: RunWatcher) {
+  /** `start` makes a child whose shell begins in `cwd`. Only a shell in a sandbox has a `watcher`. */
+  constructor(cwd: string, start: () => Promise<ShellProcess>, activity: ShellActivity, watcher?: RunWatcher) {
+    this.#activity = activity;
     this.#watcher = watcher;
     this.#cwd = this.#workingDir = cwd;
     this.#start = start;
@@ -105,10 +108,25 @@ export class ChildShell {
       await child.close();
       throw error;
     });
+    this.#passOnActs(child);
     this.#wasReplaced ||= this.#process !== undefined;
     this.#process = child;
     [this.#workingDir, this[STOPS_AT_FAILURE]] = [this.#cwd, false];
     return child;
+  }
+
+  #passOnActs(child: ShellProcess): void {
+    const ends = new Map<number, EndAct>();
+    child.onAct = (message) => {
+      ends.get(message.id)?.(message.type === 'actEnded' ? message.until : undefined);
+      if (message.type === 'actEnded') return void ends.delete(message.id);
+      // The pids in a sandbox mean nothing outside it.
+      const pid = message.act.pid && this.#watcher ? child.pid : message.act.pid;
+      ends.set(message.id, this.#activity.begin({ ...message.act, pid }));
+    };
+    void child.ended.then(() => {
+      for (const end of ends.values()) end();
+    });
   }
 
   #becomeIdle(): void {

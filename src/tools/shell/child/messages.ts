@@ -40,7 +40,7 @@ export type ToChild =
   | { type: 'type'; id: number; text: string }
   | { type: 'answer'; id: number; answer: unknown };
 
-const [id, text, status] = [z.number(), z.string(), z.number().optional()];
+const [id, time, text, status] = [z.number(), z.number(), z.string(), z.number().optional()];
 
 /** @internal */
 export const fromChild = z.discriminatedUnion('type', [
@@ -63,8 +63,23 @@ export const fromChild = z.discriminatedUnion('type', [
   z.object({ type: z.literal('jobEnded'), id, exitCode: status }),
   z.object({ type: z.literal('stopped'), id }),
   z.object({ type: z.literal('session'), id, event: z.enum(['began', 'ended']) }),
+  z.object({
+    type: z.literal('act'),
+    id,
+    act: z.object({
+      from: time,
+      path: text.optional(),
+      found: z.object({ ino: id, nlink: id, size: id, mtimeMs: time, ctimeMs: time, birthtimeMs: time }).optional(),
+      isCarried: z.boolean().optional(),
+      pid: id.optional(),
+    }),
+  }),
+  z.object({ type: z.literal('actEnded'), id, until: time }),
   z.object({ type: z.literal('ask'), id, kind: z.enum(['walk', 'listings', 'folderVersions']), query: z.unknown() }),
 ]);
 
 /** @internal */
 export type FromChild = z.infer<typeof fromChild>;
+
+/** @internal */
+export type ActMessage = Extract<FromChild, { type: 'act' | 'actEnded' }>;

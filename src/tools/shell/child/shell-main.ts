@@ -5,6 +5,7 @@ import { createServer } from 'node:net';
 import { dirname } from 'node:path';
 import { UnderpinError } from '../../../base/runtime/errors.js';
 import { type Deferred, deferred } from '../../../base/runtime/waiting.js';
+import { type Act, ownActivity } from '../../../engines/files/shell-activity.js';
 import { TREE_INDEX } from '../../../engines/files/tree-index.js';
 import { observeSessions } from '../../../engines/process/family.js';
 import {
@@ -32,12 +33,14 @@ const FREE_OUTPUT_LENGTH = 16 << 10;
 
 const jobs = new Map<number, JobHandle>();
 const questions = new Map<number, Deferred<unknown>>();
+const acts = new WeakMap<Act, number>();
 let setup: ShellSetup;
 let shell: ShellSession | undefined;
 let secrets: SecretFiles | undefined;
 let inherited: Variables | undefined;
 let delivery: Deferred | undefined;
 let lastQuestion = 0;
+let lastAct = 0;
 
 /** It blocks while the parent is behind, so that a job which writes without end fills no memory. */
 function send(message: FromChild): void {
@@ -155,6 +158,11 @@ async function close(): Promise<void> {
 }
 
 observeSessions((id, event) => send({ type: 'session', id, event }));
+ownActivity.follow((act) => {
+  if (act.until !== undefined) return send({ type: 'actEnded', id: acts.get(act) as number, until: act.until });
+  acts.set(act, ++lastAct);
+  send({ type: 'act', id: lastAct, act });
+});
 // Node would open its debugger on this signal.
 process.on('SIGUSR1', () => {});
 receive(process.stdin, (message) => (HANDLERS[(message as ToChild).type] as (message: unknown) => void)(message));

@@ -13,6 +13,7 @@ import type { AdoptJob } from '../../../engines/shell/private-options.js';
 import { guardAgainstOrphans } from '../../../engines/shell/programs/orphan-guard.js';
 import { framed, receive } from '../../../engines/workspace/sharing/protocol.js';
 import {
+  type ActMessage,
   type FromChild,
   fromChild,
   REPLY_DESCRIPTOR,
@@ -60,6 +61,8 @@ export class ShellProcess {
   readonly ended: Promise<void>;
   /** Why it has ended or is ending, in words that follow "The shell". */
   cause: string | undefined;
+  /** Is told what the shell writes and runs. */
+  onAct: ((message: ActMessage) => void) | undefined;
   readonly #child: PipedProgram;
   readonly #ask: TreeIndex['ask'];
   readonly #jobs = new Map<number, RemoteJob>();
@@ -179,6 +182,9 @@ export class ShellProcess {
         return void this.#stops.get(message.id)?.resolve();
       case 'session':
         return void reportSession(message.id, message.event);
+      case 'act':
+      case 'actEnded':
+        return void this.onAct?.(message);
       case 'ask':
         return void this.#answer(message);
     }

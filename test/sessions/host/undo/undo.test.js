@@ -1,11 +1,21 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
 import { ReadingCommands } from '../../../../dist/sessions/host/undo/reading-commands.js';
 import { Host } from '../../../support/host.js';
+import { needs } from '../../../support/needs.js';
 import { until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
 import { snapshot, UndoSession } from './rig.js';
@@ -23,7 +33,7 @@ const write = (path, content) => ['write', { path, content }];
 function gated(then) {
   const pipe = join(makeTree(), 'pipe');
   execFileSync('mkfifo', [pipe]);
-  return { command: `echo waiting; cat ${pipe}; ${then}`, open: () => writeFileSync(pipe, '') };
+  return { pipe, command: `echo waiting; cat ${pipe}; ${then}`, open: () => writeFileSync(pipe, '') };
 }
 
 test("in a repository, uncommitted work comes back, and git's own files are not touched", async () => {
@@ -131,6 +141,94 @@ test("a user's edit between a turn's calls stays, and in the same file it is a c
   assert.deepEqual(snapshot(session.root), end);
 });
 
+/** Runs a turn whose command prints `waiting`, and goes on once `meanwhile` has acted. */
+async function interrupted(session, { command, open }, meanwhile) {
+  await session.begin();
+  const running = session.bash(command);
+  await running.printed(/waiting/);
+  await meanwhile();
+  open();
+  await running;
+  await session.end();
+}
+
+function saveAsUser({ root }) {
+  writeFiles(root, { a: 'my edit\n', 'mine/new': 'my file\n' });
+  rmSync(join(root, 'b'));
+}
+const savedByUser = (session) => [read(session, 'a'), read(session, 'mine/new'), existsSync(join(session.root, 'b'))];
+const SAVED = ['my edit\n', 'my file\n', false];
+
+test('what a user saves while only the shell is at work is left out of the turn, and named', async () => {
+  const session = await open({ a: 'one\n', b: 'two\n', c: '' });
+  await interrupted(session, gated('echo own > own; rm c'), () => saveAsUser(session));
+  const { files, notes } = await session.undo();
+  assert.deepEqual([paths({ files }), savedByUser(session)], [['c', 'own'], SAVED]);
+  assert.match(notes[0], /^Someone else changed these .*: "a", "b", "mine\/new"/);
+});
+
+test('what a user saves while a program runs is never reverted unasked', needs('/proc'), async () => {
+  const programs = {
+    sleeping: 'fs.readFileSync(gate)',
+    computing: 'while (!fs.existsSync(gate + "d"));',
+    writing: 'while (!fs.existsSync(gate + "d")) fs.writeFileSync(gate + ".log", "x".repeat(999))',
+  };
+  for (const [name, waiting] of Object.entries(programs)) {
+    const [session, { pipe, open: write }] = [await open(), gated()];
+    const script = `const gate = "${pipe}"; console.log("wait" + "ing"); ${waiting}`;
+    const gate = {
+      command: `node -e '${script}'; echo own > own`,
+      open: name === 'sleeping' ? write : () => writeFileSync(`${pipe}d`, ''),
+    };
+    await interrupted(session, gate, () => saveAsUser(session));
+    await assert.rejects(
+      session.undo(),
+      { code: 'CONFLICT', message: /while `node -e 'const gate .*…` ran.*"b"/ },
+      name,
+    );
+    assert.deepEqual([paths(await session.undo({ uncertain: 'skip' })), savedByUser(session)], [['own'], SAVED], name);
+  }
+});
+
+test('a file that a user and a command both changed is a conflict, whoever came first', async () => {
+  const session = await open();
+  const gate = gated('echo last >> b');
+  await interrupted(session, { ...gate, command: `echo first >> a; ${gate.command}` }, async () => {
+    await until(() => Date.now() > statSync(join(session.root, 'a')).ctimeMs + 20);
+    for (const name of 'ab') appendFileSync(join(session.root, name), 'mine\n');
+  });
+  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `echo first.*: "a", "b"\./ });
+});
+
+test("whatever a command's builtins and programs change is undone with no question", needs('sh'), async () => {
+  const session = await open({ a: 'one\n', b: 'two\n', 'd/c': 'three\n', 'd/e/f': 'four\n' });
+  git(session.root, 'init', '-q');
+  git(session.root, 'add', '.');
+  for (const [link, target] of [
+    ['toA', 'a'],
+    ['toD', 'd'],
+    ['toNew', 'new'],
+  ])
+    symlinkSync(target, join(session.root, link));
+  const start = snapshot(session.root);
+  const generator = `let n = 0; fs.rmSync("d", { recursive: true }); fs.mkdirSync("out");
+    setInterval(() => n++ < 30 ? fs.writeFileSync("out/" + n, "x" + n) : process.exit(), 5)`;
+  const commands = [
+    'sed -i.bak s/o/0/ a b; find d -name f -delete; mktemp -p . >/dev/null; touch t; mkdir -p m/n; sort -o s a',
+    'echo x > toA; echo x > toNew; cd toD; echo x | tee c e/g; cd ..; cp -r d d2; echo x > d2/c; mv d2 d3',
+    'cp b toA; cp -P toA copied; rm toD; for i in 1 2 3; do echo $i >> b; done',
+    'ln b twin; echo more >> twin',
+    `node -e 'fs.appendFileSync("a", "x"); fs.unlinkSync("b"); fs.chmodSync("d/c", 0o700)'; echo y >> a`,
+    'git mv d moved; git mv a renamed; git reset -q',
+    `node -e '${generator}'`,
+  ];
+  for (const command of commands) {
+    const [{ isError }] = await session.turn(command);
+    await session.undo();
+    assert.deepEqual([isError, snapshot(session.root)], [false, start], command);
+  }
+});
+
 test("another session's write is never this command's, and its command's changes need a choice", async () => {
   const session = await open();
   const other = await UndoSession.create(host, session.root);
@@ -194,6 +292,22 @@ test('a file that a command moved in from an ignored or outside place is not del
   const { notes } = await session.undo();
   assert.deepEqual(Object.keys(snapshot(session.root)), '.gitignore a b c env.bak old/ old/x thesis'.split(' '));
   assert.match(notes.join('\n'), /moved here .*: "env.bak", "old\/x", "thesis"/);
+});
+
+test('a file that was moved over another is kept beside it', async () => {
+  const outside = makeTree({ thesis: 'outside' });
+  const session = await open({ '.gitignore': 'local\n', local: 'only copy', a: 'a', b: 'b', c: 'c' });
+  await until(() => Date.now() > statSync(join(session.root, 'c')).ctimeMs + 50);
+  await session.turn(`mv local a; env sh -c 'mv ${outside}/thesis b'; echo new > ${outside}/c; mv ${outside}/c c`);
+  const end = snapshot(session.root);
+  const { files, notes } = await session.undo();
+  assert.deepEqual(
+    files.map(({ path }) => `${path.replace(/-\w{8}$/, '')}: ${read(session, path)}`),
+    ['a: a', 'a.moved-in: only copy', 'b: b', 'b.moved-in: outside', 'c: c'],
+  );
+  assert.match(notes.join('\n'), /under a new name: "a.moved-in-/);
+  await session.redo();
+  assert.deepEqual(snapshot(session.root), end);
 });
 
 test('a damaged content refuses the undo, and nothing is written', async () => {

@@ -8,6 +8,7 @@ import { withSlashes } from '../../../../base/os/paths.js';
 import { defaultTemporaryFolder } from '../../../../base/os/platform.js';
 import { systemErrorCode } from '../../../../base/runtime/errors.js';
 import { systemError } from '../../../../base/runtime/system-error.js';
+import { noteWrite, whileWriting } from '../../../files/shell-activity.js';
 import type { Bytes } from '../../bytes.js';
 import { errorText } from '../../errors.js';
 import { type Flags, flagReader } from '../flags.js';
@@ -33,6 +34,7 @@ export async function mkdir(call: Call): Promise<number> {
     // Its owner must be able to make the next level.
     const ancestorMode = call.umask === undefined ? undefined : masked(call, 0o777) | 0o300;
     const exactMode = isAncestor ? ancestorMode : mode && Number.parseInt(mode, 8);
+    const endWrite = noteWrite(absolute);
     try {
       if (isAncestor && fileSystem().status(absolute, true) && !isFolder(path)) throw systemError('ENOTDIR');
       if (typeof exactMode === 'number') {
@@ -49,6 +51,8 @@ export async function mkdir(call: Call): Promise<number> {
         if (systemErrorCode(cause) !== 'ENOTDIR') return report.fail(`cannot stat ${name}`, cause);
       }
       return report.fail(`cannot create directory ${name}`, error);
+    } finally {
+      endWrite();
     }
     if (flags.has('v')) report.add(`mkdir: created directory ${report.name(path)}\n`);
     return true;
@@ -83,7 +87,7 @@ export async function mktemp(call: Call): Promise<number> {
     const path = head + blanks.replace(/X/g, () => LETTERS[randomInt(LETTERS.length)]) + tail;
     const absolute = call.resolve(path);
     try {
-      if (!flags.has('u')) create(call, absolute, kind);
+      if (!flags.has('u')) await whileWriting([absolute], () => create(call, absolute, kind));
       else if (fileSystem().status(absolute, false)) throw systemError('EEXIST');
     } catch (error) {
       await call.task.maybeYield();

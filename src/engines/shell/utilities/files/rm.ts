@@ -1,4 +1,5 @@
 // `rm`, and the removal of trees that `mv` uses too.
+
 import { parse } from 'node:path';
 import {
   type Entry,
@@ -12,6 +13,7 @@ import {
 import { nativePath } from '../../../../base/os/paths.js';
 import { systemErrorCode } from '../../../../base/runtime/errors.js';
 import { systemError } from '../../../../base/runtime/system-error.js';
+import { whileWriting } from '../../../files/shell-activity.js';
 import type { Bytes } from '../../bytes.js';
 import { flagReader } from '../flags.js';
 import { Report } from '../output.js';
@@ -33,7 +35,7 @@ export async function rm(call: Call): Promise<number> {
     isVerbose: flags.has('v'),
   });
   for (const operand of flags.operands) {
-    await removal.remove(operand);
+    await whileWriting([call.resolve(operand)], () => removal.remove(operand));
     await report.maybeYield();
   }
   return report.finish();

@@ -1,8 +1,10 @@
 // `touch`: creates files and sets their times.
+
 import { closeSync, constants, openSync } from 'node:fs';
 import { toFsPath } from '../../../../base/os/byte-path.js';
 import { fileSystem, type NewTime, statusIfReachable } from '../../../../base/os/file-system.js';
 import { systemErrorCode } from '../../../../base/runtime/errors.js';
+import { noteWrite } from '../../../files/shell-activity.js';
 import type { Bytes } from '../../bytes.js';
 import { type Flags, flagReader } from '../flags.js';
 import { Report } from '../output.js';
@@ -38,6 +40,7 @@ export async function touch(call: Call): Promise<number> {
 
   for (const path of flags.operands) {
     const absolute = call.resolve(path);
+    const endWrite = noteWrite(absolute, { followsLink: follows });
     const startError = follows && !flags.has('c') ? createIfMissing(call, absolute) : undefined;
     try {
       fileSystem().setTimes(absolute, follows, accessed, modified);
@@ -45,6 +48,8 @@ export async function touch(call: Call): Promise<number> {
       if (startError) await report.fail(`cannot touch ${report.name(path)}`, startError);
       else if (!flags.has('c') || systemErrorCode(error) !== 'ENOENT')
         await report.fail(`setting times of ${report.name(path)}`, error);
+    } finally {
+      endWrite();
     }
     await report.maybeYield();
   }

@@ -6,6 +6,7 @@ import { linkTarget } from '../../../../../base/os/canonical-path.js';
 import { type Entry, fileSystem, Kind, type Status, statusIfReachable } from '../../../../../base/os/file-system.js';
 import { systemErrorCode } from '../../../../../base/runtime/errors.js';
 import { systemError } from '../../../../../base/runtime/system-error.js';
+import { whileWriting } from '../../../../files/shell-activity.js';
 import type { Report } from '../../output.js';
 import { byInode, readChildren, sortInPlace } from '../listing.js';
 import { masked, restoreMode, setFreshMode } from '../modes.js';
@@ -151,7 +152,10 @@ export class Copier {
     const { kept, isForced } = this.rules;
     // Nobody else may open it before it has its owner.
     const mode = source.status.mode & (kept.has('ownership') && kept.has('mode') ? 0o700 : 0o777);
-    return copyFile(this.report, { source, target, old, mode, isForced, onRemoved: () => this.tellRemoved(target) });
+    const copy = () =>
+      copyFile(this.report, { source, target, old, mode, isForced, onRemoved: () => this.tellRemoved(target) });
+    // What is there may be a link, or have other names.
+    return old ? whileWriting([target.absolute], copy, { followsLink: true }) : copy();
   }
 
   /** Makes a link or a special file. */

@@ -5,6 +5,7 @@ import { toFsPath } from '../../../../../base/os/byte-path.js';
 import { fileSystem, Kind, type Status, statusIfReachable } from '../../../../../base/os/file-system.js';
 import { descriptorNamedBy } from '../../../../../base/os/own-process.js';
 import { systemErrorCode } from '../../../../../base/runtime/errors.js';
+import { whileWriting } from '../../../../files/shell-activity.js';
 import type { Bytes } from '../../../bytes.js';
 import { flagReader } from '../../flags.js';
 import { Report } from '../../output.js';
@@ -51,7 +52,7 @@ export async function cp(call: Call): Promise<number> {
     isVerbose: flags.has('v'),
   });
   for (const [source, target] of await pairsOf(report, flags)) {
-    await copier.copy(source, target);
+    await whileWriting([target.absolute], () => copier.copy(source, target));
     await report.maybeYield();
   }
   return report.finish();
@@ -86,7 +87,7 @@ export async function mv(call: Call): Promise<number> {
   });
   const respelling = flags.has('t') ? undefined : folderRespelling(call, flags.operands);
   for (const [source, target] of respelling ? [respelling] : await pairsOf(report, flags)) {
-    await mover.move(source, target);
+    await whileWriting([source.absolute, target.absolute], () => mover.move(source, target));
     await report.maybeYield();
   }
   return report.finish();
@@ -164,7 +165,8 @@ class Mover {
       else renameRetrying(toFsPath(source.absolute), toFsPath(target.absolute));
     } catch (error) {
       const code = systemErrorCode(error);
-      if (code === 'EXDEV') return this.carryOver(source, target, old);
+      if (code === 'EXDEV')
+        return whileWriting([target.absolute], () => this.carryOver(source, target, old), { isCarried: true });
       if (code === 'EEXIST' && rules.when === 'never') return false;
       const [from, to] = [report.name(source.path), report.name(target.path)];
       if (code === 'EINVAL') return report.fail(`cannot move ${from} to a subdirectory of itself, ${to}`);

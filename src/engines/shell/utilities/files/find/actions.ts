@@ -1,8 +1,10 @@
 // The actions of `find`: `-print`, `-exec`, `-delete` and the rest.
+
 import { isAbsolute } from 'node:path';
 import { realLocation } from '../../../../../base/os/canonical-path.js';
 import { Kind } from '../../../../../base/os/file-system.js';
 import { splitPathList } from '../../../../../base/os/paths.js';
+import { noteWrite } from '../../../../files/shell-activity.js';
 import type { Bytes } from '../../../bytes.js';
 import { COMMAND_BYTES, runCommand, sizeOfArguments } from '../../commands/run-command.js';
 import { type Overrides, Unsupported } from '../../utility.js';
@@ -28,12 +30,15 @@ export const ACTIONS: Record<string, Primary> = {
     search.visitsContentsFirst = true;
     search.hasEffects = true;
     return ({ path, base, key, kind, follows }) => {
+      const endWrite = noteWrite(search.call.resolve(path));
       try {
         const isFolder = kind === Kind.Folder && !(follows && base.status(key, false)?.kind === Kind.Link);
         if (path !== '.') base.remove(key, isFolder);
         return true;
       } catch (error) {
         return search.fail(`cannot delete ${search.name(path)}`, error);
+      } finally {
+        endWrite();
       }
     };
   },

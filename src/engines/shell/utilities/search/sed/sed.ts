@@ -1,4 +1,5 @@
 // `sed`: reads its flags, and edits each input to the output or in place.
+
 import { randomBytes } from 'node:crypto';
 import type { Stats } from 'node:fs';
 import { Draft, renameRetrying } from '../../../../../base/os/atomic-write.js';
@@ -7,6 +8,7 @@ import { copyMetadata } from '../../../../../base/os/file-system.js';
 import { descriptorNamedBy } from '../../../../../base/os/own-process.js';
 import { UnderpinError } from '../../../../../base/runtime/errors.js';
 import { lruCache } from '../../../../../base/runtime/lru-cache.js';
+import { noteWrite } from '../../../../files/shell-activity.js';
 import { type Bytes, toBuffer } from '../../../bytes.js';
 import { errorText } from '../../../errors.js';
 import { isUtf8 } from '../../../locale.js';
@@ -110,7 +112,9 @@ async function replaceFile(
 ): Promise<void> {
   const draftName = `${/^.*\//s.exec(name)?.[0] ?? './'}sed${randomBytes(6).toString('base64url').slice(0, 6)}`;
   const [path, draftPath] = [call.resolve(name), call.resolve(draftName)];
+  const backupPath = backup && call.resolve(backup.includes('*') ? backup.split('*').join(name) : name + backup);
   const draft = attempt(`couldn't open temporary file ${draftName}`, () => new Draft(toFsPath(draftPath)));
+  const endWrites = [path, backupPath].filter(Boolean).map((written) => noteWrite(written));
   try {
     await edit({
       write: async (data) => {
@@ -121,13 +125,11 @@ async function replaceFile(
     // GNU sed keeps the ACL but no other attribute, and goes on without whatever it may not keep.
     copyMetadata({ path, stats }, { path: draftPath, descriptor: draft.descriptor }, 'permissions');
     attempt(`couldn't close ${draftName}`, () => draft.finish());
-    if (backup) {
-      const backupPath = call.resolve(backup.includes('*') ? backup.split('*').join(name) : name + backup);
-      attempt(`cannot rename ${name}`, () => renameRetrying(toFsPath(path), toFsPath(backupPath)));
-    }
+    if (backup) attempt(`cannot rename ${name}`, () => renameRetrying(toFsPath(path), toFsPath(backupPath)));
     attempt(`cannot rename ${draftName}`, () => draft.renameSync(toFsPath(path)));
   } finally {
     draft.discard();
+    for (const end of endWrites) end();
   }
 }
 

@@ -1,0 +1,70 @@
+// How much each process has run and written, from its clock and from /proc.
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import type { Libc } from '../libc.js';
+import { procTable, unlessGone } from './process-table.js';
+
+/** A process with its totals so far. */
+export interface ProcessWork {
+  pid: number;
+  /** Its parent first. They stay as they were when it was first seen, so an orphan keeps them. */
+  ancestors: number[];
+  session: number;
+  /** As `ProcessEntry.started`. */
+  started: number;
+  cpuMs: number;
+  /** The bytes that it passed to `write`, for whatever descriptor. Both counts include the children that it has waited for. */
+  written: number;
+  /** The bytes of files' pages that it made dirty. Both are `NaN` for another user's process, and for a zombie. */
+  dirtied: number;
+}
+
+export interface WorkMeter {
+  /** All processes. One that has not run since the last call is the same object. */
+  read(): Map<number, ProcessWork>;
+  workingFolder(pid: number): string | undefined;
+  hasTerminal(pid: number): boolean;
+  openPaths(pid: number): string[];
+}
+
+/** The id of the clock that counts a process's time on the CPU, as `clock_getcpuclockid` gives it. */
+const cpuClockOf = (pid: number): number => (~pid << 3) | 2;
+const linkOf = (pid: number, name: string) => unlessGone(() => readlinkSync(`/proc/${pid}/${name}`));
+
+function writesOf(pid: number): Pick<ProcessWork, 'written' | 'dirtied'> {
+  const text = unlessGone(() => readFileSync(`/proc/${pid}/io`, 'latin1')) ?? '';
+  return { written: Number(/^wchar: (\d+)/m.exec(text)?.[1]), dirtied: Number(/^write_bytes: (\d+)/m.exec(text)?.[1]) };
+}
+
+/** Returns undefined if the kernel does not count writes. */
+export function bindWorkMeter({ bind }: Libc): WorkMeter | undefined {
+  if (Number.isNaN(writesOf(process.pid).dirtied)) return undefined;
+  const readClock = bind('int clock_gettime(int, void *)');
+  const time = new BigInt64Array(2);
+  let last = new Map<number, ProcessWork>();
+
+  function read(): Map<number, ProcessWork> {
+    const all = new Map<number, ProcessWork>();
+    const add = (pid: number): ProcessWork | undefined => {
+      if (all.has(pid) || pid === 0 || readClock(cpuClockOf(pid), time) !== 0) return all.get(pid);
+      const cpuMs = Number(time[0]) * 1e3 + Number(time[1]) / 1e6;
+      const known = last.get(pid);
+      if (known?.cpuMs === cpuMs) return all.set(pid, known).get(pid);
+      const entry = procTable.find(pid);
+      if (!entry) return undefined;
+      const { parent, session = 0, started } = entry;
+      const ancestors = known?.started === started ? known.ancestors : [parent, ...(add(parent)?.ancestors ?? [])];
+      return all.set(pid, { pid, ancestors, session, started, cpuMs, ...writesOf(pid) }).get(pid);
+    };
+    for (const pid of procTable.pids?.() ?? []) add(pid);
+    last = all;
+    return all;
+  }
+
+  return {
+    read,
+    workingFolder: (pid) => linkOf(pid, 'cwd'),
+    hasTerminal: (pid) => /^\/dev\/(pts|tty)/.test(linkOf(pid, 'fd/0') ?? ''),
+    openPaths: (pid) =>
+      (unlessGone(() => readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => linkOf(pid, `fd/${fd}`) ?? []),
+  };
+}

@@ -1,0 +1,279 @@
+// Decides whose each change is that appears while a command runs. No system tells an ordinary user which process wrote a
+// file, so this compares the time of the change with what the shell, its programs and the other processes were doing.
+import type { BytePath } from '../../../base/os/byte-path.js';
+import type { Act, ShellActivity } from '../../files/shell-activity.js';
+import type { TreeIndex } from '../../files/tree-index.js';
+import { foldersAbove, isFolderPath, Tree } from '../tree.js';
+import { ProcessSamples, type Work } from './process-samples.js';
+import { type Sighting, Sightings } from './sightings.js';
+import type { TreeCopy } from './tree-copy.js';
+
+/** A shorter command is neither sampled nor looked at, and so pays nothing. */
+const FIRST_MS = 10;
+/** Sampling and looking each rest this many times as long as they took, within these bounds. */
+const REST = { times: 20, leastMs: 20, mostForSamplesMs: 100 };
+/** A child's writes are counted for its parent only once that has waited for it. */
+const COUNTING_LAG_MS = 20;
+/** A program that ends within these is brief: someone else is unlikely to hit that moment. */
+const BRIEF = { ms: 1000, cpuMs: 200 };
+/** A deletion this close to the command's writes in the folder is part of the same work. */
+const NEAR_MS = 250;
+const PAGE_BYTES = 4096;
+/** What a process writes to wake one of its own threads. */
+const WAKING_BYTES = 8;
+/** Orders the shell's writes within one millisecond. */
+const STEP_MS = 0.002;
+
+export type Author = 'command' | 'uncertain' | 'other';
+
+export interface CommandCall {
+  /** The script, or the tool's name. */
+  label?: string;
+  /** That of the shell which runs it. Without it, this process and all of its children count as the command. */
+  activity?: ShellActivity;
+}
+
+/** What went on at the time of a change. */
+interface Moment {
+  /** The command's programs that had begun and not ended. */
+  programs: Act[];
+  /** What the command's processes did, and what the others did. */
+  own: Work[];
+  others: Work[];
+}
+
+export class Attribution {
+  private readonly copy: TreeCopy;
+  private readonly calls: { label?: string; act?: Act; from: number; leave?(): void }[] = [];
+  private readonly programs = new Set<Act>();
+  private readonly pids = new Set<number>();
+  /** The shell's own writes, by their paths from the root without a last `/`, and by inode for files with several names. */
+  private readonly writes = new Map<BytePath | number, { from: number; act: Act }[]>();
+  /** When the command wrote files here, in steps of `NEAR_MS`. */
+  private readonly writingTimes = new Set<number>();
+  /** These two hold for one round of judging. */
+  private readonly moments = new Map<string, Moment>();
+  private readonly briefness = new Map<Act, boolean>();
+  private sightings: Sightings;
+  private samples: ProcessSamples | undefined;
+  private lastWriteAt = 0;
+  private isStopped = false;
+  private looking: AbortController | undefined;
+
+  /** `onDoubts` is told of the changes that seem not to be the command's as they appear, for the case of a kill. */
+  constructor(copy: TreeCopy, index: () => TreeIndex | undefined, onDoubts: (paths: BytePath[]) => void) {
+    this.copy = copy;
+    this.sightings = new Sightings(copy);
+    const startedAt = Date.now();
+    this.repeat(REST.mostForSamplesMs, async () => {
+      this.samples ??= ProcessSamples.since(startedAt, copy.place.root);
+      this.samples?.take(this.pids);
+    });
+    this.repeat(Infinity, async () => {
+      const { sightings } = this;
+      this.looking ??= new AbortController();
+      const files = (await sightings.look(index(), this.looking.signal)).filter((path) => !isFolderPath(path));
+      const judge = () => {
+        if (this.isStopped || sightings !== this.sightings) return;
+        const authors = this.judgeAll(files, (path) => [sightings.lastOf(path)]);
+        onDoubts(files.filter((path) => authors.get(path) !== 'command'));
+      };
+      // By then there is a sample of that moment.
+      if (files.length > 0) setTimeout(judge, REST.mostForSamplesMs).unref();
+    });
+  }
+
+  /** Follows a call that is about to start. Several can run side by side. */
+  enter({ label, activity }: CommandCall): void {
+    const from = Date.now();
+    const act = activity ? undefined : { pid: process.pid, from };
+    if (act) this.take(act);
+    this.calls.push({ label, act, from, leave: activity?.follow((one) => this.take(one)) });
+  }
+
+  /** The calls have ended. Their changes can still be judged. */
+  stop(): void {
+    this.isStopped = true;
+    this.looking?.abort();
+    for (const { act } of this.calls) if (act) act.until ??= Date.now();
+  }
+
+  close(): void {
+    this.stop();
+    for (const { leave } of this.calls) leave?.();
+  }
+
+  /** Starts afresh from the copy, after an update. */
+  followCopy(): void {
+    this.sightings = new Sightings(this.copy);
+  }
+
+  /** Judges the changes that an update has found, before the copy takes them in. */
+  authorsOf(paths: BytePath[]): Map<BytePath, Author> {
+    if (paths.length > 0) this.samples?.take(this.pids);
+    const tree = new Tree(this.copy.place.root);
+    const authors = this.judgeAll(paths, (path) => this.sightings.allOf(path, tree));
+    // A folder goes with what changed in it, and with the command if any of that is the command's.
+    const inside = new Map<BytePath, Author[]>();
+    for (const [path, author] of authors) {
+      if (isFolderPath(path) && author !== 'command') continue;
+      for (const folder of foldersAbove(path)) inside.set(folder, [...new Set(inside.get(folder)).add(author)]);
+    }
+    for (const [folder, all] of inside) {
+      if (!authors.has(folder) || authors.get(folder) === 'command') continue;
+      authors.set(folder, all.includes('command') ? 'command' : all.includes('uncertain') ? 'uncertain' : 'other');
+    }
+    return authors;
+  }
+
+  /** When a file was last written that `mv` brought from another device. Nothing else is left of its age. */
+  ageIfCarried(path: BytePath): number | undefined {
+    const isCarried = placesOf(path).some((place) => this.writes.get(place)?.some(({ act }) => act.isCarried));
+    return isCarried ? this.sightings.lastOf(path).state?.mtimeMs : undefined;
+  }
+
+  /** The call during which a path last changed. */
+  labelOf(path: BytePath): string | undefined {
+    const { until } = this.sightings.lastOf(path);
+    return (this.calls.findLast(({ from }) => from <= until) ?? this.calls[0])?.label;
+  }
+
+  private take(act: Act): void {
+    if (act.pid !== undefined) {
+      this.pids.add(act.pid);
+      this.programs.add(act);
+    }
+    if (act.path === undefined || act.until !== undefined) return;
+    const { found } = act;
+    const from = Math.max(act.from, this.lastWriteAt + STEP_MS);
+    const add = (key: BytePath | number) =>
+      this.writes.get(key)?.push({ from, act }) ?? this.writes.set(key, [{ from, act }]);
+    if (found && found.nlink > 1) add(found.ino);
+    if (!`${act.path}/`.startsWith(this.copy.root)) return;
+    const path = act.path.slice(this.copy.root.length);
+    const last = this.writes.get(path)?.at(-1);
+    // Nobody has touched the file since the shell last wrote it, as in a loop.
+    if (last && found && found.ctimeMs === last.act.until && !last.act.isCarried)
+      return void Object.assign(last, { act });
+    if (found) this.sightings.addFound(path, found, from - STEP_MS / 2);
+    this.lastWriteAt = from;
+    add(path);
+  }
+
+  /** A file that the command and someone else both changed is uncertain. */
+  private judgeAll(paths: BytePath[], sightingsOf: (path: BytePath) => Sighting[]): Map<BytePath, Author> {
+    this.moments.clear();
+    this.briefness.clear();
+    const judged = paths.map((path) => {
+      const sightings = sightingsOf(path);
+      const written = sightings.filter(({ bytes }) => bytes > 0).map((one) => this.judgeWrite(path, one));
+      // Programs empty or delete a file before they write it, so only its last change without bytes counts.
+      return { path, written, bare: sightings.at(-1)?.bytes === 0 ? sightings.at(-1) : undefined };
+    });
+    return new Map(
+      judged.map(({ path, written, bare }) => {
+        const authors = new Set(bare ? [...written, this.judgeBare(path, bare)] : written);
+        return [path, authors.size === 1 ? [...authors][0] : 'uncertain'];
+      }),
+    );
+  }
+
+  /** Judges a change for which bytes were written: it is of whoever was writing to a file at that moment. */
+  private judgeWrite(path: BytePath, sighting: Sighting): Author {
+    const known = this.judgeByShell(path, sighting);
+    if (known) return known;
+    const { programs, own, others } = this.momentOf(sighting);
+    const isUnseen = ({ pid, until }: Act) => until !== undefined && !this.samples?.hasSeen(pid as number);
+    // A count that is not known is `NaN`, and so may be enough.
+    const hasWritten = !(sum(own, 'dirtied') === 0 && sum(own, 'written') < sighting.bytes) || programs.some(isUnseen);
+    const rivals = others.filter((one) => mayHaveWritten(one, sighting));
+    if (!hasWritten) return rivals.some(({ stake }) => stake === 'person') ? 'other' : 'uncertain';
+    if (rivals.length > 0) return 'uncertain';
+    this.writingTimes.add(Math.floor(sighting.until / NEAR_MS));
+    return 'command';
+  }
+
+  /** Judges a deletion, a rename or the like, which no counter shows: it is of whoever was running at that moment. */
+  private judgeBare(path: BytePath, sighting: Sighting): Author {
+    const known = this.judgeByShell(path, sighting);
+    if (known) return known;
+    const { programs, own, others } = this.momentOf(sighting);
+    const hasRun = own.length > 0 || programs.some(({ pid }) => !this.samples?.hasSeen(pid as number));
+    const rivals = others.filter(({ stake }) => stake);
+    if (!hasRun || rivals.some(({ dirtied }) => dirtied > 0)) return 'uncertain';
+    const isWriting = [-1, 0, 1].some((step) => this.writingTimes.has(Math.floor(sighting.until / NEAR_MS) + step));
+    return rivals.length === 0 || isWriting || programs.some((one) => this.isBrief(one)) ? 'command' : 'uncertain';
+  }
+
+  /** Judges by what the shell knows. Returns undefined if that leaves it open, and there are samples to ask. */
+  private judgeByShell(path: BytePath, sighting: Sighting): Author | undefined {
+    const { endedAfter, seenAt, state } = sighting;
+    const isCause = ({ from, act }: { from: number; act: Act }) =>
+      from <= seenAt && endedAfter <= (act.until ?? Infinity);
+    if ([...placesOf(path), state?.ino ?? -1].some((key) => this.writes.get(key)?.findLast(isCause))) return 'command';
+    const { programs, own } = this.momentOf(sighting);
+    // A program may have left a daemon behind.
+    const hasDaemon = own.some(({ pid, cpuMs }) => cpuMs > 0 && !this.pids.has(pid));
+    if (programs.length === 0 && !hasDaemon) return 'other';
+    if (this.samples) return undefined;
+    return programs.some((one) => this.isBrief(one)) ? 'command' : 'uncertain';
+  }
+
+  private momentOf(sighting: Sighting): Moment {
+    const [from, until] = [Math.floor(sighting.from), Math.ceil(sighting.until)];
+    const key = `${from} ${until}`;
+    const known = this.moments.get(key);
+    if (known) return known;
+    const programs = [...this.programs].filter((one) => one.from <= until && from <= (one.until ?? Infinity));
+    const moment: Moment = { programs, own: [], others: [] };
+    for (const work of this.samples?.between(from, until + COUNTING_LAG_MS) ?? [])
+      moment[isStartedBy(work, this.pids) ? 'own' : 'others'].push(work);
+    this.moments.set(key, moment);
+    return moment;
+  }
+
+  private isBrief(program: Act): boolean {
+    const { pid, from, until = Infinity } = program;
+    if (until - from > BRIEF.ms) return false;
+    if (!this.briefness.has(program)) {
+      const isPart = (work: Work) => work.pid !== process.pid && isStartedBy(work, new Set([pid]));
+      this.briefness.set(program, sum(this.samples?.between(from, until).filter(isPart) ?? [], 'cpuMs') <= BRIEF.cpuMs);
+    }
+    return this.briefness.get(program) === true;
+  }
+
+  /** A round that fails only leaves less to judge by. The update after the command reports what is wrong. */
+  private repeat(mostRestMs: number, work: () => Promise<void>, restMs = FIRST_MS): void {
+    const round = async (): Promise<void> => {
+      if (this.isStopped) return;
+      const started = performance.now();
+      await work().catch(() => {});
+      const rest = Math.max((performance.now() - started) * REST.times, REST.leastMs);
+      this.repeat(mostRestMs, work, Math.min(rest, mostRestMs));
+    };
+    setTimeout(round, restMs).unref();
+  }
+}
+
+/** The keys of the writes that can have reached a path. */
+function placesOf(path: BytePath): BytePath[] {
+  return [...foldersAbove(path), path].map((place) => place.replace(/\/$/, ''));
+}
+
+function isStartedBy({ pid, session, ancestors }: Work, programs: ReadonlySet<number | undefined>): boolean {
+  return programs.has(pid) || programs.has(session) || ancestors.some((ancestor) => programs.has(ancestor));
+}
+
+/**
+ * Some process is always writing somewhere. So one that has nothing to do with the folder counts only if it wrote just
+ * that much, to one file.
+ */
+function mayHaveWritten({ stake, written, dirtied }: Work, { bytes, state }: Sighting): boolean {
+  const size = state?.size ?? 0;
+  if (stake) return dirtied > 0 ? written >= bytes : written > WAKING_BYTES && [bytes, size].includes(written);
+  return written >= size && written <= size * 1.05 && written <= size + PAGE_BYTES && dirtied <= 2 * size + PAGE_BYTES;
+}
+
+function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied'): number {
+  return work.reduce((total, one) => total + one[count], 0);
+}

@@ -1,0 +1,124 @@
+// Samples what the machine's processes do while a command runs, to tell who was running and writing at a given moment.
+// Only Linux counts that for an ordinary user.
+import { basename } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { isWithin, throughLinksIfPossible } from '../../../base/os/paths.js';
+import { type ProcessWork, processTable, type WorkMeter, workMeter } from '../../../base/os/processes/process-table.js';
+import { packageFile } from '../../../base/package-files.js';
+import { partitionPoint } from '../../../base/runtime/binary-search.js';
+
+/** An editor may save in any folder, wherever it was started. These match the path of its program. */
+const EDITOR_NAME =
+  /^(code(-insiders|-oss)?|codium|cursor|windsurf|zed(-editor)?|[gn]?vim?|emacs|nano|hx|helix|micro|kak|kate|kwrite|gedit|gnome-text-editor|geany|sublime_text)([.-]|$)/i;
+const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetbrains|\/jbr\/|android-studio|eclipse/i;
+/** How long it is remembered what a process has to do with the folder. */
+const STAKE_MS = 1000;
+
+/** What a process has to do with the folder: a person works there through it, or it is a program that works there. */
+export type Stake = 'person' | 'program' | undefined;
+
+/** What one process did between two samples. The counts of writes are `NaN` if they could not be read. */
+export interface Work extends ProcessWork {
+  stake: Stake;
+}
+
+export class ProcessSamples {
+  private readonly root: string;
+  private readonly meter: WorkMeter;
+  private readonly slices: { from: number; until: number; work: Work[] }[] = [];
+  private readonly stakes = new Map<number, { stake: Stake | 'underpin'; at: number }>();
+  /** On the clock of the process table. Of a process that started later, all the work is known. */
+  private readonly startedAt: number;
+  private last: { at: number; all?: Map<number, ProcessWork> };
+
+  private constructor(root: string, meter: WorkMeter, startedAt: number) {
+    this.root = root;
+    this.meter = meter;
+    this.last = { at: startedAt };
+    this.startedAt = processTable().now() - (Date.now() - startedAt) - 20;
+  }
+
+  /** Returns undefined where the system does not count. */
+  static since(startedAt: number, root: string): ProcessSamples | undefined {
+    const meter = workMeter();
+    return meter && new ProcessSamples(root, meter, startedAt);
+  }
+
+  /** Keeps the work of the processes that may matter, which includes those in the given sessions. */
+  take(sessions: { has(pid: number): boolean }): void {
+    const [at, all, earlier] = [Date.now(), this.meter.read(), this.last.all ?? new Map<number, ProcessWork>()];
+    const gone = [...earlier.values()].filter(({ pid, started }) => all.get(pid)?.started !== started);
+    // What a process did in its last moments is not known, or is counted for its parent.
+    const done = gone.map(unknownWork);
+    for (const now of all.values()) {
+      const then = earlier.get(now.pid)?.started === now.started ? earlier.get(now.pid) : undefined;
+      const isOlder = !then && now.started < this.startedAt;
+      if (isOlder && isOurs(now)) done.push(unknownWork(now));
+      if (isOlder || then === now) continue;
+      const reaped = gone.filter(({ ancestors }) => ancestors.find((pid) => all.has(pid)) === now.pid);
+      const since = (count: 'written' | 'dirtied') =>
+        Math.max(0, now[count] - reaped.reduce((sum, child) => sum + (child[count] || 0), then?.[count] || 0));
+      done.push({
+        ...now,
+        cpuMs: now.cpuMs - (then?.cpuMs ?? 0),
+        written: since('written'),
+        dirtied: since('dirtied'),
+      });
+    }
+    const work = done
+      .map((one) => ({ ...one, stake: this.stakeOf(one) }))
+      .filter((one) => one.stake || one.dirtied > 0 || sessions.has(one.session) || isOurs(one));
+    this.slices.push({ from: this.last.at, until: Date.now(), work });
+    this.last = { at, all };
+  }
+
+  /** The work that was done at about that time. A process can come several times. */
+  between(from: number, until: number): Work[] {
+    const { slices } = this;
+    const first = partitionPoint(slices.length, (at) => slices[at].until < from);
+    const end = partitionPoint(slices.length, (at) => slices[at].from <= until);
+    return slices.slice(first, end).flatMap(({ work }) => work);
+  }
+
+  /** Whether a sample has shown this process at work. */
+  hasSeen(pid: number): boolean {
+    return this.stakes.has(pid);
+  }
+
+  private stakeOf({ pid, ancestors }: ProcessWork): Stake {
+    let known = this.stakes.get(pid);
+    if (!known || known.at < Date.now() - STAKE_MS) known = { stake: this.findStake(pid), at: Date.now() };
+    this.stakes.set(pid, known);
+    if (known.stake !== 'underpin') return known.stake;
+    // Another host holds the folder open while it writes there, and so does its shell. A client never writes there.
+    const isWriting =
+      ![pid, ancestors[0]].includes(process.pid) && this.meter.openPaths(pid).some((path) => this.isInside(path));
+    return isWriting ? 'program' : undefined;
+  }
+
+  private findStake(pid: number): Stake | 'underpin' {
+    const program = processTable().executable(pid);
+    if (!program) return undefined;
+    const args = processTable().args(pid);
+    const script = args.slice(1).find((arg) => !arg.startsWith('-'));
+    const own = fileURLToPath(packageFile('dist'));
+    if (program === process.execPath && script && isWithin(throughLinksIfPossible(script), own)) return 'underpin';
+    // The program that started this one may be an editor too.
+    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program) || (pid === process.ppid && pid > 1))
+      return 'person';
+    if (this.isInside(this.meter.workingFolder(pid))) return this.meter.hasTerminal(pid) ? 'person' : 'program';
+    return args.some((arg) => `${arg}/`.includes(`${this.root}/`)) ? 'program' : undefined;
+  }
+
+  private isInside(path: string | undefined): boolean {
+    return path?.startsWith('/') === true && isWithin(path, this.root);
+  }
+}
+
+function unknownWork(process: ProcessWork): ProcessWork {
+  return { ...process, cpuMs: 0, written: Number.NaN, dirtied: Number.NaN };
+}
+
+function isOurs({ pid, ancestors }: ProcessWork): boolean {
+  return pid === process.pid || ancestors.includes(process.pid);
+}
