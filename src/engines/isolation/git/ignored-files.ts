@@ -6,7 +6,8 @@ import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { gitEnvironment, type Repository, readGitSettings } from '../../files/git-config.js';
 import { type IgnoreRules, rulesOfFile } from '../../files/ignore-rules.js';
 import { readSmallFile } from '../../files/small-file.js';
-import { foldersAbove, isFolderPath, parentFolderOf, type Tree } from '../tree.js';
+import { type TrackedFiles, trackedFiles } from '../../files/tracked-files.js';
+import { foldersAbove, isFolderPath, nameOf, parentFolderOf, type Tree } from '../tree.js';
 import { enclosingRepository, findRepository, listTrackedPaths } from './repository.js';
 
 /** The ignore rules in force in a folder. Paths lead from the top of the repository, which may lie above the tree. */
@@ -17,6 +18,7 @@ interface Scope {
   /** Whether the folder itself is ignored. No rule can then include a file in it again. */
   isIgnored: boolean;
   isTracked(path: BytePath): Promise<boolean>;
+  isTrackedNow(path: BytePath): boolean;
 }
 
 /** Returns the text of a folder's `.gitignore`. */
@@ -59,6 +61,12 @@ export class IgnoredFiles {
     return matches(scope, this.prefix + path) && !(await scope.isTracked(this.prefix + path));
   }
 
+  /** Like `has`, but it runs no git, and nothing counts as tracked if the index cannot be read. */
+  hasNow(path: BytePath): boolean {
+    const scope = this.scopeOf(parentFolderOf(path));
+    return matches(scope, this.prefix + path) && !scope.isTrackedNow(this.prefix + path);
+  }
+
   private scopeOf(folder: BytePath): Scope {
     const known = this.scopes.get(folder);
     if (known) return known;
@@ -78,8 +86,9 @@ export class IgnoredFiles {
 
   private start(top: BytePath, repositories: Repository[]): Scope {
     const [repository] = repositories;
-    const { excludesFile, ignoreCase } = readGitSettings(gitEnvironment(), repository);
+    const { excludesFile, ignoreCase, hashBytes, precomposeUnicode } = readGitSettings(gitEnvironment(), repository);
     const files = [repository && `${repository.commonFolder}/info/exclude`, excludesFile].filter(Boolean);
+    let tracked: TrackedFiles | undefined;
     let indexes: Promise<BytePath[][]> | undefined;
     return {
       sources: files.flatMap((file) =>
@@ -93,7 +102,14 @@ export class IgnoredFiles {
       isIgnored: false,
       isTracked: async (path) => {
         indexes ??= Promise.all(repositories.map((each) => listTrackedPaths(each, this.cancellation)));
-        return (await indexes).some((tracked) => hasTracked(tracked, path.slice(top.length)));
+        return (await indexes).some((paths) => hasTracked(paths, path.slice(top.length)));
+      },
+      isTrackedNow: (path) => {
+        if (!repository) return false;
+        const { worktree, gitFolder } = repository;
+        tracked ??= trackedFiles({ worktree, gitFolder, hashBytes, ignoreCase, precomposeUnicode });
+        const folder = tracked.folderAt(worktree + parentFolderOf(path).slice(top.length));
+        return folder.has(nameOf(path).replace(/\/$/, ''), isFolderPath(path));
       },
     };
   }

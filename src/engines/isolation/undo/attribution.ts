@@ -271,7 +271,10 @@ function isStartedBy({ pid, session, ancestors }: Work, programs: ReadonlySet<nu
 function mayHaveWritten({ stake, written, dirtied }: Work, { bytes, state }: Sighting): boolean {
   const size = state?.size ?? 0;
   if (stake) return dirtied > 0 ? written >= bytes : written > WAKING_BYTES && [bytes, size].includes(written);
-  return written >= size && written <= size * 1.05 && written <= size + PAGE_BYTES && dirtied <= 2 * size + PAGE_BYTES;
+  const wakings = (written - size) / WAKING_BYTES;
+  return (
+    Number.isInteger(wakings) && wakings >= 0 && wakings <= Math.min(size / 256, 8) && dirtied <= 2 * size + PAGE_BYTES
+  );
 }
 
 function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied'): number {

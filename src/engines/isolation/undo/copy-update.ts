@@ -18,7 +18,7 @@ export interface FoundChange {
   after?: Entry;
   /** No earlier than the change. */
   ctimeMs: number;
-  /** For a file with one name, which is new at this path and had no other in the copy: when it was made, if that is known. */
+  /** For a file with one name, which was at no path of the copy: when it was made, if that is known. */
   birthMs?: number;
 }
 
@@ -170,7 +170,7 @@ export class CopyUpdate {
     if (wasLeftOut) {
       if (this.store.folders.has(parentFolderOf(path))) this.ignored.push(path);
     } else if (!isUnseen && !(isSame && old[Row.Mode] === stats.mode)) {
-      const birthMs = old || this.formerInodes.has(stats.ino) ? undefined : birthOf(stats);
+      const birthMs = this.formerInodes.has(stats.ino) ? undefined : birthOf(stats);
       const { ctimeMs } = stats;
       this.changes.push({
         path,

@@ -5,18 +5,22 @@ import { STAMP_LENGTH } from '../../../base/os/file-stamp.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import type { StampedFolder, TreeCursor, TreeIndex } from '../../files/tree-index.js';
-import { withoutVirtualenv } from '../../files/virtualenv.js';
+import { isVirtualenv } from '../../files/virtualenv.js';
 import { STAGING_PREFIX } from '../apply/journal.js';
 import { IgnoredFiles } from '../git/ignored-files.js';
 import { enclosingRepository } from '../git/repository.js';
 import { foldersAbove, isFolderPath, statsAt, type Tree } from '../tree.js';
 import { NO_ACCESS } from './contents.js';
 
+const PACKAGES = 'node_modules/';
+
 export class FolderLists {
   private readonly closed: BytePath[];
   private cursor: TreeCursor | undefined;
-  /** The folders with an `.ignore` file. That hides files from searches, and so from the workspace, but not from git. */
+  /** The virtualenvs, and the folders with an `.ignore` file. They hide files from the workspace, but not from git. */
   private readonly hiding = new Set<BytePath>();
+  /** The folders that have a `node_modules`, which the workspace never lists, and whether that is to be covered. */
+  private readonly withPackages = new Map<BytePath, boolean>();
 
   /** The folders in `closed` are never entered. */
   constructor(closed: BytePath[]) {
@@ -29,21 +33,59 @@ export class FolderLists {
     if (!this.cursor && isHiddenFromAbove(tree)) this.hiding.add('');
     this.cursor = answer?.cursor;
     if (!answer) return yield* this.walk(tree, [''], cancellation);
-    for (const path of this.hiding) if (path !== '' && !hasIgnoreFile(tree.root + path)) this.hiding.delete(path);
-    for (const { path, hasIgnoreFile } of answer.folders) if (hasIgnoreFile) this.hiding.add(path);
+    for (const path of this.hiding)
+      if (path !== '' && !hasIgnoreFile(tree.root + path) && !isVirtualenv(tree.root + path)) this.hiding.delete(path);
+    for (const { path, names, subfolders, hasIgnoreFile } of answer.folders) {
+      const isEmpty = path !== '' && names === '' && subfolders.length === 0;
+      if (hasIgnoreFile || (isEmpty && isVirtualenv(tree.root + path))) this.hiding.add(path);
+    }
     const isShown = ({ path }: StampedFolder) =>
       !this.hiding.has(path) && !this.isBelowHiding(path) && !this.isClosed(path);
     const folders = answer.folders.filter(isShown);
-    for (const folder of folders)
-      folder.subfolders = folder.subfolders.filter((name) => !this.isClosed(folder.path + name));
+    if (folders.length > 0 && !this.judgePackages(tree, folders, cancellation)) {
+      this.reset();
+      return yield* this.list(tree, index, cancellation);
+    }
+    for (const folder of folders) {
+      const all = this.withPackages.get(folder.path) ? [...folder.subfolders, PACKAGES] : folder.subfolders;
+      folder.subfolders = all.filter((name) => !this.isClosed(folder.path + name));
+    }
     yield folders;
-    const tops = [...this.hiding].filter((path) => !this.isBelowHiding(path));
+    const packages = [...this.withPackages].flatMap(([path, isCovered]) => (isCovered ? path + PACKAGES : []));
+    const tops = [...this.hiding, ...packages].filter((path) => !this.isBelowHiding(path));
     if (tops.length > 0) yield* this.walk(tree, tops, cancellation);
+  }
+
+  /** Returns another, which goes on from where this one is. */
+  fork(): FolderLists {
+    const fork = new FolderLists(this.closed);
+    fork.cursor = this.cursor;
+    for (const path of this.hiding) fork.hiding.add(path);
+    for (const [path, isCovered] of this.withPackages) fork.withPackages.set(path, isCovered);
+    return fork;
   }
 
   /** Makes the next call list every folder. */
   reset(): void {
     this.cursor = undefined;
+  }
+
+  /** Finds which `node_modules` git does not ignore. Returns false if that has changed in a folder that is not listed. */
+  private judgePackages(tree: Tree, listed: StampedFolder[], cancellation: Cancellation): boolean {
+    const paths = new Set(listed.map(({ path }) => path));
+    let ignored: IgnoredFiles | undefined;
+    let isCurrent = true;
+    for (const path of new Set([...paths, ...this.withPackages.keys()])) {
+      const isThere = tolerating(NO_ACCESS, () => statsAt(tree.root + path + PACKAGES.slice(0, -1)))?.isDirectory();
+      const wasCovered = this.withPackages.get(path);
+      this.withPackages.delete(path);
+      if (!isThere) continue;
+      ignored ??= new IgnoredFiles(tree, tree, cancellation);
+      const isCovered = !ignored.hasNow(path + PACKAGES);
+      this.withPackages.set(path, isCovered);
+      isCurrent &&= paths.has(path) || isCovered === wasCovered;
+    }
+    return isCurrent;
   }
 
   private isClosed(path: BytePath): boolean {
@@ -57,12 +99,12 @@ export class FolderLists {
   private async *walk(tree: Tree, tops: BytePath[], cancellation: Cancellation): AsyncGenerator<StampedFolder[]> {
     const ignored = new IgnoredFiles(tree, tree, cancellation);
     const paths: BytePath[] = [];
-    for (const top of tops) if (top === '' || !(this.isClosed(top) || (await ignored.has(top)))) paths.push(top);
+    for (const top of tops) if (top === '' || !(this.isClosed(top) || ignored.hasNow(top))) paths.push(top);
     for (const path of paths) {
       const all = tolerating(NO_ACCESS, () => tree.names(path)) ?? [];
       const [names, subfolders]: BytePath[][] = [[], []];
-      for (const name of withoutVirtualenv({ names: all, types: [] }).names.sort()) {
-        if (name === 'node_modules/' || (await ignored.has(path + name))) continue;
+      for (const name of all.sort()) {
+        if (ignored.hasNow(path + name)) continue;
         if (isFolderPath(name) && this.isClosed(path + name)) continue;
         (isFolderPath(name) ? subfolders : names).push(name);
       }

@@ -58,7 +58,7 @@ export class Sightings {
     return withCancellation({ signal }, async (cancellation) => {
       const [tree, lookedAt, changed] = [new Tree(this.copy.place.root), Date.now(), [] as BytePath[]];
       for await (const folders of this.lists.list(tree, index, cancellation))
-        for (const folder of [folders].flat()) await this.lookIn(tree, folder, changed, cancellation);
+        for (const folder of folders) await this.lookIn(tree, folder, changed, cancellation);
       this.lookedAt = lookedAt;
       return changed;
     });

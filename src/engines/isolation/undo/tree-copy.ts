@@ -14,7 +14,7 @@ import { asFolder } from '../../files/search-root.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { nameOf, parentFolderOf, Tree } from '../tree.js';
 import { ViewBase } from '../views/view-base.js';
-import { hasFile } from './copied-folder.js';
+import { type CopiedFolder, hasFile } from './copied-folder.js';
 import { CopyStore } from './copy-store.js';
 import { CopyUpdate } from './copy-update.js';
 import { firstCopy } from './first-copy.js';
@@ -41,7 +41,9 @@ export interface CopyPlace {
 export class TreeCopy {
   readonly folder: string;
   readonly root: BytePath;
-  private readonly place: CopyPlace;
+  readonly place: CopyPlace;
+  /** When the last update began. The copy has every change from before then. */
+  updatedAt = 0;
   private readonly store: CopyStore;
   private readonly unlock: () => Promise<void>;
   private readonly lists: FolderLists;
@@ -86,6 +88,15 @@ export class TreeCopy {
     return hasFile(this.store.folders.get(parentFolderOf(path)), nameOf(path));
   }
 
+  folderAt(path: BytePath): CopiedFolder | undefined {
+    return this.store.folders.get(path);
+  }
+
+  /** Lists what has changed since the last update, without taking it in. */
+  follow(): FolderLists {
+    return this.lists.fork();
+  }
+
   /** Forgets the copy if it has grown too large or is damaged. The next update then finds no changes. */
   renewIfWorn(): void {
     if (this.store.isWorn) this.clear();
@@ -101,6 +112,7 @@ export class TreeCopy {
     onChanges: (update: CopyUpdate) => Promise<void>,
   ): Promise<void> {
     if (this.refusal && performance.now() < this.refusal.until) throw this.refusal.error;
+    this.updatedAt = Date.now();
     const tree = new Tree(this.place.root);
     const isFirst = this.store.folders.size === 0;
     // What an unfinished copy left is of no use.

@@ -76,6 +76,29 @@ test('files that only a search ignores are covered, and so is a root that was de
   assert.deepEqual(snapshot(session.root), start);
 });
 
+test('node_modules and a virtualenv are covered as far as git does not ignore them', async () => {
+  const installed = { 'node_modules/p/i.js': '1', 'env/pyvenv.cfg': '', 'env/lib/m.py': '2', 'w/node_modules/q': '3' };
+  const change = 'echo x | tee node_modules/p/i.js env/lib/m.py env/lib/new w/node_modules/q';
+  const plain = await open(installed);
+  const start = snapshot(plain.root);
+  for (const command of [change, 'rm -r node_modules env', 'cp -r env v; mkdir v/node_modules; cp -r w w2']) {
+    await plain.turn(command);
+    await plain.undo();
+    assert.deepEqual(snapshot(plain.root), start, command);
+  }
+
+  const session = await open({ ...installed, '.gitignore': 'node_modules\nenv\n' });
+  git(session.root, 'init', '-q');
+  git(session.root, 'add', '-f', 'node_modules/p/i.js', 'env/lib/m.py', 'env/pyvenv.cfg');
+  await session.turn(change);
+  const { files, notes } = await session.undo();
+  assert.deepEqual(paths({ files }), ['env/lib/m.py', 'node_modules/p/i.js']);
+  assert.match(notes[0], /does not restore ignored files: "env\/lib\/new"/);
+  writeFiles(session.root, { '.gitignore': '' });
+  await session.turn('rm w/node_modules/q');
+  assert.deepEqual(paths(await session.undo()), ['w/node_modules/q']);
+});
+
 test('changes come by turn and as a whole, and say what is binary, secret or only a mode', async () => {
   const utf16 = (text) => Buffer.from(`\ufeff${text}`, 'utf16le');
   const session = await open({ a: 'one\r\n', bin: '\0', run: '', '.env': 'KEY=1\n', wide: utf16('é\n') });
