@@ -3,6 +3,7 @@ import { createReadStream, readFileSync, statSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { quoted, systemErrorCode, UnderpinError } from '../../base/runtime/errors.js';
 import { unreadablePath } from '../../engines/files/search-root.js';
+import { utf16Encoding } from '../../engines/search/byte-feeder.js';
 
 export const STANDARD_INPUT = '-';
 const MAX_INPUT_BYTES = 256 << 20;
@@ -14,7 +15,7 @@ export async function readText(path: string): Promise<string> {
     if (stats.isDirectory()) throw new UnderpinError('INVALID_ARGUMENT', `${quoted(path)} is a folder, not a file`);
     if (!stats.isFile()) return await readStream(path, createReadStream(path));
     checkSize(path, stats.size);
-    return readFileSync(path, 'utf8');
+    return decode(readFileSync(path));
   } catch (error) {
     throw unreadablePath(path, systemErrorCode(error));
   }
@@ -29,7 +30,12 @@ async function readStream(path: string, stream: Readable): Promise<string> {
     checkSize(path, size);
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks).toString();
+  return decode(Buffer.concat(chunks));
+}
+
+/** Decodes UTF-8, or UTF-16 with a BOM, as PowerShell's `>` writes it. The BOM is dropped. */
+function decode(bytes: Buffer): string {
+  return new TextDecoder(utf16Encoding(bytes[0], bytes[1])).decode(bytes);
 }
 
 function checkSize(path: string, size: number): void {

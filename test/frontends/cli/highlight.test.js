@@ -11,7 +11,7 @@ test('the file’s name or --lang gives the language', () => {
   assert.deepEqual(run(['a.py']), { status: 0, stdout: `${keyword('pass')}\r\n`, stderr: '' });
   assert.equal(run(['Dockerfile.dev']).stdout, '\x1b[90m# c\x1b[39m');
   assert.equal(run(['go.txt', '--lang', 'python']).stdout, keyword('pass'));
-  assert.equal(run(['-l', 'py'], { input: '\ufeffpass' }).stdout, `\ufeff${keyword('pass')}`);
+  assert.equal(run(['-l', 'py'], { input: '\ufeffpass' }).stdout, keyword('pass'));
 });
 
 test('NO_COLOR leaves the text plain', () => {

@@ -45,3 +45,9 @@ test('an unknown encoding is refused with the choices', () => {
   assert.equal(status, 2);
   assert.match(stderr, /o200k_base, cl100k_base/);
 });
+
+test('a BOM and UTF-16 make no difference', () => {
+  const little = Buffer.from('\ufeffone two three', 'utf16le');
+  const cwd = makeTree({ be: Buffer.from(little).swap16(), bom: '\ufeffone two three', le: little });
+  assert.equal(underpin(['tokens', '.', '-'], { cwd, input: little }).stdout, ' 3 be\n 3 bom\n 3 le\n 3 -\n12 total\n');
+});
