@@ -26,7 +26,7 @@ const SHARED_WITH_WORKERS = [
 ];
 
 /** Threads that run no job. Each is bundled by itself, so that it does not load what the workers share. */
-const STANDALONE = /(^|[\\/])(watchdog|relay)-main\.ts$/;
+const STANDALONE = /(^|[\\/])(watchdog|relay|gate)-main\.ts$/;
 /** A helper process's entry and its jobs, which all import the guard. They are bundled together, apart from the rest. */
 const HELPER_IMPORT = /\/guard\.js';$/m;
 

@@ -113,21 +113,26 @@ export class Toolbox {
         if (error.code === 'NOT_FOUND') this.requireFolder();
         throw await withNearestPaths(new UnderpinError(error.code, inTermsOf(call, error.message)), call);
       });
-    const run = (options: RunOptions, signal: AbortSignal) => {
-      const call = this.#callFor(named, options, signal);
-      if (command && (this.#isConfined || options.confine)) call.confinement = this.#confinementOf(command, options);
-      return explaining(call, tool.run(args, call));
-    };
+    const guarding = <T>(options: RunOptions, work: () => Promise<T>) =>
+      tool.command ? work() : this.#whileSandboxPaused(options, work);
+    const run = (options: RunOptions, signal: AbortSignal) =>
+      guarding(options, () => {
+        const call = this.#callFor(named, options, signal);
+        if (command && (this.#isConfined || options.confine)) call.confinement = this.#confinementOf(command, options);
+        return explaining(call, tool.run(args, call));
+      });
+    const preview = (options: RunOptions, signal: AbortSignal) =>
+      guarding(options, async () => {
+        const call = this.#callFor(named, options, signal);
+        return tool.preview ? explaining(call, tool.preview(args, call)) : [];
+      });
     return {
       name: tool.name,
       args: normalized as Record<string, unknown>,
       risk,
       ...(command ? { command } : { target: this.#describe(named) }),
       preview: (runOptions) =>
-        this.#track(runOptions, async (options, signal) => {
-          const call = this.#callFor(named, options, signal);
-          return tool.preview ? explaining(call, tool.preview(args, call)) : [];
-        }).catch((error) => {
+        this.#track(runOptions, preview).catch((error) => {
           runOptions?.onFailure?.(failureOf(error));
           return [];
         }),
@@ -213,6 +218,12 @@ export class Toolbox {
       run: (options) =>
         this.#track(options, ({ onOutput }, signal) => runCustomTool(tool, args, signal, onOutput)).catch(failureOf),
     };
+  }
+
+  /** A file tool checks its path and then uses it, so no confined job may put a link in the way meanwhile. */
+  async #whileSandboxPaused<T>({ confine }: RunOptions, work: () => Promise<T>): Promise<T> {
+    if (!confine && !this.#isConfined && !this.#shell.sandbox) return work();
+    return (await import('./sandbox/gate-locks.js')).whilePaused(this.#sandboxRoots, work);
   }
 
   /** What a confined command may do beyond the sandbox. Throws if it asks for more than the user has allowed. */

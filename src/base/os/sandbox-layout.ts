@@ -24,6 +24,8 @@ export interface SandboxLaunch {
   layout: SandboxLayout;
   /** The one port of the machine's loopback that the program may reach, if it shares that. */
   proxyPort: number;
+  /** The write gate's own command, where the system has one, with its rules and the descriptors of its log and its lock. */
+  gate: { argv: string[]; env: NodeJS.ProcessEnv; rules: unknown; log: number; lock: number };
 }
 
 export interface SandboxedProgram {

@@ -2,7 +2,7 @@
 import { adviceOn } from '../../tools/table.js';
 import { addedTools } from './added-tools.js';
 import { commandRegistrar, registerIndexCommands } from './commands.js';
-import { allowsCommand, guardCall } from './confinement.js';
+import { allowsCommand, guardCalls } from './confinement.js';
 import type { Pi, PiContext, PiLibrary } from './pi-api.js';
 import { type Replacements, replaceTools } from './replacements.js';
 import { PiSession } from './session.js';
@@ -35,7 +35,7 @@ export function install(pi: Pi, library: PiLibrary): (context: PiContext) => voi
   for (const tool of added) pi.registerTool(tool);
   const isOurs = (name: string) => [...replacements].some(([replaced, whyNot]) => replaced === name && !whyNot);
   // It comes before undo's handler, which need not record a call that is blocked.
-  pi.on('tool_call', (event, context) => (session.isConfined ? guardCall(session, event, context, isOurs) : undefined));
+  guardCalls(pi, session, isOurs);
   const register = commandRegistrar(pi, session);
   const undo = new PiUndo(pi, session, () => isOurs('bash'));
   registerIndexCommands(register, session, () => ({ active: activeTools(), replacements }));

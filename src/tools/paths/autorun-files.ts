@@ -32,7 +32,7 @@ const NAMES = {
 /** Windows ignores dots and spaces at a name's end, and takes what follows a colon for a stream of the file. */
 const AUTORUN = new RegExp(`(^|/)(${Object.values(NAMES).join(' ').split(/\s+/).join('|')})[. ]*(:[^/]*)?(/|$)`, 'iu');
 /** The first steps of the names that have two. */
-const PARENT = /^(\.config|\.github|\.yarn|\.cargo)$/i;
+export const PARENT = /^(\.clinerules|\.config|\.github|\.yarn|\.cargo)$/i;
 const HOOK_NAME =
   /^((pre|post|prepare)-[a-z-]+|(commit|applypatch)-msg|update|reference-transaction|push-to-checkout)$/i;
 const LINK_DEPTH = 2;
@@ -76,13 +76,17 @@ export class AutorunFiles {
   placesFrom(folder: string): string[] {
     let places = this.places.get(folder);
     if (!places) {
-      const entries = isWithin(folder, this.root) ? this.entriesWithNames(folder) : [];
-      const named = [...entries, ...(statOf(join(folder, '.git')) ? this.placesOfGit(folder) : [])];
-      const links = named.flatMap((path) => (isWithin(folder, path) ? [] : linksIn(path, LINK_DEPTH)));
-      places = [...named, ...links].map(throughLinksIfPossible);
+      places = this.namedFrom(folder).map(throughLinksIfPossible);
       this.places.set(folder, places);
     }
     return places;
+  }
+
+  /** The same places as they are named, before links are resolved. */
+  namedFrom(folder: string): string[] {
+    const entries = isWithin(folder, this.root) ? this.entriesWithNames(folder) : [];
+    const named = [...entries, ...(statOf(join(folder, '.git')) ? this.placesOfGit(folder) : [])];
+    return [...named, ...named.flatMap((path) => (isWithin(folder, path) ? [] : linksIn(path, LINK_DEPTH)))];
   }
 
   private entriesWithNames(folder: string): string[] {

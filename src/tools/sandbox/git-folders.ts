@@ -1,7 +1,7 @@
 // What a sandbox must know of git's folders: which a commit writes, and which of their files can make git run a program.
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { toBytePath, toText } from '../../base/os/byte-path.js';
+import { type BytePath, toBytePath, toText } from '../../base/os/byte-path.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
 import { locateRepository } from '../../engines/files/git-config.js';
 import { enclosingWorktree } from '../../engines/files/ignore-scope.js';
@@ -11,12 +11,15 @@ import { readSmallFile } from '../../engines/files/small-file.js';
 export const CONTROL_FILES = ['config', 'config.worktree', 'commondir', 'hooks'];
 /** The large parts of a git folder, in which git runs nothing. */
 export const DATA_FOLDERS = ['objects', 'refs', 'logs', 'lfs', 'rr-cache'];
+/** These mark a virtual environment, and a build's cache such as Cargo's `target`. */
+export const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 
 /** The lines that `git init`, `clone` and a commit's author put in the settings. No other section can be opened. */
 const PLAIN_SETTING = new RegExp(
-  String.raw`^\s*(\[(core|user|init|extensions|(remote|branch) "[^"\\]*")\]|(${[
+  String.raw`^\s*(\[(core|user|init|extensions|commit|gc|(remote|branch) "[^"\\]*")\]|(${[
     'repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf',
     'name|email|defaultbranch|objectformat|refstorage|url|fetch|tagopt|remote|merge',
+    'promisor|partialclonefilter|mirror|gpgsign|auto',
   ].join('|')}) = (?!.*::)[^\\]*)?$`,
   'i',
 );
@@ -77,14 +80,26 @@ export function isPlainGitFile(path: string, isWatched: (folder: string) => bool
   const [name, folder, stats] = [basename(path), dirname(path), statOf(path)];
   if (name === 'hooks' && stats?.isDirectory()) return isWatched(folder) && holdsOnlySamples(path);
   const text = stats?.isFile() ? readSmallFile(toBytePath(path), () => {}) : undefined;
-  if (text === undefined) return false;
+  return text !== undefined && isPlainGitText(path, text, isWatched);
+}
+
+/** The same, for a file that is to have this content. */
+export function isPlainGitText(path: string, text: BytePath, isWatched: (folder: string) => boolean): boolean {
+  const [name, folder] = [basename(path), dirname(path)];
   if (name === '.git') {
-    const target = /^gitdir: ([^\r\n\0]*)\n$/.exec(text)?.[1];
-    return target !== undefined && isWatched(throughLinksIfPossible(resolve(folder, toText(target))));
+    const target = gitFolderIn(text);
+    return target !== undefined && isWatched(target);
   }
   if (!isWatched(folder)) return false;
-  if (name === 'commondir') return text === '../..\n' && isWatched(dirname(dirname(folder)));
+  if (name === 'commondir')
+    return text === '../..\n' && basename(dirname(folder)) === 'worktrees' && isWatched(dirname(dirname(folder)));
   return name.startsWith('config') && text.split('\n').every((line) => PLAIN_SETTING.test(line));
+}
+
+/** The folder that a `.git` file names, if it does so in the one way that nobody can read differently. */
+export function gitFolderIn(text: BytePath): string | undefined {
+  const target = /^gitdir: (\/[^\r\n\0\ufffd]*)(?<!\s)\n$/.exec(toText(text))?.[1];
+  return target && target === resolve(target) ? target : undefined;
 }
 
 function holdsOnlySamples(folder: string): boolean {

@@ -1,18 +1,23 @@
 // Finds the files in a sandbox's writable folders that something outside would run. Those that exist at its start are
-// mounted read-only. A mount cannot forbid a name that does not exist yet, so new ones are found here, and renamed.
-import { chmodSync, renameSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+// mounted read-only. Where no write gate refuses new ones, they are found here after each command, and renamed.
+import { chmodSync, readlinkSync, renameSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { isSettled } from '../../base/os/file-stamp.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
 import { tolerating } from '../../base/runtime/system-error.js';
 import type { GitEnvironment } from '../../engines/files/git-config.js';
 import { AutorunFiles, entriesIn, hooksIn } from '../paths/autorun-files.js';
-import { CONTROL_FILES, DATA_FOLDERS, isGitFolder, isPlainGitFile, mayHaveGitlinks } from './git-folders.js';
+import {
+  CONTROL_FILES,
+  DATA_FOLDERS,
+  DEPENDENCY_MARKS,
+  isGitFolder,
+  isPlainGitFile,
+  mayHaveGitlinks,
+} from './git-folders.js';
 
 const FOLDERS_PER_SLICE = 1000;
-/** These mark a virtual environment, and a build's cache such as Cargo's `target`. */
-const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 const Owner = { Read: 0o400, Write: 0o200, Search: 0o100 } as const;
 
 export interface GuardedTree {
@@ -79,6 +84,8 @@ export class GuardedFiles {
   readonly #links = new Set<string>();
   /** What the settings of the enclosing worktrees name. */
   readonly #outerPlaces: string[];
+  /** Those of the start, with the ones that did not exist. */
+  #places: string[] = [];
   #gitFolders = new Set<string>();
   #indexTimes: string | undefined;
   #hasGitlinks = false;
@@ -88,7 +95,7 @@ export class GuardedFiles {
   constructor(tree: GuardedTree) {
     this.#tree = tree;
     const autorun = new AutorunFiles(tree.roots[0], tree.git);
-    this.#outerPlaces = tree.worktrees.flatMap((worktree) => autorun.placesFrom(worktree));
+    this.#outerPlaces = tree.worktrees.flatMap((worktree) => placesOf(autorun, worktree));
   }
 
   /** Takes all that exists now for the user's. Returns the paths to mount read-only. */
@@ -96,12 +103,18 @@ export class GuardedFiles {
     const { named, places } = await this.#scan();
     for (const [folder, { isDependency, isEmpty }] of this.#project.listings)
       if (!isDependency && !isEmpty) this.#sourceFolders.add(folder);
-    for (const path of [...named, ...places]) this.#known.set(path, identityOf(path));
+    this.#places = places;
+    for (const path of [...named, ...places.filter(statOf)]) this.#known.set(path, identityOf(path));
     for (const path of named) if (statOf(path)?.isSymbolicLink()) this.#links.add(path);
     const paths = new Set([...this.#known.keys()].filter((path) => statOf(path)?.isSymbolicLink() === false));
     const isCovered = (path: string): boolean =>
       path !== dirname(path) && (paths.has(dirname(path)) || isCovered(dirname(path)));
     return [...paths].filter((path) => !isCovered(path));
+  }
+
+  /** What `adoptAll` found, for the write gate. */
+  get adopted(): { fixed: string[]; sourceFolders: string[] } {
+    return { fixed: [...this.#known.keys(), ...this.#places], sourceFolders: [...this.#sourceFolders] };
   }
 
   /** The files that have appeared since, other than those of a plain new repository. */
@@ -137,7 +150,7 @@ export class GuardedFiles {
     const places = [...new Set([...this.#project.places, ...this.#outerPlaces])].filter(isWritable);
     return {
       named: walks.flatMap((walk) => walk.named),
-      places: places.filter((path) => !tops.includes(path) && statOf(path)),
+      places: places.filter((path) => !tops.includes(path)),
     };
   }
 
@@ -189,9 +202,7 @@ export class GuardedFiles {
     return {
       changedMs: showsNextChange ? changedMs : undefined,
       named,
-      places: hasPlaces
-        ? autorun.placesFrom(folder).flatMap((place) => (isWithin(folder, place) ? hooksIn(place) : place))
-        : [],
+      places: hasPlaces ? placesOf(autorun, folder) : [],
       gitFolders: isGit ? [folder] : [],
       subfolders: isOtherWorktree
         ? []
@@ -201,6 +212,23 @@ export class GuardedFiles {
       isDependency,
     };
   }
+}
+
+/** What a folder's links and git settings lead to, and the links on the way there. */
+function placesOf(autorun: AutorunFiles, folder: string): string[] {
+  return autorun.namedFrom(folder).flatMap((named) => {
+    const place = throughLinksIfPossible(named);
+    return [...(isWithin(folder, place) ? hooksIn(place) : [place]), ...(place === named ? [] : linksTo(named))];
+  });
+}
+
+function linksTo(path: string, found = new Set<string>()): Set<string> {
+  for (let step = path; step !== dirname(step); step = dirname(step)) {
+    const link = join(throughLinksIfPossible(dirname(step)), basename(step));
+    if (!found.has(link) && statOf(link)?.isSymbolicLink())
+      linksTo(resolve(dirname(link), readlinkSync(link)), found.add(link));
+  }
+  return found;
 }
 
 /** Gives a folder's owner a right for a moment. A command can take it away, and other programs still reach the files. */

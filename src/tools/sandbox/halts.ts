@@ -1,11 +1,12 @@
-// Keeps this process's sandboxes still while an undo or an apply writes in their folders. Those run outside the sandbox,
-// so a job that swapped a folder for a link at the right moment would have them write anywhere.
-import { isWithin } from '../../base/os/paths.js';
+// Keeps sandboxes still while an undo or an apply writes in their folders. A write gate is paused. A sandbox without one
+// has its jobs ended, if it is this process's.
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { deferred } from '../../base/runtime/waiting.js';
+import { overlap, whilePaused } from './gate-locks.js';
 
 export interface Haltable {
   roots: string[];
+  isGated: boolean;
   hasCommand(): boolean;
   /** Resolves to whether there were any. */
   endJobs(): Promise<boolean>;
@@ -16,13 +17,10 @@ const JOBS_ENDED = 'The background jobs in the sandbox were ended first, since t
 export const sandboxes = new Set<Haltable>();
 const halts = new Set<{ folders: string[]; ended: Promise<void> }>();
 
-const overlap = (some: string[], others: string[]): boolean =>
-  some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
-
-/** Ends the jobs of the sandboxes on these folders, and holds back their commands until `work` is done. It gets notes for the user. */
+/** Stills the sandboxes on these folders, and holds back their commands until `work` is done. It gets notes for the user. */
 export async function whileHalted<T>(where: string | string[], work: (notes: string[]) => Promise<T>): Promise<T> {
   const folders = [where].flat();
-  const affected = [...sandboxes].filter(({ roots }) => overlap(roots, folders));
+  const affected = [...sandboxes].filter(({ roots, isGated }) => !isGated && overlap(roots, folders));
   if (affected.some((sandbox) => sandbox.hasCommand()))
     throw new UnderpinError(
       'CONFLICT',
@@ -33,7 +31,7 @@ export async function whileHalted<T>(where: string | string[], work: (notes: str
   halts.add(halt);
   try {
     const hadJobs = await Promise.all(affected.map((sandbox) => sandbox.endJobs()));
-    return await work(hadJobs.includes(true) ? [JOBS_ENDED] : []);
+    return await whilePaused(folders, () => work(hadJobs.includes(true) ? [JOBS_ENDED] : []));
   } finally {
     halts.delete(halt);
     ended.resolve();

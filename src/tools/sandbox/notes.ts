@@ -4,6 +4,8 @@ import { homedir } from 'node:os';
 import { isWithin } from '../../base/os/paths.js';
 import { isHostName } from './host-names.js';
 
+export const MAX_NAMED_FILES = 10;
+
 /** What programs print when they meet each limit, with the limit. */
 const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
   {
@@ -34,6 +36,8 @@ export interface Stops {
   output: string;
   hasFailed: boolean;
   blockedHosts: string[];
+  /** The files that the write gate refused. */
+  refused: string[];
   /** The new files that run later, each with its new path if it could be renamed. */
   setAside: Map<string, string | undefined>;
   /** The hidden paths that a text names. */
@@ -42,15 +46,19 @@ export interface Stops {
   canAsk: boolean;
 }
 
-export function notesOn({ script, output, hasFailed, blockedHosts, setAside, hiddenIn, canAsk }: Stops): string[] {
+export function notesOn(stops: Stops): string[] {
+  const { script, output, hasFailed, blockedHosts, refused, setAside, hiddenIn, canAsk } = stops;
   const signs = SIGNS.filter(({ pattern, needsFailure }) => (hasFailed || !needsFailure) && pattern.test(output));
   const hidden = hiddenIn(hasFailed ? `${script}\n${output}` : script);
   const names = blockedHosts.filter(isHostName);
   const addresses = blockedHosts.filter((host) => !isHostName(host));
   const limits = [
-    ...(names.length > 0 ? [] : signs).map(({ limit }) => `The sandbox may have stopped this. ${limit}`),
+    ...(names.length + refused.length > 0 ? [] : signs).map(
+      ({ limit }) => `The sandbox may have stopped this. ${limit}`,
+    ),
     ...(hidden.length > 0 ? [`The sandbox hides ${hidden.join(', ')}.`] : []),
     ...(addresses.length > 0 ? [`The sandbox blocked ${addresses.join(', ')}, which cannot be allowed.`] : []),
+    ...(refused.length > 0 ? [refusalOf(refused)] : []),
     ...[...setAside].map(([path, aside]) =>
       aside
         ? `The sandbox allows no new ${path}, since another program may run it. It was renamed to ${aside}.`
@@ -67,6 +75,12 @@ export function notesOn({ script, output, hasFailed, blockedHosts, setAside, hid
     ...(names.length > 0 ? [`The sandbox blocked the connection to ${names.join(', ')}. ${forHosts}`] : []),
     ...(limits.length > 0 ? [...limits, forLimits] : []),
   ];
+}
+
+function refusalOf(paths: string[]): string {
+  const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : '';
+  const names = paths.slice(0, MAX_NAMED_FILES).join(', ') + more;
+  return `The sandbox refused to write ${names}, which another program may run. In $TMPDIR such files are allowed.`;
 }
 
 /** The paths that a text names, with `~` or `$HOME` too, for which `isHidden` holds. */

@@ -1,9 +1,10 @@
 // The sandbox of one toolbox. It decides what the shell's process may touch, starts that process, and keeps the
 // guards whole between commands.
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
 import { cacheFolder, configFolder, dataFolder, sessionViewsFolder, viewsFolder } from '../../base/os/app-folders.js';
+import type { BytePath } from '../../base/os/byte-path.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
 import { privateFolderIn } from '../../base/os/private-folder.js';
 import { sandboxSystem } from '../../base/os/sandbox.js';
@@ -14,19 +15,23 @@ import {
   type SandboxSystem,
 } from '../../base/os/sandbox-layout.js';
 import { quoted, UnderpinError } from '../../base/runtime/errors.js';
+import { scriptCommand } from '../../base/runtime/own-scripts.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
 import { installationsIn } from '../paths/autorun-files.js';
 import type { RunWatcher } from '../shell/child/child-shell.js';
 import type { Variables } from '../shell/child/messages.js';
 import { type Launch, type ProcessOptions, ShellProcess } from '../shell/child/shell-process.js';
 import type { OverflowFolder } from '../shell/overflow-folder.js';
+import { lockPathFor, openLock } from './gate-locks.js';
 import { alternatesOf, repositoryOf } from './git-folders.js';
 import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
 import { keyStores, settingsWithoutSecrets, withoutCredentials } from './key-stores.js';
-import { isHiddenBy, notesOn, pathsNamedIn } from './notes.js';
+import { isHiddenBy, MAX_NAMED_FILES, notesOn, pathsNamedIn } from './notes.js';
 import { PrivateFolders } from './private-folders.js';
 import { HostProxy } from './proxy.js';
+import { WriteLog } from './write-log.js';
+import type { GuardedPaths } from './write-rules.js';
 
 /** Bubblewrap takes 9,000 arguments, and each of these needs a mount for itself and for the folders above it. */
 const MAX_GUARDED_FILES = 1000;
@@ -34,7 +39,6 @@ const MAX_GUARDED_FILES = 1000;
 const CHECK_MS = 1000;
 /** Renaming a file can bring others to light. A job that makes them without end must not hold this process. */
 const MAX_ROUNDS = 3;
-const MAX_NAMED_FILES = 10;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
 const OWN_SERVERS = 'localhost,127.0.0.1,::1,0.0.0.0';
 
@@ -90,6 +94,7 @@ export class Sandbox implements RunWatcher, Haltable {
   readonly #options: SandboxOptions;
   readonly #system: SandboxSystem;
   readonly #folders: PrivateFolders;
+  readonly #log: WriteLog;
   readonly #setAside = new Map<string, string | undefined>();
   /** The files that a tool has been allowed to write. */
   readonly #trusted = new Set<string>();
@@ -110,11 +115,25 @@ export class Sandbox implements RunWatcher, Haltable {
     this.#options = options;
     this.#system = system;
     this.#folders = new PrivateFolders(options.roots[0]);
+    this.#log = new WriteLog(join(this.#folders.own, 'writes'));
     this.proxy.allow(options.allowedHosts);
   }
 
   get roots(): string[] {
     return this.#options.roots;
+  }
+
+  /** With a write gate, nothing has to be renamed, and a job need not end for an undo. */
+  get isGated(): boolean {
+    return this.#log.isGated;
+  }
+
+  /**
+   * The files in the roots that the sandbox has opened for writing, made, moved or removed, or whose mode it has set, since the
+   * last call. A folder that was moved stands for all below it. Undefined without a write gate, or if there are too many.
+   */
+  takeWrites(): Set<BytePath> | undefined {
+    return this.isGated ? this.#log.takeChanged() : undefined;
   }
 
   hasCommand(): boolean {
@@ -153,13 +172,21 @@ export class Sandbox implements RunWatcher, Haltable {
   /** Starts a shell's process in the sandbox. `setup` has the environment as it is outside. */
   async start({ setup, ask }: ProcessOptions, indexRoot: string): Promise<ShellProcess> {
     await this.#checks;
-    const { layout, files } = await this.#survey(setup.environment);
+    const { layout, files, rules } = await this.#survey(setup.environment);
     const { port } = this.proxy;
+    const [lock, lockPath] = [openLock(this.roots), lockPathFor(this.roots)];
     // Taken before the start, so that a file which is replaced meanwhile counts as replaced.
-    const before = new Map([...layout.hidden, ...layout.readOnly].map((path) => [path, identityOf(path)]));
+    const before = new Map([...layout.hidden, ...layout.readOnly, lockPath].map((path) => [path, identityOf(path)]));
     let program!: SandboxedProgram;
     const launch: Launch = (argv, env) => {
-      program = this.#system.start({ argv, env: this.environmentFrom(env), layout, proxyPort: port });
+      // The gate does not get the sandbox's caches, from which a runtime could load code.
+      const command = { argv: scriptCommand(new URL('./gate-main.js', import.meta.url)), env: withoutCredentials(env) };
+      const gate = { ...command, rules, lock, log: this.#log.descriptor };
+      try {
+        program = this.#system.start({ argv, env: this.environmentFrom(env), layout, proxyPort: port, gate });
+      } finally {
+        closeSync(lock);
+      }
       return program.child;
     };
     // The index's answers would tell what is in the files that it covers.
@@ -174,7 +201,7 @@ export class Sandbox implements RunWatcher, Haltable {
       ask: indexesHidden ? async () => undefined : ask,
       launch,
     });
-    const identities = new Map(program.fragilePaths.map((path) => [path, before.get(path) ?? '']));
+    const identities = new Map([...program.fragilePaths, lockPath].map((path) => [path, before.get(path) ?? '']));
     const running = { shell, program, files, identities, wasActive: false };
     [this.#layout, this.#running] = [layout, running];
     this.#trusted.clear();
@@ -187,6 +214,8 @@ export class Sandbox implements RunWatcher, Haltable {
     });
     const listener = await Promise.race([program.listener, shell.ended]);
     if (listener) this.proxy.serve(listener);
+    // The gate guards a file that has lost its mount too.
+    if (this.isGated) for (const path of layout.readOnly) identities.delete(path);
     return shell;
   }
 
@@ -235,6 +264,7 @@ export class Sandbox implements RunWatcher, Haltable {
       output,
       hasFailed,
       blockedHosts: this.proxy.takeBlocked(),
+      refused: this.#log.takeRefused(),
       setAside: new Map([...this.#setAside].slice(0, MAX_NAMED_FILES)),
       hiddenIn: (text) => pathsNamedIn(text, isHidden),
       canAsk: this.#options.canAsk,
@@ -252,11 +282,12 @@ export class Sandbox implements RunWatcher, Haltable {
     sandboxes.delete(this);
     await this.#check().catch(() => {});
     this.proxy.close();
+    this.#log.close();
     await this.#folders.close();
   }
 
   /** Works out the layout from the disk as it is now. */
-  async #survey(env: Variables): Promise<{ layout: SandboxLayout; files: GuardedFiles }> {
+  async #survey(env: Variables): Promise<{ layout: SandboxLayout; files: GuardedFiles; rules: GuardedPaths }> {
     const { roots, excluded, overflow } = this.#options;
     const folders = this.#folders;
     folders.renew();
@@ -297,7 +328,14 @@ export class Sandbox implements RunWatcher, Haltable {
       outputs,
     ];
     const writable = [...roots, ...gitFolders, folders.temporary, folders.caches];
-    return { layout: { writable, readOnly, hidden, standIns, emptyFile }, files };
+    const { fixed, sourceFolders } = files.adopted;
+    const rules = {
+      tops: [...roots, ...gitFolders],
+      fixed: [...fixed, ...roots.flatMap(installationsIn)],
+      sourceFolders,
+      gitVariables: withoutCredentials(env),
+    };
+    return { layout: { writable, readOnly, hidden, standIns, emptyFile }, files, rules };
   }
 
   #check(): Promise<unknown> {
@@ -315,6 +353,10 @@ export class Sandbox implements RunWatcher, Haltable {
       return shell.kill(`was ended, since the sandbox must start anew to guard ${path}. Run the command again`);
     };
     for (const [path, identity] of identities) if (identityOf(path) !== identity) await restart(path);
+    if (this.isGated) {
+      // A process that has left its job may still be at work, so the timer's checks go on.
+      return this.#log.shorten(() => !this.hasCommand() && !hasJobs(running));
+    }
     // A command may make such a file and remove it again, as tests do.
     if (this.#commands.inside > 0) return;
     const [wasActive, hadEnded] = [running.wasActive, shell.cause !== undefined];

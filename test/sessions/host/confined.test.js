@@ -12,7 +12,7 @@ import { until } from '../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../support/tree.js';
 
 const SECRET = 'hunter2-secret';
-const STOPPED = /The sandbox may have stopped this[\s\S]*outsideSandbox: true/;
+const STOPPED = /The sandbox (may have stopped this|refused to write)[\s\S]*outsideSandbox: true/;
 const textOf = (...path) => readFileSync(join(...path), 'utf8');
 
 function repository(files = {}) {
@@ -120,64 +120,18 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.equal(git(root, 'log', '-1', '--format=%s'), 'second\n');
   });
 
-  test('a new file that would run later is renamed, and a plain new repository is not', async () => {
-    assert.doesNotMatch(await run('git init -q sub && git worktree add -q --no-checkout tree'), /sandbox/);
-    const text =
-      await run(`echo x > .mcp.json; ln -s scripts .husky; mkdir -p x/y; echo x > x/y/.envrc; echo ../sub/.git > .git/commondir
-      echo x > sub/.git/hooks/pre-commit; git -C sub config core.fsmonitor x; ln -sf a.txt .envrc`);
-    const made = ['.mcp.json', '.husky', 'x/y/.envrc', '.git/commondir', 'sub/.git/hooks', 'sub/.git/config', '.envrc'];
-    for (const path of made)
-      assert.ok(text.includes(`no new ${join(root, path)},`) && !existsSync(join(root, path)), path);
-    assert.deepEqual([textOf(root, 'blocked-.mcp.json.off'), textOf(root, 'a.txt')], ['x\n', 'alpha\n']);
-
-    const nested = 'git init -q node_modules/dep; git -C node_modules/dep commit -qm x --allow-empty';
-    assert.doesNotMatch(await run(`${nested}; touch node_modules/dep/.npmrc`), /sandbox/);
-    const named = await run('git -C node_modules/dep config core.fsmonitor x; git add node_modules/dep 2> /dev/null');
-    assert.match(named, /no new .*node_modules\/dep\/\.git\/config/);
-
-    await run('git rm -qf --cached node_modules/dep; rm -rf node_modules');
-    await run('rm -rf sub tree blocked-*; (until [ -e go ]; do sleep 0.05; done; touch .npmrc) > /dev/null 2>&1 &');
-    writeFileSync(join(root, 'go'), '');
-    await until(() => existsSync(join(root, 'blocked-.npmrc.off')));
-    assert.match(await run('wait'), /no new .*\.npmrc/);
-  });
-
-  test('a command cannot hide such a file from the check', async () => {
-    const project = repository({ 'app/main.js': '' });
-    const there = await host.session('confined', project);
-    const ran = join(makeTree(), 'ran');
-    const hidden = ['fake/logs/sub', 'node_modules/dep', 'unlisted/sub', 'fixed'];
-    await run(
-      `mkdir -p fake/{objects,refs}; touch fake/HEAD
-      for d in ${hidden.join(' ')}; do git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),$d; done`,
-      there,
-    );
-    await run(
-      `for d in ${hidden.join(' ')}; do git clone -q . $d; git -C $d config core.fsmonitor 'touch ${ran}'; done
-      chmod a-r unlisted; chmod a-w fixed/.git; touch app/CACHEDIR.TAG app/.envrc`,
-      there,
-    );
-    git(project, 'status');
-    await run('chmod u+rw unlisted fixed/.git', there);
-    assert.deepEqual(
-      [ran, join(project, 'app/.envrc'), ...hidden.map((path) => join(project, path, '.git/config'))].filter(
-        existsSync,
-      ),
-      [],
-    );
-  });
-
-  test("the user's new and replaced files stay, and are guarded from the next command on", async () => {
-    writeFileSync(join(root, '.mcp.json'), '{}');
-    assert.match(
-      await run('echo x > .mcp.json'),
-      /Read-only[\s\S]*new shell[\s\S]*started anew to guard .*\.mcp\.json/,
-    );
+  test("the user's new and replaced files are guarded at once, and a new store of keys from the next command on", async () => {
+    const command = session.bash('echo waiting; until [ -e .mcp.json ]; do sleep 0.05; done; echo x > .mcp.json');
+    await command.printed(/waiting/);
     git(root, 'config', 'user.name', 'other');
+    writeFileSync(join(root, '.mcp.json'), '{}');
+    assert.match((await command).text, /refused to write .*\.mcp\.json/);
+    assert.doesNotMatch(await run('rm -f .mcp.json .git/config; echo x >> .git/config'), /new shell/);
+    assert.deepEqual([textOf(root, '.mcp.json'), git(root, 'config', '--local', 'user.name')], ['{}', 'other\n']);
     writeFileSync(join(home, 'fresh'), SECRET);
     renameSync(join(home, 'fresh'), join(home, '.cargo/credentials.toml'));
-    const text = await run('cat ~/.cargo/credentials.toml; echo x >> .git/config');
-    assert.ok(/Read-only/.test(text) && !text.includes(SECRET), text);
+    const text = await run('cat ~/.cargo/credentials.toml');
+    assert.ok(/new shell[\s\S]*started anew to guard .*credentials/.test(text) && !text.includes(SECRET), text);
   });
 
   test("keys, Underpin's data and other processes are out of sight", async (t) => {
@@ -330,22 +284,20 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.deepEqual([readdirSync(join(project, 'new')), textOf(project, '.npmrc')], [['CACHEDIR.TAG'], 'allowed\n']);
   });
 
-  test("an undo first ends the sandbox's jobs, and is refused during another session's command", async () => {
-    const [project, outside] = [repository({ 'd/file': 'x' }), makeTree()];
+  test("an undo pauses the sandbox's jobs, so that none can mislead it, and ends none", async () => {
+    const files = Object.fromEntries(Array.from({ length: 20 }, (_, index) => [`d/${index}`, 'x']));
+    const [project, outside] = [repository(files), makeTree()];
     const [there, other] = [await host.session('confined', project), await host.session('confined', project)];
-    await run('rm d/file', there);
+    await run('rm d/*', there);
     await there.request('session.endTurn', { status: 'completed' });
-    const command = other.bash('echo waiting; until [ -e .git/go ]; do sleep 0.05; done');
-    await command.printed(/waiting/);
-    await assert.rejects(there.request('session.undo'), /confined command is running/);
+    const swap = `const fs = require('fs'); const watcher = fs.watch('.', () => {
+      watcher.close(); fs.renameSync('d', 'moved'); fs.symlinkSync('${outside}', 'd'); fs.writeFileSync('swapped', '') })`;
     writeFileSync(join(project, '.git/go'), '');
-    await command;
-    const swap = `const fs = require('fs'); fs.watch('.', () => (fs.rmdirSync('d'), fs.symlinkSync('${outside}', 'd')))`;
     await run(`setsid '${process.execPath}' -e "${swap}; fs.rmSync('.git/go')" > /dev/null 2>&1 &`, other);
     await until(() => !existsSync(join(project, '.git/go')));
-    assert.match((await there.request('session.undo')).notes.join(), /jobs in the sandbox were ended/);
-    assert.deepEqual([readdirSync(outside), textOf(project, 'd/file')], [[], 'x']);
-    assert.match(await run('true', other), /jobs were ended/);
+    await there.request('session.undo');
+    await until(() => existsSync(join(project, 'swapped')));
+    assert.deepEqual([readdirSync(outside), readdirSync(join(project, 'moved')).length], [[], 20]);
   });
 
   // Run by root, the tests above have not covered the other kind of user. This has CI run the file again.

@@ -1,16 +1,44 @@
 // The sandbox of a toolbox, as Pi and MCP use it. The guards that a session adds are in sessions/host/confined.test.js.
 import assert from 'node:assert/strict';
-import { chmodSync } from 'node:fs';
-import { dirname } from 'node:path';
-import { describe, test } from 'node:test';
+import { spawnSync } from 'node:child_process';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { after, before, describe, test } from 'node:test';
+import { bindNative } from '../../../dist/base/os/linux/gate/native.js';
+import { whileHalted } from '../../../dist/tools/sandbox/halts.js';
+import { Sandbox } from '../../../dist/tools/sandbox/sandbox.js';
+import { OverflowFolder } from '../../../dist/tools/shell/overflow-folder.js';
 import { openToolbox } from '../../../dist/tools.js';
 import { needs } from '../../support/needs.js';
-import { makeTree } from '../../support/tree.js';
+import { until } from '../../support/processes.js';
+import { git, makeTree } from '../../support/tree.js';
 
 process.env.TMPDIR = makeTree();
+const shellEnv = Object.fromEntries(
+  ['AUTHOR', 'COMMITTER'].flatMap((who) => [
+    [`GIT_${who}_NAME`, 'test'],
+    [`GIT_${who}_EMAIL`, 'test@example.com'],
+  ]),
+);
+const isThere = (...path) => lstatSync(join(...path), { throwIfNoEntry: false }) !== undefined;
+
+function repository(files) {
+  const root = makeTree({ 'a.txt': 'alpha\n', ...files });
+  for (const args of [['init'], ['add', '-A'], ['commit', '-m', 'first']]) git(root, ...args);
+  return root;
+}
 
 async function open(t, root, options) {
-  const toolbox = await openToolbox(root, { confine: true, ...options });
+  const toolbox = await openToolbox(root, { confine: true, shellEnv, ...options });
   t.after(() => toolbox.close());
   const bash = (command) => toolbox.run('bash', { command });
   return { toolbox, bash, run: async (command) => (await bash(command)).text };
@@ -41,6 +69,207 @@ describe('a confined toolbox', needs('a sandbox'), () => {
       dirname(dirname(await outputOf(await open(t, makeTree(), { confine: false }), ''))),
       process.env.TMPDIR,
     );
+  });
+
+  describe('with the write gate', needs('python3'), () => {
+    const closers = [];
+    let root, toolbox, run;
+    const python = (code) =>
+      run(`python3 - <<'END'\nimport ctypes, os, sys\nlibc = ctypes.CDLL(None, use_errno=True)\n${code}\nEND`);
+
+    before(async () => {
+      root = repository({ 'app/main.js': '', 'scripts/env.sh': '' });
+      symlinkSync('scripts/env.sh', join(root, 'hop'));
+      symlinkSync('hop', join(root, '.bashrc'));
+      symlinkSync('later/env.sh', join(root, '.profile'));
+      git(root, 'config', 'core.hooksPath', 'tools/hooks');
+      ({ toolbox, run } = await open({ after: (close) => closers.push(close) }, root));
+    });
+    after(() => closers[0]());
+
+    /** Each script starts in an empty folder, where it must fail to make the file. */
+    async function assertRefused(cases) {
+      for (const [script, path] of cases) {
+        const text = await run(`cd ${root}; rm -rf w; mkdir w; cd w; ${script}`);
+        assert.match(text, /The sandbox refused to write/, script);
+        assert.ok(!isThere(root, 'w', path), script);
+      }
+    }
+
+    test('no call makes a file that would run later, by any way to its name', () =>
+      assertRefused([
+        ...['echo x >', '/bin/touch', 'mkfifo', 'ln -s a', 'ln ../a.txt', 'touch a; mv a', '/bin/cp ../a.txt'].map(
+          (make) => [`${make} .envrc`, '.envrc'],
+        ),
+        ['mkdir .VSCode; echo x > .VSCode/tasks.json', '.VSCode/tasks.json'],
+        ['ln -s .mcp.json dangling; echo x > dangling', '.mcp.json'],
+        ['mkdir .idea; ln -s .idea l; /bin/touch /proc/self/cwd/l/../l/a', '.idea/a'],
+        [`mkdir .zed; python3 -c "import os; os.open('a', os.O_CREAT, dir_fd=os.open('.zed', 0))"`, '.zed/a'],
+        [`mkdir $'\\xff'; /bin/touch $'\\xff/.envrc'`, '.envrc'],
+        ['mkdir -p d/e; touch d/e/a; mv d .vscode', '.vscode'],
+        ['mkdir d; touch d/config.toml; mv d .cargo; ln -s d .cargo', '.cargo'],
+        ['mkdir -p node_modules/p; touch node_modules/p/.npmrc; mv node_modules/p p', 'p'],
+        ['touch ../app/CACHEDIR.TAG ../app/.envrc', '../app/.envrc'],
+        ['mkdir -p ../tools/hooks; touch ../tools/hooks/pre-commit; rm -r ../tools', '../tools/hooks/pre-commit'],
+        ['mkdir hooks; touch hooks/pre-commit; ln -s w ../tools', '../tools'],
+        ['touch env.sh; ln -s w ../later; mv ../w ../later', '../later'],
+        ['rm ../hop && touch replaced', 'replaced'],
+      ]));
+
+    test('a new repository gets only plain settings, and no hooks', async () => {
+      const evil = String.raw`printf '[core]\n\tfsmonitor = x\n'`;
+      const parts = 'mkdir -p r/objects r/refs';
+      await assertRefused([
+        ['git init -q; echo x > .git/hooks/pre-commit', '.git/hooks/pre-commit'],
+        ['git init -q; git config core.fsmonitor x && touch done', 'done'],
+        [`git init -q; ${evil} >> .git/config && touch done`, 'done'],
+        ['git init -q; ln .git/config second', 'second'],
+        ['mkdir -p node_modules/p/.git; ln -s x node_modules/p/.git/config', 'node_modules/p/.git/config'],
+        [`${parts}; ${evil} > r/config; touch r/HEAD`, 'r/HEAD'],
+        [`${parts} r/hooks; touch r/hooks/update r/HEAD`, 'r/HEAD'],
+        [`${parts}; ${evil} > r/config; mkdir r/worktrees`, 'r/worktrees'],
+        [`mkdir r; ${evil} > r/config; mv r .git`, '.git'],
+        ['echo "gitdir: $TMPDIR" > .git', '.git'],
+        ['echo "gitdir: $PWD/r" > .git; ln -s $TMPDIR r', 'r'],
+        ['echo ../w > ../.git/commondir', '../.git/commondir'],
+      ]);
+      const kept = `git init -q k; cat k/.git/config > before; ${evil} > k/.git/config; sh -c "echo x > k/.git/config"`;
+      assert.match(await run(`${kept}; cmp before k/.git/config && echo same`), /^same$/m);
+      // A descriptor that is still open must not reach the file once git would read it.
+      await run(`mkdir -p h/{objects,refs}; exec 7> h/config 8> k/new; touch h/HEAD; mv k/new k/.git/config
+        ${evil} >&7; ${evil} >&8; exec 7>&- 8>&-`);
+      assert.equal(await run('cat h/config k/.git/config'), '[No output.]');
+    });
+
+    test('a path that another thread changes during the call cannot slip through', async () => {
+      const text = await python(`import threading
+path = ctypes.create_string_buffer(b'plain.', 8)
+sys.setswitchinterval(1e-5)
+def flip():
+  while True: path.value = b'.envrc'; path.value = b'plain.'
+threading.Thread(target=flip, daemon=True).start()
+opened = [libc.close(libc.creat(path, 0o600)) == 0 for _ in range(300)]
+print(True in opened, False in opened, os.path.exists('.envrc'))`);
+      assert.match(text, /^True True False\n/);
+    });
+
+    test('the gate cannot be ended, traced or replaced', async () => {
+      const text = await python(`for signal in (9, 19, 15, 10): os.kill(1, signal)
+print([libc.open(b'/proc/%s/%s' % (task.encode(), name), 2) for task in os.listdir('/proc/1/task') for name in (b'mem', b'fd/7')].count(-1) == 2 * len(os.listdir('/proc/1/task')))
+print(libc.ptrace(16, 1, 0, 0), libc.syscall(437, -100, b'.envrc', (ctypes.c_uint64 * 3)(0o101, 0o600, 0), 24))
+libc.prctl(4, 0); open('still', 'w'); print(os.path.exists('still'))`);
+      assert.equal(text, 'True\n-1 -1\nTrue\n');
+    });
+
+    test('ordinary calls give what they give outside', async () => {
+      const script = String.raw`umask 027; mkdir -p d/e; echo a > d/f; echo b >> d/f; ln d/f h; ln -s d/f l; echo c >> l; mv d/e e/
+        mkfifo p; (sleep 0.05; cat p) & echo through > p; wait; echo out > /dev/stdout | cat; truncate -s 4 h; chmod u+x l
+        mkdir d; rmdir d; rmdir d/.; rm gone; rm -f .envrc; touch gone/f d/f/g; mv d d/x; ln -s loop loop; touch loop; unlink l/
+        (set -C; echo x > h); cp /bin/true t && ./t; mkdir x; (cd x; rmdir ../x; touch f) 2>&1; touch é $'\xff'
+        python3 -c "import os; f = os.open('.', os.O_TMPFILE | os.O_RDWR, 0o600); open(f'/dev/fd/{f}', 'w').write('tmp')
+os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.open('h', os.O_WRONLY)))"
+        cat h named; rm t; stat -c '%A %h %N' *`;
+      const outside = spawnSync('/bin/bash', ['-c', `exec 2>&1; ${script}`], {
+        cwd: makeTree(),
+        encoding: 'utf8',
+        env: { ...process.env, LC_ALL: 'C' },
+      });
+      writeFileSync(join(root, 'script'), `exec 2>&1; ${script}`);
+      await run(`cd ${root}; mkdir same; cd same; LC_ALL=C /bin/bash -c "$(cat ../script)" | cat > ../output`);
+      assert.equal(readFileSync(join(root, 'output'), 'utf8'), outside.stdout);
+      const { details } = await toolbox.run('bash', {
+        command: 'sh -c "echo on the terminal > /dev/tty"',
+        background: true,
+      });
+      let output = '';
+      while (!/Job \d+ ended/.test(output)) output += (await toolbox.run('job', { id: details.jobId, wait: 30 })).text;
+      assert.match(output, /^on the terminal/m);
+    });
+
+    test('git, virtual environments and installed packages work, and can be removed', async () => {
+      const text =
+        await run(`cd ${root}; mkdir o; cd o; git init -q r && git -C r commit -qm x --allow-empty && git clone -q r c &&
+        git -C c config user.name a && git -C c worktree add -q ../t && git -C t commit -qm y --allow-empty && mv r r2 &&
+        mkdir -p v/bin tmp/x node_modules/p && touch v/pyvenv.cfg v/bin/activate tmp/CACHEDIR.TAG tmp/x/.npmrc node_modules/p/.npmrc &&
+        mv tmp target && mv node_modules/{p,q} && rm v/pyvenv.cfg && git init -q $TMPDIR/r && git -C $TMPDIR/r config core.pager x &&
+        cd .. && rm -rf o && echo done`);
+      assert.match(text, /^done\n(?!.*sandbox)/s);
+    });
+
+    test('a job that swaps a folder for a link cannot mislead a file tool', async () => {
+      const outside = makeTree({ note: 'hunter2' });
+      await run(`cd ${root}; mkdir s; echo plain > s/note; ln -s ${outside} l; touch swapping
+        python3 -c "import ctypes, os
+while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, b'l', 2)" &`);
+      await until(() => lstatSync(join(root, 's')).isSymbolicLink());
+      let written = 0;
+      for (let round = 0; written < 20; round++) {
+        if (!(await toolbox.run('write', { path: `s/${round}`, content: 'x' })).isError) written++;
+        assert.doesNotMatch((await toolbox.run('read', { path: 's/note' })).text, /hunter2/);
+      }
+      await run('rm swapping; wait');
+      assert.deepEqual(readdirSync(outside), ['note']);
+    });
+
+    test('it tells exactly which files were written', async (t) => {
+      const project = makeTree({ kept: '', mode: '', gone: '', 'd/a': '' });
+      const options = { roots: [project], excluded: [], allowedHosts: [], overflow: new OverflowFolder(makeTree()) };
+      const sandbox = await Sandbox.open(options);
+      const shell = await sandbox.start({ setup: { cwd: project, environment: process.env }, ask: async () => {} }, '');
+      t.after(() => shell.close().then(() => sandbox.close()));
+      await shell.ready;
+      const command =
+        'cat kept; mkdir -p d n; echo x > n/é; chmod +x mode; rm gone missing; mv d e; touch $TMPDIR/t .envrc';
+      await shell.run({ command }, { onOutput() {} }, { onStop: () => () => {} });
+      writeFileSync(join(project, 'users'), '');
+      const names = [...sandbox.takeWrites()].map((path) =>
+        Buffer.from(path, 'latin1')
+          .toString()
+          .slice(project.length + 1),
+      );
+      assert.deepEqual([names.sort(), sandbox.takeWrites().size], [['d', 'e', 'gone', 'mode', 'n/é'], 0]);
+    });
+  });
+
+  test('where there can be no gate, new files that run later are renamed, and an undo ends the jobs', async (t) => {
+    // A process may be below only one listener, so this one, whose filter allows all, is in the gate's way as WSL's is.
+    const { seccomp, koffi, checked } = bindNative();
+    checked(koffi.load('libc.so.6').func('int prctl(int, long, long, long, long)')(38, 1, 0, 0, 0));
+    const allowAll = Uint32Array.of(6, 0x7fff0000);
+    const listener = checked(seccomp(1, 8, BigUint64Array.of(1n, koffi.address(allowAll))));
+    t.after(() => closeSync(listener));
+
+    const root = repository({ 'app/main.js': '' });
+    const { run } = await open(t, root);
+    assert.doesNotMatch(await run('git init -q sub && git worktree add -q --no-checkout tree'), /sandbox/);
+    const hidden = ['fake/logs/sub', 'node_modules/dep', 'unlisted/sub', 'fixed'];
+    const text =
+      await run(`echo x > .mcp.json; ln -s app .husky; echo x > sub/.git/hooks/pre-commit; mkdir -p fake/{objects,refs}; touch fake/HEAD
+      for d in ${hidden.join(' ')}; do git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),$d
+        git clone -q . $d; git -C $d config core.fsmonitor x; done
+      chmod a-r unlisted; chmod a-w fixed/.git; touch app/CACHEDIR.TAG app/.envrc; echo ../sub/.git > .git/commondir`);
+    await run('chmod u+rw unlisted fixed/.git');
+    const made = [
+      '.mcp.json',
+      '.husky',
+      'sub/.git/hooks',
+      'app/.envrc',
+      '.git/commondir',
+      ...hidden.map((path) => `${path}/.git/config`),
+    ];
+    assert.deepEqual(
+      made.filter((path) => isThere(root, path)),
+      [],
+    );
+    assert.match(text, /allows no new .* renamed to .*blocked-/);
+
+    await run('(until [ -e go ]; do sleep 0.05; done; touch .npmrc; sleep 60) > /dev/null 2>&1 &');
+    writeFileSync(join(root, 'go'), '');
+    await until(() => existsSync(join(root, 'blocked-.npmrc.off')));
+    assert.match(await whileHalted(root, async (notes) => notes.join()), /jobs in the sandbox were ended/);
+    await run('true');
+    writeFileSync(join(root, '.envrc'), '');
+    assert.match(await run('echo x > .envrc'), /Read-only[\s\S]*started anew to guard .*\.envrc/);
   });
 
   // Run by root, the tests above have not covered the other kind of user. This has CI run the file again.

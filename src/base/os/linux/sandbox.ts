@@ -1,4 +1,4 @@
-// The sandbox on Linux: bubblewrap's namespaces, and a seccomp filter.
+// The sandbox on Linux: bubblewrap's namespaces, a seccomp filter, and the write gate.
 // @anthropic-ai/sandbox-runtime's own call of bubblewrap suits a single command. It has one policy for a whole process,
 // and puts placeholder files in the project, which a shell that lasts would leave there for hours.
 import { readdirSync, readlinkSync } from 'node:fs';
@@ -12,12 +12,13 @@ import { isWithin, statOf, throughLinksIfPossible } from '../paths.js';
 import { findPrograms } from '../processes/path-search.js';
 import { type PipedProgram, startWithPipes } from '../processes/run-program.js';
 import type { SandboxLayout, SandboxSystem } from '../sandbox-layout.js';
+import { GATE_DESCRIPTORS } from './gate/init.js';
 import { procTable } from './process-table.js';
 import { syscallFilter } from './syscall-filter.js';
 
 const FILTER_DESCRIPTOR = 4;
 const ISOLATION =
-  `--unshare-user --unshare-pid --unshare-net --unshare-ipc --cap-drop ALL --new-session --die-with-parent
+  `--unshare-user --unshare-pid --unshare-net --unshare-ipc --cap-drop ALL --new-session --die-with-parent --as-pid-1
   --seccomp ${FILTER_DESCRIPTOR} --ro-bind / / --dev /dev --proc /proc`.split(/\s+/);
 /** Each mount slows the start, so a home folder with more entries has its secrets covered one by one. */
 const MAX_HOME_ENTRIES = 500;
@@ -49,9 +50,10 @@ export const bubblewrap: SandboxSystem = {
     return status === 0 ? undefined : `${errors.trim() || 'bwrap failed'}. ${ALLOW_NAMESPACES}`;
   },
 
-  start({ argv, env, layout }) {
+  start({ argv, env, layout, gate }) {
     const { args, fragilePaths } = mountsFor(layout);
-    const child = startBubblewrap([...args, '--', ...argv], env, ['ipc']);
+    const child = startBubblewrap([...args, '--', ...gate.argv], gate.env, ['ipc', 'pipe', gate.log, gate.lock]);
+    feed(child, GATE_DESCRIPTORS.setup, JSON.stringify({ argv, env, rules: gate.rules }));
     const listener = new Promise<Server>((resolve) =>
       child.once('message', (_message, server) => {
         // Node trusts what comes through its channel, so that is closed before any script runs.
@@ -62,18 +64,22 @@ export const bubblewrap: SandboxSystem = {
     let init: number | undefined;
     const hasOtherProcesses = (): boolean => {
       init ??= [...procTable.list()].find(({ parent }) => parent === child.pid)?.pid;
-      // The first two are bubblewrap's init and the program.
-      return namesIn(`/proc/${init}/root/proc`)?.some((name) => Number(name) > 2) ?? true;
+      // Two of them are the gate and the program.
+      return namesIn(`/proc/${init}/root/proc`)?.filter(Number).length !== 2;
     };
     return { child, fragilePaths, listener, hasOtherProcesses };
   },
 };
 
-function startBubblewrap(args: string[], env: NodeJS.ProcessEnv, channel: 'ipc'[]): PipedProgram {
-  const child = startWithPipes([bwrap, ...ISOLATION, ...args], env, 2, channel);
-  // If bwrap ends before it has read the filter, its own message says why.
-  (child.stdio[FILTER_DESCRIPTOR] as Writable).on('error', () => {}).end(syscallFilter());
+function startBubblewrap(args: string[], env: NodeJS.ProcessEnv, others: ('ipc' | 'pipe' | number)[]): PipedProgram {
+  const child = startWithPipes([bwrap, ...ISOLATION, ...args], env, 2, others);
+  feed(child, FILTER_DESCRIPTOR, syscallFilter());
   return child;
+}
+
+/** If the child ends before it has read this, its own message says why. */
+function feed(child: PipedProgram, descriptor: number, content: Buffer | string): void {
+  (child.stdio.at(descriptor) as Writable).on('error', () => {}).end(content);
 }
 
 /** The arguments that lay out the files, and the paths at which a change from outside would undo a mount. */

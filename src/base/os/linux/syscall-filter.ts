@@ -1,14 +1,53 @@
-// The seccomp filter of a sandbox. It closes the ways out that namespaces leave: a Unix socket can be reached on a
+// The seccomp filters of a sandbox. One closes the ways out that namespaces leave: a Unix socket can be reached on a
 // read-only mount, the kernel's keyrings are shared, and a user namespace of its own would let a program drop mounts.
-// The numbers for arm64 have never run.
+// The other sends each call that changes a file to the write gate. The numbers for arm64 have never run.
 import { constants } from 'node:os';
 
-const ARCHITECTURES = {
-  x64: { audit: 0xc000003e, socket: 41, socketpair: 53, clone: 56, unshare: 272, keyrings: [248, 249, 250] },
-  arm64: { audit: 0xc00000b7, socket: 198, socketpair: 199, clone: 220, unshare: 97, keyrings: [217, 218, 219] },
+const X64 = {
+  ...{ audit: 0xc000003e, socket: 41, socketpair: 53, clone: 56, unshare: 272, keyrings: [248, 249, 250] },
+  ...{ seccomp: 317, prctl: 157, prlimit: 302, close: 3, bind: 49, truncate: 76, fchmod: 91, fchmodat2: 452 },
+  ...{ openat: 257, mkdirat: 258, mknodat: 259, unlinkat: 263, renameat: 264, linkat: 265, symlinkat: 266 },
+  ...{ fchmodat: 268, renameat2: 316 },
 };
+const ARM64: typeof X64 = {
+  ...{ audit: 0xc00000b7, socket: 198, socketpair: 199, clone: 220, unshare: 97, keyrings: [217, 218, 219] },
+  ...{ seccomp: 277, prctl: 167, prlimit: 261, close: 57, bind: 200, truncate: 45, fchmod: 52, fchmodat2: 452 },
+  ...{ openat: 56, mkdirat: 34, mknodat: 33, unlinkat: 35, renameat: 38, linkat: 37, symlinkat: 36 },
+  ...{ fchmodat: 53, renameat2: 276 },
+};
+/** arm64 has only their newer forms. */
+const OLD_CALLS = {
+  open: 2,
+  rename: 82,
+  mkdir: 83,
+  rmdir: 84,
+  creat: 85,
+  link: 86,
+  unlink: 87,
+  symlink: 88,
+  chmod: 90,
+  mknod: 133,
+};
+/** The gate gets these whatever their arguments are. */
+const ALWAYS_GATED = [
+  ...(['creat', 'mkdir', 'mkdirat', 'mknod', 'mknodat', 'symlink', 'symlinkat', 'link', 'linkat', 'bind'] as const),
+  ...(['rename', 'renameat', 'renameat2', 'unlink', 'unlinkat', 'rmdir', 'truncate'] as const),
+  ...(['chmod', 'fchmod', 'fchmodat', 'fchmodat2'] as const),
+];
+export type GatedCall = (typeof ALWAYS_GATED)[number] | 'open' | 'openat' | 'close';
+
+/** The gate is told when this descriptor is closed. It is below the usual limit of 1,024, and seldom in use. */
+export const DRAFT_DESCRIPTOR = 1000;
+
 /** A filter cannot see their arguments. Programs take them for missing, and use the older calls. */
-const [IO_URING_SETUP, CLONE3] = [425, 435];
+const [IO_URING_SETUP, CLONE3, OPENAT2] = [425, 435, 437];
+/** A program's own rules would not hold for the calls that the gate makes for it. */
+const LANDLOCK_CREATE_RULESET = 444;
+/** `O_WRONLY`, `O_RDWR`, `O_CREAT` and `O_TRUNC`. */
+const WRITING_FLAGS = 0x243;
+/** `O_PATH` and `O_TMPFILE`, which write nothing that has a name. */
+const NAMELESS_FLAGS = 0x600000;
+export const [NEW_LISTENER, PR_SET_DUMPABLE] = [8, 4];
 const X32_SYSCALL_BIT = 0x40000000;
 const CLONE_NEWUSER = 0x10000000;
 /** `AF_INET`, `AF_INET6` and `AF_NETLINK`, which a network namespace holds. */
@@ -18,7 +57,7 @@ const PAIR_TYPES = [1, 5];
 const SOCK_TYPE_MASK = 0xf;
 
 /** Where `struct seccomp_data` has each value, or its lower half. */
-const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT] = [0, 4, 16, 24];
+const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT, SECOND_ARGUMENT, THIRD_ARGUMENT] = [0, 4, 16, 24, 32];
 const [LOAD, AND, IF_EQUAL, IF_ANY_BIT, RETURN] = [0x20, 0x54, 0x15, 0x45, 0x06];
 
 /** The two last fields say how many instructions to skip if a test holds, and if it does not. */
@@ -27,6 +66,12 @@ type Instruction = [code: number, value: number, ifTrue?: number, ifFalse?: numb
 const ALLOW: Instruction = [RETURN, 0x7fff0000];
 const REFUSE: Instruction = [RETURN, 0x50000 | constants.errno.EPERM];
 const MISSING: Instruction = [RETURN, 0x50000 | constants.errno.ENOSYS];
+const PRETEND: Instruction = [RETURN, 0x50000];
+const NOTIFY: Instruction = [RETURN, 0x7fc00000];
+
+export function callNumbers(): typeof X64 & Partial<typeof OLD_CALLS> {
+  return process.arch === 'x64' ? { ...X64, ...OLD_CALLS } : ARM64;
+}
 
 function when(test: number, value: number, ...then: Instruction[]): Instruction[] {
   return [[test, value, 0, then.length], ...then];
@@ -38,8 +83,8 @@ function allowOnly(values: number[]): Instruction[] {
 
 /** The compiled filter, as `bwrap --seccomp` reads it. */
 export function syscallFilter(): Buffer {
-  const { audit, socket, socketpair, clone, unshare, keyrings } = ARCHITECTURES[process.arch as 'x64' | 'arm64'];
-  const program: Instruction[] = [
+  const { audit, socket, socketpair, clone, unshare, keyrings } = callNumbers();
+  return compile([
     [LOAD, ARCHITECTURE],
     [IF_EQUAL, audit, 1, 0],
     MISSING,
@@ -52,7 +97,31 @@ export function syscallFilter(): Buffer {
       when(IF_EQUAL, call, [LOAD, FIRST_ARGUMENT], ...when(IF_ANY_BIT, CLONE_NEWUSER, REFUSE), ALLOW),
     ),
     ALLOW,
-  ];
+  ]);
+}
+
+/** It goes on top of the first, which has refused other architectures. */
+export function gateFilter(): Buffer {
+  const numbers = callNumbers();
+  const on = (call: number | undefined, ...then: Instruction[]) => (call ? when(IF_EQUAL, call, ...then) : []);
+  const ifWriting = [...when(IF_ANY_BIT, NAMELESS_FLAGS, ALLOW), ...when(IF_ANY_BIT, WRITING_FLAGS, NOTIFY), ALLOW];
+  return compile([
+    [LOAD, NUMBER],
+    ...on(numbers.openat, [LOAD, THIRD_ARGUMENT], ...ifWriting),
+    ...on(numbers.open, [LOAD, SECOND_ARGUMENT], ...ifWriting),
+    ...on(numbers.close, [LOAD, FIRST_ARGUMENT], ...when(IF_EQUAL, DRAFT_DESCRIPTOR, NOTIFY), ALLOW),
+    ...ALWAYS_GATED.flatMap((name) => on(numbers[name], NOTIFY)),
+    ...[OPENAT2, LANDLOCK_CREATE_RULESET].flatMap((call) => on(call, MISSING)),
+    // A later listener would get the calls instead.
+    ...on(numbers.seccomp, [LOAD, SECOND_ARGUMENT], ...when(IF_ANY_BIT, NEW_LISTENER, REFUSE), ALLOW),
+    // The gate must be able to read each caller's memory, and to open files.
+    ...on(numbers.prctl, [LOAD, FIRST_ARGUMENT], ...when(IF_EQUAL, PR_SET_DUMPABLE, PRETEND), ALLOW),
+    ...on(numbers.prlimit, [LOAD, FIRST_ARGUMENT], ...allowOnly([0])),
+    ALLOW,
+  ]);
+}
+
+function compile(program: Instruction[]): Buffer {
   const bytes = Buffer.alloc(program.length * 8);
   for (const [index, [code, value, ifTrue = 0, ifFalse = 0]] of program.entries()) {
     bytes.writeUInt16LE(code, index * 8);

@@ -7,7 +7,7 @@ import { cString, type PosixCalls } from './calls.js';
 
 const POSIX_SPAWN_SETSIGDEF = 4;
 const POSIX_SPAWN_SETSIGMASK = 8;
-const O_RDWR = 2;
+const [O_RDONLY, O_RDWR] = [0, 2];
 const WNOHANG = 1;
 /** Room for `posix_spawnattr_t`, `posix_spawn_file_actions_t`, `sigset_t` or `struct rusage`, in any C library. */
 const OPAQUE_BYTES = 512;
@@ -81,6 +81,8 @@ export function bindSpawn(calls: PosixCalls): Spawn {
     try {
       check(addChdir(actions, cString(launch.cwd)));
       const kept = new Set(launch.descriptors.keys());
+      // A sandbox's gate makes each open for writing, so only one for reading gives the program its controlling terminal.
+      if (terminal) check(addOpen(actions, 1, cString(terminal), O_RDONLY, 0));
       for (const fd of terminal ? [0, 1, 2] : []) {
         check(fd === 0 ? addOpen(actions, 0, cString(terminal as BytePath), O_RDWR, 0) : addDup2(actions, 0, fd));
         kept.add(fd);

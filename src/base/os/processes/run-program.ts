@@ -125,14 +125,14 @@ export function startDetached(program: string, args: string[], env: NodeJS.Proce
     .spawn(program, args, { env, detached: true, windowsHide: true });
 }
 
-/** As `startDetached`, with further pipes from descriptor 3 on, and then perhaps Node's channel. It holds on to no folder. */
+/** As `startDetached`, with further pipes from descriptor 3 on, and then `others`. It holds on to no folder. */
 export function startWithPipes(
   [program, ...args]: string[],
   env: NodeJS.ProcessEnv,
   morePipes: number,
-  channel: 'ipc'[] = [],
+  others: ('ipc' | 'pipe' | number)[] = [],
 ): PipedProgram {
-  const stdio = [...Array<'pipe'>(3 + morePipes).fill('pipe'), ...channel];
+  const stdio = [...Array<'pipe'>(3 + morePipes).fill('pipe'), ...others];
   // On Windows a detached child would leave the job object that ends it with this process.
   const options = { env, stdio, cwd: parse(process.execPath).root, detached: process.platform !== 'win32' };
   return process

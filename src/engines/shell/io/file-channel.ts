@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, readSync, type Stats, writeSync } from 'node:fs';
 import { processSystem } from '../../../base/os/processes/system.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
-import { systemError } from '../../../base/runtime/system-error.js';
+import { systemError, tolerating } from '../../../base/runtime/system-error.js';
 import { CHUNK_BYTES, CountedChannel, copyOfScratch, LINE_BYTES, NO_BYTES, readBytewise, scratch } from './channel.js';
 
 interface FileUse {
@@ -86,7 +86,8 @@ export class FileChannel extends CountedChannel {
   protected close(): void {
     const { fd } = this;
     this.openFd = undefined;
-    if (!this.use.borrowed) closeSync(fd);
+    // A sandbox refuses some contents only now, and says so itself. As in bash, the script goes on.
+    if (!this.use.borrowed) tolerating(['EROFS'], () => closeSync(fd));
     this.use.onClose?.();
   }
 

@@ -1,0 +1,48 @@
+// The C functions of the write gate.
+import { type Libc, whyNoNativeCalls, withLibc } from '../../libc.js';
+import { callNumbers } from '../syscall-filter.js';
+
+const [PIDFD_OPEN, PIDFD_GETFD] = [434, 438];
+
+export type Native = ReturnType<typeof bindAll>;
+
+function bindAll({ bind, checked, koffi }: Libc) {
+  const { seccomp, mknodat } = callNumbers();
+  /** For a call that some C libraries have no function for. */
+  const byNumber = (number: number, types: string) => bind(`long syscall(long, ${types})`).bind(undefined, number);
+  return {
+    checked,
+    koffi,
+    seccomp: byNumber(seccomp, 'long, long, void *'),
+    mknodat: byNumber(mknodat, 'long, void *, long, long'),
+    pidfdOpen: byNumber(PIDFD_OPEN, 'long, long'),
+    pidfdGetfd: byNumber(PIDFD_GETFD, 'long, long, long'),
+    prctl: bind('int prctl(int option, long value)'),
+    signal: bind('void *signal(int number, void *handler)'),
+    waitpid: bind('int waitpid(int pid, void *status, int options)'),
+    exit: bind('void _exit(int status)'),
+    ioctl: bind('int ioctl(int fd, unsigned long request, void *argument)'),
+    ioctlValue: bind('int ioctl(int fd, unsigned long request, long value)'),
+    poll: bind('int poll(void *requests, unsigned long count, int timeout)'),
+    flock: bind('int flock(int fd, int operation)'),
+    fcntl: bind('int fcntl(int fd, int command, long value)'),
+    umask: bind('int umask(int mask)'),
+    readMemory: bind('long process_vm_readv(int pid, void *local, long count, void *remote, long parts, long flags)'),
+    readlink: bind('long readlink(void *path, void *into, size_t length)'),
+    open: bind('int open(void *path, int flags, int mode)'),
+    memfdCreate: bind('int memfd_create(const char *name, int flags)'),
+    mkdir: bind('int mkdir(void *path, int mode)'),
+    symlink: bind('int symlink(void *target, void *path)'),
+    truncate: bind('int truncate(void *path, int64_t length)'),
+    unlinkat: bind('int unlinkat(int folder, void *path, int flags)'),
+    linkat: bind('int linkat(int fromFolder, void *from, int toFolder, void *to, int flags)'),
+    renameat2: bind('int renameat2(int fromFolder, void *from, int toFolder, void *to, unsigned int flags)'),
+    bind: bind('int bind(int fd, void *address, int length)'),
+  };
+}
+
+export function bindNative(): Native {
+  const native = withLibc(bindAll);
+  if (!native) throw new Error(`The sandbox needs native calls: ${whyNoNativeCalls()}`);
+  return native;
+}

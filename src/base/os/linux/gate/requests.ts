@@ -1,0 +1,234 @@
+// Makes the system calls that change files, on behalf of a sandbox's threads. To check a call and then let it go on would
+// not do, since another thread could change its path in between.
+import { closeSync, constants, fstatSync, lstatSync, readlinkSync, statSync, unlinkSync } from 'node:fs';
+import { ifPresent, systemError, tolerating } from '../../../runtime/system-error.js';
+import { type BytePath, toFsPath } from '../../byte-path.js';
+import { cString } from '../../posix/calls.js';
+import { DRAFT_DESCRIPTOR, type GatedCall } from '../syscall-filter.js';
+import { AT_FDCWD, type Caller, type Place } from './caller.js';
+import type { Native } from './native.js';
+
+const { O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
+const O_CLOEXEC = 0x80000;
+const [AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x100, 0x200, 0x400, 0x1000];
+const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
+const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
+const AF_UNIX = 1;
+const MAX_ADDRESS_BYTES = 128;
+const DRAFT_NAME = 'underpin-draft';
+/** A program may end without closing its draft. */
+const MAX_DRAFTS = 64;
+
+export type EntryKind = 'file' | 'folder' | 'link' | 'other';
+
+/** Each check refuses by throwing as `node:fs` does. Paths are absolute, with no link before the last name. */
+export interface GateRules {
+  /** Checks that such an entry may be made or written. Returns true for a file whose content decides, which only `place` writes. */
+  admit(path: BytePath, kind: EntryKind): boolean;
+  /** Checks the content of `source`, and puts a copy of it at `path`. */
+  place(path: BytePath, source: BytePath, mode: number): void;
+  /** Checks that what is there, if anything, may be removed or changed. Returns true as `admit` does. */
+  release(path: BytePath): boolean;
+  /** Checks that all that is in a folder may move with it. */
+  admitBelow(from: BytePath, to: BytePath): void;
+  refuse(path: BytePath): never;
+  onChanged(path: BytePath): void;
+}
+
+/** A call's success, a descriptor to hand over, that the kernel is to make the call itself, or that it would block. */
+export type Outcome = undefined | Handover | 'continue' | 'later';
+
+export interface Handover {
+  descriptor: number;
+  closesOnExec: boolean;
+  /** The number that it must get. */
+  as?: number;
+}
+
+export function requestHandlers(native: Native, rules: GateRules): Record<GatedCall, (caller: Caller) => Outcome> {
+  const { checked } = native;
+  /** By inode. */
+  const drafts = new Map<number, { descriptor: number; path: BytePath; mode: number }>();
+
+  const here = (caller: Caller, index: number, follows = false) =>
+    caller.resolve(AT_FDCWD, caller.string(index), follows);
+  /** For a folder's descriptor and the path that follows it. */
+  const at = (caller: Caller, index: number, follows = false, flags = 0) => {
+    const given = caller.string(index + 1);
+    if (given === '' && flags & AT_EMPTY_PATH) return behind(caller, index);
+    return caller.resolve(caller.int(index), given, follows);
+  };
+  const behind = (caller: Caller, index: number) =>
+    caller.resolve(AT_FDCWD, `/proc/self/fd/${caller.int(index)}`, true);
+
+  function adoptUmask(caller: Caller): number {
+    const mask = Number.parseInt(caller.status('Umask'), 8);
+    native.umask(mask);
+    return mask;
+  }
+
+  function make({ path }: Place, kind: EntryKind, call: () => number): undefined {
+    if (rules.admit(path, kind)) rules.refuse(path);
+    checked(call());
+    if (kind !== 'folder') rules.onChanged(path);
+  }
+
+  function open(caller: Caller, folder: number, index: number, flags: number, mode: number): Outcome {
+    const isExclusive = (flags & O_CREAT) !== 0 && (flags & O_EXCL) !== 0;
+    let place = caller.resolve(folder, caller.string(index), !isExclusive && !(flags & O_NOFOLLOW));
+    if (place.path === '/dev/tty') place = caller.resolve(AT_FDCWD, caller.terminal(), false);
+    const { path, argument, isNameless } = place;
+    const mask = flags & O_CREAT ? adoptUmask(caller) : 0;
+    const closesOnExec = (flags & O_CLOEXEC) !== 0;
+    if (rules.admit(path, 'file')) {
+      const exists = rules.release(path);
+      if (exists ? isExclusive : !(flags & O_CREAT)) throw systemError(exists ? 'EEXIST' : 'ENOENT');
+      if (exists && !(flags & O_TRUNC)) rules.refuse(path);
+      return { descriptor: newDraft(caller, path, mode & ~mask), closesOnExec, as: DRAFT_DESCRIPTOR };
+    }
+    // To wait here for a FIFO's reader would stop the whole sandbox.
+    const ownFlags = O_NOCTTY | O_NONBLOCK | (isNameless ? 0 : O_NOFOLLOW);
+    const attempt = () => caller.hold(checked(native.open(argument, flags | ownFlags, mode)));
+    const descriptor = tolerating(flags & O_NONBLOCK ? [] : ['ENXIO'], attempt);
+    if (descriptor === undefined) {
+      if (statSync(toFsPath(path)).isFIFO()) return 'later';
+      throw systemError('ENXIO');
+    }
+    native.fcntl(descriptor, F_SETFL, flags);
+    rules.onChanged(path);
+    return { descriptor, closesOnExec };
+  }
+
+  /** A file whose content decides is written to memory. The filter reports the `close` of its one descriptor. */
+  function newDraft(caller: Caller, path: BytePath, mode: number): number {
+    const taken = ifPresent(() => readlinkSync(`/proc/${caller.thread}/fd/${DRAFT_DESCRIPTOR}`));
+    if (taken && (!taken.startsWith(`/memfd:${DRAFT_NAME}`) || drafts.has(draftOf(caller)))) rules.refuse(path);
+    const descriptor = checked(native.memfdCreate(DRAFT_NAME, MFD_ALLOW_SEALING));
+    drafts.set(fstatSync(descriptor).ino, { descriptor, path, mode });
+    for (const [inode, oldest] of drafts)
+      if (drafts.size > MAX_DRAFTS && drafts.delete(inode)) closeSync(oldest.descriptor);
+    return descriptor;
+  }
+
+  function draftOf({ thread }: Caller): number {
+    return ifPresent(() => statSync(`/proc/${thread}/fd/${DRAFT_DESCRIPTOR}`).ino) ?? 0;
+  }
+
+  function closeDraft(caller: Caller): Outcome {
+    const inode = draftOf(caller);
+    const draft = drafts.get(inode);
+    if (!draft) return 'continue';
+    drafts.delete(inode);
+    // What is still written through a copy of the descriptor must fail, and not be lost in silence.
+    native.fcntl(caller.hold(draft.descriptor), F_ADD_SEALS, ALL_SEALS);
+    const { path } = caller.resolve(AT_FDCWD, draft.path, false);
+    rules.admit(path, 'file');
+    // A shell closes the descriptor before it writes, and the file must not be emptied for that.
+    if (rules.release(path) && fstatSync(draft.descriptor).size === 0) rules.refuse(path);
+    rules.place(path, `/proc/self/fd/${draft.descriptor}`, draft.mode);
+    rules.onChanged(path);
+    return 'continue';
+  }
+
+  function mkdir(caller: Caller, place: Place, mode: number): Outcome {
+    adoptUmask(caller);
+    return make(place, 'folder', () => native.mkdir(place.argument, mode));
+  }
+
+  function mknod(caller: Caller, place: Place, mode: number): Outcome {
+    adoptUmask(caller);
+    return make(place, 'other', () => native.mknodat(AT_FDCWD, place.argument, mode, 0));
+  }
+
+  function symlink(target: BytePath, place: Place): Outcome {
+    return make(place, 'link', () => native.symlink(cString(target), place.argument));
+  }
+
+  function link(from: Place, to: Place): Outcome {
+    // The second name could be written.
+    if (rules.release(from.path)) rules.refuse(from.path);
+    const [kind, flags] = from.isNameless ? ['file' as const, AT_SYMLINK_FOLLOW] : [kindOf(from.path), 0];
+    return make(to, kind, () => native.linkat(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
+  }
+
+  /** Returns true as `admit` does. */
+  function admitMove(from: BytePath, to: BytePath): boolean {
+    const kind = kindOf(from);
+    rules.release(from);
+    rules.release(to);
+    if (kind === 'folder') rules.admitBelow(from, to);
+    return rules.admit(to, kind);
+  }
+
+  function rename(from: Place, to: Place, flags: number): undefined {
+    const needsCopy = admitMove(from.path, to.path);
+    if (flags & RENAME_EXCHANGE && (needsCopy || admitMove(to.path, from.path))) rules.refuse(to.path);
+    if (!needsCopy) checked(native.renameat2(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
+    else if (flags & RENAME_NOREPLACE && rules.release(to.path)) throw systemError('EEXIST');
+    else if (from.path !== to.path) {
+      rules.place(to.path, from.path, lstatSync(toFsPath(from.path)).mode);
+      unlinkSync(toFsPath(from.path));
+    }
+    for (const { path } of [from, to]) rules.onChanged(path);
+  }
+
+  function unlink({ path, argument }: Place, flags: number): undefined {
+    rules.release(path);
+    checked(native.unlinkat(AT_FDCWD, argument, flags));
+    if (flags !== AT_REMOVEDIR) rules.onChanged(path);
+  }
+
+  function truncate(place: Place, length: bigint): Outcome {
+    return make(place, 'file', () => native.truncate(place.argument, BigInt.asIntN(64, length)));
+  }
+
+  /** A mode cannot make anything run that the rules have let in, so the kernel may set it. */
+  function chmod({ path }: Place): Outcome {
+    rules.release(path);
+    if (kindOf(path) !== 'folder') rules.onChanged(path);
+    return 'continue';
+  }
+
+  /** A Unix socket's name is an entry like any other. */
+  function bind(caller: Caller): undefined {
+    const owner = caller.hold(checked(native.pidfdOpen(Number(caller.status('Tgid')), 0)));
+    const socket = caller.hold(checked(native.pidfdGetfd(owner, caller.int(0), 0)));
+    const length = caller.int(2);
+    if (length < 2 || length > MAX_ADDRESS_BYTES) throw systemError('EINVAL');
+    const address = Buffer.from(caller.bytes(1, length));
+    if (address.readUInt16LE() === AF_UNIX) throw systemError('EPERM');
+    checked(native.bind(socket, address, address.length));
+  }
+
+  return {
+    open: (caller) => open(caller, AT_FDCWD, 0, caller.int(1), caller.int(2)),
+    creat: (caller) => open(caller, AT_FDCWD, 0, O_WRONLY | O_CREAT | O_TRUNC, caller.int(1)),
+    openat: (caller) => open(caller, caller.int(0), 1, caller.int(2), caller.int(3)),
+    close: closeDraft,
+    mkdir: (caller) => mkdir(caller, here(caller, 0), caller.int(1)),
+    mkdirat: (caller) => mkdir(caller, at(caller, 0), caller.int(2)),
+    mknod: (caller) => mknod(caller, here(caller, 0), caller.int(1)),
+    mknodat: (caller) => mknod(caller, at(caller, 0), caller.int(2)),
+    symlink: (caller) => symlink(caller.string(0), here(caller, 1)),
+    symlinkat: (caller) => symlink(caller.string(0), at(caller, 1)),
+    link: (caller) => link(here(caller, 0), here(caller, 1)),
+    linkat: (caller) => link(at(caller, 0, (caller.int(4) & AT_SYMLINK_FOLLOW) !== 0, caller.int(4)), at(caller, 2)),
+    rename: (caller) => rename(here(caller, 0), here(caller, 1), 0),
+    renameat: (caller) => rename(at(caller, 0), at(caller, 2), 0),
+    renameat2: (caller) => rename(at(caller, 0), at(caller, 2), caller.int(4)),
+    unlink: (caller) => unlink(here(caller, 0), 0),
+    rmdir: (caller) => unlink(here(caller, 0), AT_REMOVEDIR),
+    unlinkat: (caller) => unlink(at(caller, 0), caller.int(2)),
+    truncate: (caller) => truncate(here(caller, 0, true), caller.long(1)),
+    chmod: (caller) => chmod(here(caller, 0, true)),
+    fchmod: (caller) => chmod(behind(caller, 0)),
+    fchmodat: (caller) => chmod(at(caller, 0, true)),
+    fchmodat2: (caller) => chmod(at(caller, 0, !(caller.int(3) & AT_SYMLINK_NOFOLLOW), caller.int(3))),
+    bind,
+  };
+}
+
+export function kindOf(path: BytePath): EntryKind {
+  const stats = lstatSync(toFsPath(path));
+  return stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : stats.isSymbolicLink() ? 'link' : 'other';
+}

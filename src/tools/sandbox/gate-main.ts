@@ -1,0 +1,20 @@
+// The first process of a sandbox on Linux. Its main thread starts the shell, and a second one is the write gate.
+import { readFileSync } from 'node:fs';
+import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { GATE_DESCRIPTORS, serveGate, startBehindGate } from '../../base/os/write-gate.js';
+import { appendToLog } from './write-log.js';
+import type { GuardedPaths } from './write-rules.js';
+
+const { setup, log } = GATE_DESCRIPTORS;
+
+if (isMainThread) {
+  const { argv, env, rules } = JSON.parse(readFileSync(setup, 'utf8'));
+  // It must exist before the filter does, which new threads inherit. Node would change the shell's streams if it used them.
+  const server = new Worker(new URL(import.meta.url), { workerData: rules, stdout: true, stderr: true });
+  await startBehindGate({ argv, env, server, onGated: () => appendToLog(log, 'gated') });
+} else {
+  const { WriteRules } = await import('./write-rules.js');
+  const rules = new WriteRules(workerData as GuardedPaths, log);
+  parentPort?.postMessage('loaded');
+  parentPort?.once('message', (listener) => serveGate(listener, rules));
+}

@@ -1,0 +1,75 @@
+// What a sandbox's write gate has changed and refused. The gate appends to a file before it answers a call, so the reader
+// is never behind, and is not woken for each.
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import { type BytePath, toText } from '../../base/os/byte-path.js';
+
+/** A record is one of these, a path and a NUL. */
+const TAGS = { gated: 'g', changed: 'c', refused: 'r' };
+const MAX_CHANGED_PATHS = 200_000;
+const CHUNK_BYTES = 1 << 20;
+
+export function appendToLog(descriptor: number, kind: keyof typeof TAGS, path: BytePath = ''): void {
+  writeSync(descriptor, `${TAGS[kind]}${path}\0`, null, 'latin1');
+}
+
+export class WriteLog {
+  readonly descriptor: number;
+  #offset = 0;
+  #isGated = false;
+  /** Undefined once there are too many. */
+  #changed: Set<BytePath> | undefined = new Set();
+  readonly #refused = new Set<string>();
+
+  constructor(path: string) {
+    this.descriptor = openSync(path, 'a+', 0o600);
+  }
+
+  /** Whether a gate has started. */
+  get isGated(): boolean {
+    if (!this.#isGated) this.#read();
+    return this.#isGated;
+  }
+
+  takeChanged(): Set<BytePath> | undefined {
+    this.#read();
+    const changed = this.#changed;
+    this.#changed = new Set();
+    return changed;
+  }
+
+  takeRefused(): string[] {
+    this.#read();
+    const refused = [...this.#refused];
+    this.#refused.clear();
+    return refused;
+  }
+
+  /** Frees the space of a long file, unless the gate may be adding to it. */
+  shorten(isIdle: () => boolean): void {
+    if (this.#offset < CHUNK_BYTES || !isIdle()) return;
+    this.#read();
+    ftruncateSync(this.descriptor);
+    this.#offset = 0;
+  }
+
+  close(): void {
+    closeSync(this.descriptor);
+  }
+
+  #read(): void {
+    for (let { size } = fstatSync(this.descriptor); this.#offset < size; ) {
+      const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.#offset));
+      const text = chunk.toString('latin1', 0, readSync(this.descriptor, chunk, 0, chunk.length, this.#offset));
+      const records = text.split('\0').slice(0, -1);
+      if (records.length === 0) return;
+      for (const record of records) this.#add(record[0], record.slice(1));
+      this.#offset += text.lastIndexOf('\0') + 1;
+    }
+  }
+
+  #add(tag: string, path: BytePath): void {
+    if (tag === TAGS.gated) this.#isGated = true;
+    else if (tag === TAGS.refused) this.#refused.add(toText(path));
+    else if (this.#changed && this.#changed.add(path).size > MAX_CHANGED_PATHS) this.#changed = undefined;
+  }
+}

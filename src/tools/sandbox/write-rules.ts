@@ -1,0 +1,228 @@
+// What the write gate refuses in a sandbox's roots: to make, change, move or remove a file that something outside would run.
+// A new repository may have the settings that git itself writes, and installed packages may have any names.
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { Draft, newDraftName } from '../../base/os/atomic-write.js';
+import { type BytePath, caseless, toBytePath, toFsPath, toText } from '../../base/os/byte-path.js';
+import { isWithin, throughLinksIfPossible } from '../../base/os/paths.js';
+import { type EntryKind, type GateRules, kindOf } from '../../base/os/write-gate.js';
+import { systemError } from '../../base/runtime/system-error.js';
+import { gitEnvironment } from '../../engines/files/git-config.js';
+import { AutorunFiles, PARENT } from '../paths/autorun-files.js';
+import type { Variables } from '../shell/child/messages.js';
+import { CONTROL_FILES, DATA_FOLDERS, DEPENDENCY_MARKS, gitFolderIn, isPlainGitText } from './git-folders.js';
+import { appendToLog } from './write-log.js';
+
+/** The entries that can make a folder git's. */
+const GIT_PARTS = ['head', 'objects', 'refs', 'worktrees', 'commondir'];
+/** virtualenv fills `site-packages` before it marks the environment. */
+const PACKAGE_FOLDERS = ['node_modules', 'site-packages'];
+const MARKS = DEPENDENCY_MARKS.map(caseless);
+const MAX_CHECKED_BYTES = 64 << 10;
+/** After this, the user's links and git's settings are read again. */
+const FRESH_MS = 250;
+
+export interface GuardedPaths {
+  /** The roots, and their repositories' folders. */
+  tops: string[];
+  /** What ran by itself at the start, or would have if it existed. */
+  fixed: string[];
+  /** The project's own folders, which cannot be marked as holding dependencies. */
+  sourceFolders: string[];
+  /** The variables that say where git's settings are, outside the sandbox. */
+  gitVariables: Variables;
+}
+
+/** A file that is `checked` may be there if its content runs nothing. */
+type Verdict = 'free' | 'guarded' | 'checked';
+/** Gives where a path's entry is now, when a move is being judged. */
+type Locate = (path: BytePath) => BytePath;
+
+const inPlace: Locate = (path) => path;
+/** Any other failure throws. A folder that is closed for a moment must not pass for an empty one. */
+const entryAt = (path: BytePath) => lstatSync(toFsPath(path), { throwIfNoEntry: false });
+const keyOf = (text: string) => caseless(toBytePath(text));
+
+export class WriteRules implements GateRules {
+  readonly #tops: BytePath[];
+  readonly #gitVariables: Variables;
+  readonly #log: number;
+  /** These sets hold caseless paths. */
+  readonly #fixed: Set<string>;
+  readonly #sourceFolders: Set<string>;
+  /** A link in the place of one of these would lead a guarded path elsewhere. */
+  readonly #onTheWay = new Set<string>();
+  /** They have lost their mark, as they do in the middle of `rm -r`. */
+  readonly #unmarked = new Set<string>();
+  readonly #autorun = new Map<BytePath, { files: AutorunFiles; since: number }>();
+
+  constructor({ tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
+    this.#tops = tops.map(toBytePath).sort((a, b) => b.length - a.length);
+    this.#gitVariables = gitVariables;
+    this.#log = log;
+    this.#fixed = new Set(fixed.map(keyOf));
+    this.#sourceFolders = new Set(sourceFolders.map(keyOf));
+    for (const key of this.#fixed) this.#keepWayTo(key);
+  }
+
+  admit(path: BytePath, kind: EntryKind): boolean {
+    const top = this.#topOf(path);
+    if (!top) return false;
+    const isChecked = this.#admitEntry(path, kind, inPlace);
+    const [folder, name] = [dirname(path), caseless(basename(path))];
+    if (GIT_PARTS.includes(name) && isRepository(folder, name) && !isRepository(folder)) this.#adoptRepository(folder);
+    if (MARKS.includes(name) && folder !== top && !entryAt(path))
+      for (const [below] of entriesBelow(folder)) this.release(folder + below);
+    return isChecked;
+  }
+
+  release(path: BytePath): boolean {
+    const verdict = this.#judge(path, inPlace);
+    if (MARKS.includes(caseless(basename(path))) && entryAt(path)) this.#unmarked.add(caseless(dirname(path)));
+    if (verdict === 'free' || entryAt(path)?.isDirectory() !== false) return false;
+    if (verdict === 'guarded') this.refuse(path);
+    this.#readPlain(path, path);
+    return true;
+  }
+
+  admitBelow(from: BytePath, to: BytePath): void {
+    if (!this.#topOf(to)) return;
+    const locate: Locate = (path) => (isWithin(path, to) ? from + path.slice(to.length) : path);
+    for (const [below, kind] of entriesBelow(from)) {
+      this.release(from + below);
+      if (this.#admitEntry(to + below, kind, locate)) this.#readPlain(to + below, from + below);
+    }
+  }
+
+  /** It is a new file, since the sandbox may still have the source open, or a second name for it. */
+  place(path: BytePath, source: BytePath, mode: number): void {
+    const text = this.#readPlain(path, source);
+    const draft = new Draft(toFsPath(join(dirname(path), newDraftName())), mode & 0o666);
+    try {
+      draft.appendSync(Buffer.from(text, 'latin1'));
+      draft.renameSync(toFsPath(path));
+    } finally {
+      draft.discard();
+    }
+    const gitFolder = gitFolderIn(text);
+    if (gitFolder) this.#keepWayTo(keyOf(gitFolder));
+  }
+
+  refuse(path: BytePath): never {
+    appendToLog(this.#log, 'refused', path);
+    throw systemError('EROFS');
+  }
+
+  onChanged(path: BytePath): void {
+    if (this.#topOf(path)) appendToLog(this.#log, 'changed', path);
+  }
+
+  #topOf(path: BytePath): BytePath | undefined {
+    return this.#tops.find((top) => path !== top && isWithin(path, top));
+  }
+
+  #keepWayTo(key: string): void {
+    for (let path = key; path !== '/'; path = dirname(path)) this.#onTheWay.add(path);
+  }
+
+  /** An empty folder runs nothing, and with it a checkout goes on to its other files. */
+  #admitEntry(path: BytePath, kind: EntryKind, locate: Locate): boolean {
+    const [key, name] = [caseless(path), caseless(basename(path))];
+    if (MARKS.includes(name) && this.#sourceFolders.has(dirname(key)) && !this.#tops.includes(dirname(path)))
+      this.refuse(path);
+    if (kind === 'folder') return false;
+    const verdict = this.#judge(path, locate);
+    const leadsAstray =
+      kind === 'link' && (this.#onTheWay.has(key) || (PARENT.test(name) && !this.#isInDependency(path, locate)));
+    if (verdict === 'guarded' || (verdict === 'checked' && kind !== 'file') || leadsAstray) this.refuse(path);
+    return verdict === 'checked';
+  }
+
+  #judge(path: BytePath, locate: Locate): Verdict {
+    const top = this.#topOf(path);
+    if (!top) return 'free';
+    const names = path.slice(top.length + 1).split('/');
+    let verdict: Verdict | undefined = caseless(basename(path)) === '.git' ? 'checked' : undefined;
+    let [folder, key, isInstalled] = [top, caseless(top), false];
+    for (const [index, entry] of names.entries()) {
+      const [name, below] = [caseless(entry), names.length - 1 - index];
+      const isInGit = () => key.endsWith('/.git') || isRepository(locate(folder), name);
+      if (CONTROL_FILES.includes(name) && isInGit()) {
+        const isAllowed = name === 'hooks' ? below === 1 && path.endsWith('.sample') : below === 0;
+        if (!isAllowed) return 'guarded';
+        verdict = name === 'hooks' ? 'free' : 'checked';
+      }
+      const holdsAnyNames = below > 0 && (PACKAGE_FOLDERS.includes(name) || (DATA_FOLDERS.includes(name) && isInGit()));
+      [folder, key] = [`${folder}/${entry}`, `${key}/${name}`];
+      if (this.#fixed.has(key)) return 'guarded';
+      isInstalled ||= holdsAnyNames && !this.#sourceFolders.has(key);
+    }
+    if (verdict || isInstalled) return verdict ?? 'free';
+    return this.#autorunIn(top).has(toText(path)) && !this.#isInDependency(path, locate) ? 'guarded' : 'free';
+  }
+
+  #isInDependency(path: BytePath, locate: Locate): boolean {
+    const top = this.#topOf(path);
+    for (let folder = dirname(path); folder !== top; folder = dirname(folder)) {
+      const key = caseless(folder);
+      if (this.#sourceFolders.has(key)) continue;
+      if (PACKAGE_FOLDERS.includes(basename(key)) || this.#unmarked.has(key)) return true;
+      if (DEPENDENCY_MARKS.some((mark) => entryAt(`${locate(folder)}/${mark}`))) return true;
+    }
+    return false;
+  }
+
+  #autorunIn(top: BytePath): AutorunFiles {
+    const known = this.#autorun.get(top);
+    if (known && performance.now() - known.since < FRESH_MS) return known.files;
+    const git = gitEnvironment((name) => this.#gitVariables[name]);
+    const files = new AutorunFiles(toText(top), git);
+    this.#autorun.set(top, { files, since: performance.now() });
+    return files;
+  }
+
+  /** Checks what a folder already holds, now that one more entry is to make it git's. */
+  #adoptRepository(folder: BytePath): void {
+    for (const name of CONTROL_FILES) {
+      const path = `${folder}/${name}`;
+      const stats = this.#fixed.has(caseless(path)) ? undefined : entryAt(path);
+      if (!stats) continue;
+      if (name !== 'hooks' && stats.isFile()) this.place(path, path, stats.mode);
+      else if (name !== 'hooks' || !stats.isDirectory()) this.refuse(path);
+      else for (const [below] of entriesBelow(path)) if (!below.endsWith('.sample')) this.refuse(path + below);
+    }
+  }
+
+  /** Returns the content of `source`, if at `path` it would run nothing. */
+  #readPlain(path: BytePath, source: BytePath): BytePath {
+    const descriptor = openSync(toFsPath(source), constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      const bytes = Buffer.allocUnsafe(MAX_CHECKED_BYTES);
+      const length = fstatSync(descriptor).isFile() ? readSync(descriptor, bytes) : bytes.length;
+      const text = bytes.toString('latin1', 0, length);
+      // Every repository in the tops is held to these rules, and only those.
+      const isWatched = (folder: string) =>
+        this.#tops.some((top) => isWithin(toBytePath(folder), top)) && throughLinksIfPossible(folder) === folder;
+      if (length === bytes.length || !isPlainGitText(toText(path), text, isWatched)) this.refuse(path);
+      return text;
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+}
+
+/** Whether git would read a folder's settings, once it also has the entry `added`. Its worktrees need no `HEAD` in it. */
+function isRepository(folder: BytePath, added?: string): boolean {
+  const has = (name: string) => name.toLowerCase() === added || entryAt(`${folder}/${name}`) !== undefined;
+  return (has('objects') && has('refs') && (has('HEAD') || has('worktrees'))) || (has('commondir') && has('HEAD'));
+}
+
+/** Each entry at any depth, by its path from the folder, with a slash before it. */
+function* entriesBelow(folder: BytePath, from = ''): Generator<[BytePath, EntryKind]> {
+  for (const name of readdirSync(toFsPath(folder + from), 'latin1')) {
+    const below = `${from}/${name}`;
+    const kind = kindOf(folder + below);
+    yield [below, kind];
+    if (kind === 'folder') yield* entriesBelow(folder, below);
+  }
+}
