@@ -10,6 +10,7 @@ import { rareLiteral } from '../patterns.js';
 import { milliseconds, table } from '../report/markdown.js';
 import type { Section } from '../section.js';
 import { runSetupCommand } from '../setup/cache.js';
+import { turnsOf } from './undo.js';
 
 const MERGED_FILES = 10;
 const [OURS, THEIRS] = ['// from the user\n', '// from the session\n'];
@@ -25,19 +26,24 @@ export const isolatedSession: Section = ({ rounds, corpus, ripgrep }) =>
       .slice(0, MERGED_FILES)
       .map((path) => ({ path, text: readFileSync(join(root, path), 'utf8') }));
 
-    const { startMs, listMs, applyMs, deleteMs } = await withHost(folder, async (_begin, peer) => {
-      const start = await timed(() => peer.request('session.create', { root, isolated: true }));
+    const { startMs, commandMs, listMs, applyMs, deleteMs } = await withHost(folder, async (_begin, peer) => {
+      const start = await timed(() => peer.request('session.create', { root, isolated: true, permissionMode: 'auto' }));
       const session = start.value;
       const remove = () => peer.request('session.delete', { ...session, force: true });
       try {
         const view = (await peer.request('session.get', session)).session.viewRoot as string;
+        // Undo looks at every file before it, while the view's index is still being made.
+        const { ms: commandMs, value } = await turnsOf(peer, session.sessionId, true).turn([
+          ['bash', { command: ':' }],
+        ]);
+        if (value.length > 0) throw new Error(value[0]);
         for (const { path, text } of files) {
           writeFileSync(join(root, path), OURS + text);
           appendFileSync(join(view, path), THEIRS);
         }
         const listMs = (await timed(() => peer.request('session.unapplied', session))).ms;
         const applyMs = (await timed(() => peer.request('session.apply', session))).ms;
-        return { startMs: start.ms, listMs, applyMs, deleteMs: (await timed(remove)).ms };
+        return { startMs: start.ms, commandMs, listMs, applyMs, deleteMs: (await timed(remove)).ms };
       } catch (error) {
         await remove();
         throw error;
@@ -57,6 +63,7 @@ export const isolatedSession: Section = ({ rounds, corpus, ripgrep }) =>
         ['step', 'time', 'in copies by `cp -a`', 'in scans by ripgrep'],
         [
           row('start', startMs),
+          row('the first command, at once', commandMs),
           row('list the unapplied work', listMs),
           row('apply, merging ten files', applyMs),
           row('delete', deleteMs),

@@ -1,6 +1,6 @@
 // What undo adds to a turn on the Linux source: the same turn runs in one host with recording on and off.
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import type { HostMethods } from '../../../dist/sessions/protocol/host-methods.js';
@@ -15,10 +15,12 @@ import { rareLiteral } from '../patterns.js';
 import { megabytes, milliseconds, table } from '../report/markdown.js';
 import type { Section } from '../section.js';
 import { runSetupCommand } from '../setup/cache.js';
+import { prepareCommittedTree } from '../setup/committed-trees.js';
 
 const CHANGED_FILES = 10;
 const MAX_SHARE_OF_SCAN = 0.2;
 const TURNS_PER_ROUND = 4;
+const MAX_HOSTS = 3;
 /** This share of a scan is within the noise of a turn's synced records. */
 const NOISE = 0.005;
 const LONG_MS = 600_000;
@@ -28,7 +30,7 @@ type Call = [name: string, args: object];
 export const undo: Section = ({ rounds, corpus, ripgrep }) =>
   withIndexFolder(async (folder) => {
     const root = join(folder, 'tree');
-    runSetupCommand(folder, 'cp', '-a', corpus.path, root);
+    runSetupCommand(folder, 'cp', '-a', prepareCommittedTree(corpus, '.'), root);
     const rg = loadRipgrep(ripgrep.path);
     const sources = (await rg.listFiles(root)).value.filter((path) => path.endsWith('.c')).sort();
     const files = Array.from(
@@ -71,25 +73,42 @@ export const undo: Section = ({ rounds, corpus, ripgrep }) =>
       };
       const read = await compare(reading);
       const readBytes = sizeOf(stored);
-      const firstMs = (await on.turn([append(files)])).ms;
-      const copyBytes = sizeOf(stored);
+      await on.turn([append(files)]);
       const rows = [];
       for (const [name, callsOf] of Object.entries(writing)) rows.push({ name, ...(await compare(callsOf)) });
       const before = contents();
       await on.turn([append(files)]);
       const undoMs = (await timed(() => peer.request('session.undo', { sessionId: on.sessionId }))).ms;
       if (contents().join() !== before.join()) mismatches.push('An undo did not restore the ten files');
-      return { read, readBytes, firstMs, copyBytes, rows, undoMs };
+      return { read, readBytes, rows, undoMs };
     });
-    const restartMs = await withHost(folder, async (begin, peer) => {
-      await (await begin(root)).settled();
-      const [on, off] = [await openSession(peer, root, true), await openSession(peer, root, false)];
-      // This starts their shells.
-      for (const session of [on, off]) await session.turn(reading());
-      return (await on.turn([append(files)])).ms - (await off.turn([append(files)])).ms;
-    });
+    /** What undo adds to the first command of a new host. With `isFirstEver`, the folder has no copy. */
+    const firstCommand = (isFirstEver: boolean) => {
+      if (isFirstEver) rmSync(stored, { recursive: true });
+      return withHost(folder, async (begin, peer) => {
+        await (await begin(root)).settled();
+        const [on, off] = [await openSession(peer, root, true), await openSession(peer, root, false)];
+        // This starts their shells, and puts the tree in the page cache, as it is for the scan.
+        for (const session of [on, off]) await session.turn(reading());
+        await rg.grep(rareLiteral, root);
+        const before = contents();
+        const { ms } = await on.turn([append(files)]);
+        await peer.request('session.undo', { sessionId: on.sessionId });
+        if (contents().join() !== before.join())
+          mismatches.push('An undo of a first command did not restore its files');
+        return ms - (await off.turn([append(files)])).ms;
+      });
+    };
+    const firstCommands = async () => {
+      const medianOf = async (isFirstEver: boolean) =>
+        median(await repeat(Math.min(rounds, MAX_HOSTS), () => firstCommand(isFirstEver)));
+      return { everMs: await medianOf(true), bytes: sizeOf(stored), restartMs: await medianOf(false) };
+    };
+    const repository = await firstCommands();
+    rmSync(join(root, '.git'), { recursive: true });
+    const plain = await firstCommands();
 
-    const { read, readBytes, firstMs, copyBytes, rows, undoMs } = measured;
+    const { read, readBytes, rows, undoMs } = measured;
     const share = (ms: number): string => (ms / scanMs).toFixed(3);
     const row = (name: string, ms: number, without?: number) => [
       name,
@@ -98,18 +117,21 @@ export const undo: Section = ({ rounds, corpus, ripgrep }) =>
       share(ms),
     ];
     const most = Math.max(...rows.map(({ added }) => added));
+    const restartMs = Math.max(repository.restartMs, plain.restartMs);
     const body = table(
       ['turn', 'without undo', 'added', 'in scans by ripgrep'],
       [
         row('only reads', read.added, read.without),
         ...rows.map(({ name, added, without }) => row(name, added, without)),
-        row("a new host's first command", restartMs),
-        row("the folder's first command ever, which copies it", firstMs),
+        row("a new host's first command, in a repository", repository.restartMs),
+        row('the same in a plain folder', plain.restartMs),
+        row("a repository's first command ever, which hashes its files", repository.everMs),
+        row("a plain folder's, which compresses them", plain.everMs),
       ],
     );
     return {
       title: 'Undo',
-      body: `${body}\n\nA scan takes ${milliseconds(scanMs)}, and an undo of ten files ${milliseconds(undoMs)}. The copy takes ${megabytes(copyBytes)} on disk.`,
+      body: `${body}\n\nA scan takes ${milliseconds(scanMs)}, and an undo of ten files ${milliseconds(undoMs)}. The copy takes ${megabytes(repository.bytes)} on disk for the repository, and ${megabytes(plain.bytes)} for the plain folder.`,
       targets: [
         {
           goal: `What undo adds to a turn that changes ten files, once the folder has its copy, in scans by ripgrep: under ${MAX_SHARE_OF_SCAN}`,
@@ -117,9 +139,14 @@ export const undo: Section = ({ rounds, corpus, ripgrep }) =>
           met: most < MAX_SHARE_OF_SCAN * scanMs,
         },
         {
-          goal: "The same for a new host's first command, and for the folder's first ever",
-          measured: `${share(restartMs)}, ${share(firstMs)}`,
-          met: Math.max(restartMs, firstMs) < MAX_SHARE_OF_SCAN * scanMs,
+          goal: "The same for a new host's first command",
+          measured: share(restartMs),
+          met: restartMs < MAX_SHARE_OF_SCAN * scanMs,
+        },
+        {
+          goal: "The same for the folder's first command ever, in a repository and in a plain folder",
+          measured: `${share(repository.everMs)}, ${share(plain.everMs)}`,
+          met: Math.max(repository.everMs, plain.everMs) < MAX_SHARE_OF_SCAN * scanMs,
         },
         {
           goal: `What it adds to a turn that only reads: under ${NOISE} scans, and nothing stored`,
@@ -132,7 +159,10 @@ export const undo: Section = ({ rounds, corpus, ripgrep }) =>
   });
 
 async function openSession(peer: Peer<HostMethods>, root: string, records: boolean) {
-  const { sessionId } = await peer.request('session.create', { root, permissionMode: 'auto' });
+  return turnsOf(peer, (await peer.request('session.create', { root, permissionMode: 'auto' })).sessionId, records);
+}
+
+export function turnsOf(peer: Peer<HostMethods>, sessionId: string, records: boolean) {
   const env = { ...(childEnvironment as Record<string, string>), UNDERPIN_NO_UNDO: records ? '' : '1' };
   /** Times a whole turn. Its value is the text of each call that failed. */
   async function turn(calls: Call[]): Promise<Timed<string[]>> {
@@ -153,8 +183,10 @@ async function openSession(peer: Peer<HostMethods>, root: string, records: boole
   return { sessionId, turn };
 }
 
+/** Leaves out hard links, which take no more space. */
 function sizeOf(folder: string): number {
   if (!statSync(folder, { throwIfNoEntry: false })) return 0;
   const paths = readdirSync(folder, { recursive: true, encoding: 'utf8' });
-  return paths.reduce((sum, path) => sum + (statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0), 0);
+  const all = paths.flatMap((path) => statSync(join(folder, path), { throwIfNoEntry: false }) ?? []);
+  return all.reduce((sum, { size, nlink }) => sum + (nlink === 1 ? size : 0), 0);
 }

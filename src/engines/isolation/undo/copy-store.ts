@@ -10,7 +10,7 @@ import { type CopiedFolder, ROW_LENGTH, Row, Source } from './copied-folder.js';
 import { FrameFile } from './frames.js';
 import { LinkedPacks } from './linked-packs.js';
 
-const VERSION = 2;
+const VERSION = 3;
 const MAX_TREE_BYTES = 4 * 2 ** 30;
 const MAX_TREE_FILES = 500_000;
 /** Old contents stay in the file. It is made again once it has grown by its first size and this much. */
@@ -56,7 +56,7 @@ export class CopyStore {
     try {
       let contentBytes = 0;
       for (const bytes of this.log.readAll()) {
-        const frame = deserialize(bytes) as Frame;
+        const frame = decodeFrame(bytes);
         const isOwn = frame.version === VERSION && frame.view === base?.id;
         if (!isOwn || frame.contentBytes > this.contents.file.size) throw new Error('Unusable');
         this.take(frame, bytes.length);
@@ -102,7 +102,7 @@ export class CopyStore {
   commit(updates: FolderUpdates): void {
     if (updates.size === 0) return;
     const frame = { version: VERSION, view: this.viewBase?.id, updates, contentBytes: this.contents.file.size };
-    const bytes = serialize(frame);
+    const bytes = encodeFrame(frame);
     this.log.append(bytes);
     this.take(frame, bytes.length);
   }
@@ -136,4 +136,32 @@ export class CopyStore {
       else this.unsettled.delete(path);
     }
   }
+}
+
+/** Every new process reads a whole copy, so all rows come first, as one array. The rest follows, and then its size. */
+function encodeFrame({ updates, ...header }: Frame): Buffer {
+  const folders = [...updates.values()].filter((folder) => folder !== undefined);
+  const rest = serialize({
+    ...header,
+    paths: [...updates.keys()].filter((path) => updates.get(path)),
+    gone: [...updates.keys()].filter((path) => !updates.get(path)),
+    folders: folders.map((folder) => ({ ...folder, rows: folder.rows.length })),
+  });
+  const size = Buffer.alloc(4);
+  size.writeUInt32LE(rest.length);
+  const rows = folders.map(({ rows }) => new Uint8Array(rows.buffer, rows.byteOffset, rows.byteLength));
+  return Buffer.concat([...rows, rest, size]);
+}
+
+function decodeFrame(bytes: Buffer): Frame {
+  const restStart = bytes.length - 4 - bytes.readUInt32LE(bytes.length - 4);
+  const { paths, gone, folders, ...header } = deserialize(bytes.subarray(restStart, -4));
+  const updates: FolderUpdates = new Map(gone.map((path: BytePath) => [path, undefined]));
+  for (let index = 0, offset = bytes.byteOffset; index < paths.length; index++) {
+    const folder = folders[index];
+    folder.rows = new Float64Array(bytes.buffer, offset, folder.rows);
+    offset += folder.rows.byteLength;
+    updates.set(paths[index], folder);
+  }
+  return { ...header, updates };
 }

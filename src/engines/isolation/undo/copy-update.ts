@@ -56,7 +56,7 @@ export class CopyUpdate {
     const { path, subfolders } = listed;
     const old = this.store.folders.get(path);
     if (this.folders.has(path)) return;
-    const hasSameNames = old?.names === listed.names && old.subfolders.join('') === subfolders.join('');
+    const hasSameNames = old?.names === listed.names && areSameNames(old.subfolders, subfolders);
     const hasSameFiles = hasSameNames && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows);
     if (hasSameFiles && old.ctimeMs === listed.ctimeMs) return;
     const stats = this.folderStats(path);
@@ -259,6 +259,10 @@ export class CopyUpdate {
 function birthOf({ birthtimeMs, mtimeMs, nlink }: Stats): number | undefined {
   const isKnown = birthtimeMs > 0 && !(BACKDATES_BIRTH && birthtimeMs === mtimeMs);
   return isKnown && nlink === 1 ? birthtimeMs : undefined;
+}
+
+function areSameNames(a: BytePath[], b: BytePath[]): boolean {
+  return a.length === b.length && a.every((name, index) => name === b[index]);
 }
 
 function haveSameStamps(stamps: Float64Array, rows: Float64Array): boolean {

@@ -26,12 +26,13 @@ export class FrameFile {
     return position;
   }
 
+  /** The payload has a buffer of its own, so it is aligned for any typed array. */
   read(position: number): Buffer | undefined {
     const header = Buffer.alloc(HEADER_BYTES);
     readSync(this.descriptor, header, 0, HEADER_BYTES, position);
     const length = header.readUInt32LE(0);
     if (length === 0 || position + HEADER_BYTES + length > this.size) return undefined;
-    const payload = Buffer.allocUnsafe(length);
+    const payload = Buffer.allocUnsafeSlow(length);
     readSync(this.descriptor, payload, 0, length, position + HEADER_BYTES);
     return crc32(payload) === header.readUInt32LE(4) ? payload : undefined;
   }

@@ -44,27 +44,48 @@ function changesBelow(top: Folder, files: FileTable, round: number, since: Stamp
   // An odd clock means that a round is under way. The top's version tells this tree from an earlier one.
   const isQuiet = round % 2 === 0 && since?.round === round && since.writes === files.writes;
   if (isQuiet && top.version <= since.version) return { folders: [], cursor: since };
-  const changed: StampedFolder[] = [];
-  let version = 0;
+  const changed: Folder[] = [];
+  let [version, count] = [0, 0];
   for (const folder of foldersOf(top)) {
-    if (!since || folder.version > since.version || folder.written > since.writes)
-      changed.push(stamped(folder, top, files));
     if (folder.version > version) version = folder.version;
+    if (since && folder.version <= since.version && folder.written <= since.writes) continue;
+    changed.push(folder);
+    count += stampsIn(folder);
   }
-  return { folders: changed, cursor: { version, round, writes: files.writes } };
+  // One array for all, since making one for each folder takes longer than filling it.
+  const all = new Float64Array(count).fill(Number.NaN);
+  let end = 0;
+  const folders = changed.map((folder) => {
+    end += stampsIn(folder);
+    return stamped(folder, top, files.stamps, all.subarray(end - stampsIn(folder), end));
+  });
+  return { folders, cursor: { version, round, writes: files.writes } };
 }
 
-function stamped({ listing, path, ownStamps, ownMarkers }: Folder, top: Folder, files: FileTable): StampedFolder {
-  const stamps = new Float64Array((listing.length - listing.subfolders.length) * STAMP_LENGTH).fill(Number.NaN);
-  let names = listing.subfolders.length === 0 ? listing.names : '';
+function stampsIn({ listing }: Folder): number {
+  return (listing.length - listing.subfolders.length) * STAMP_LENGTH;
+}
+
+function stamped(folder: Folder, top: Folder, known: Float64Array, stamps: Float64Array): StampedFolder {
+  const { listing, path, ownStamps, ownMarkers } = folder;
+  let names = '';
+  let namesFrom = 0;
   for (let index = 0, at = 0; index < listing.length; index++) {
-    if (listing.typeAt(index) === FileType.Dir) continue;
-    if (listing.subfolders.length > 0) names += `${listing.nameAt(index)}\0`;
+    if (listing.typeAt(index) === FileType.Dir) {
+      names += listing.names.slice(namesFrom, listing.startOf(index));
+      namesFrom = listing.startOf(index + 1);
+      continue;
+    }
     const from = listing.fileAt(index) * STAMP_LENGTH;
-    for (let field = 0; from >= 0 && field < STAMP_LENGTH; field++) stamps[at + field] = files.stamps[from + field];
+    for (let field = 0; from >= 0 && field < STAMP_LENGTH; field++) stamps[at + field] = known[from + field];
     at += STAMP_LENGTH;
   }
-  const subfolders = listing.subfolders.map(({ name }) => `${name}/`);
-  const [ctimeMs, hasIgnoreFile] = [ownStamps?.[Stamp.Ctime] ?? Number.NaN, ownMarkers?.includes('.ignore')];
-  return { path: path.slice(top.path.length), names, stamps, subfolders, ctimeMs, hasIgnoreFile };
+  return {
+    path: path.slice(top.path.length),
+    names: names + listing.names.slice(namesFrom),
+    stamps,
+    subfolders: listing.subfolders.map(({ name }) => `${name}/`),
+    ctimeMs: ownStamps?.[Stamp.Ctime] ?? Number.NaN,
+    hasIgnoreFile: ownMarkers?.includes('.ignore'),
+  };
 }
