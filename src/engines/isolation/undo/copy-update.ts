@@ -2,6 +2,7 @@
 import type { Stats } from 'node:fs';
 import type { BytePath } from '../../../base/os/byte-path.js';
 import { isSettled, STAMP_LENGTH, Stamp, sameStamp, writeStamp } from '../../../base/os/file-stamp.js';
+import { entryStamper } from '../../../base/os/folder-stamps.js';
 import { BACKDATES_BIRTH } from '../../../base/os/platform.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
@@ -57,6 +58,8 @@ export class CopyUpdate {
     const old = this.store.folders.get(path);
     if (this.folders.has(path)) return;
     const hasSameNames = old?.names === listed.names && areSameNames(old.subfolders, subfolders);
+    // A walk takes no stamps. This is several times quicker than a look at each file.
+    if (old && Number.isNaN(listed.stamps[0])) entryStamper()(this.tree.root + path, listed.names, listed.stamps, 0);
     const hasSameFiles = hasSameNames && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows);
     if (hasSameFiles && old.ctimeMs === listed.ctimeMs) return;
     const stats = this.folderStats(path);

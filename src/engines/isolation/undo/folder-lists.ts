@@ -11,11 +11,13 @@ import { IgnoredFiles } from '../git/ignored-files.js';
 import { enclosingRepository } from '../git/repository.js';
 import { foldersAbove, isFolderPath, statsAt, type Tree } from '../tree.js';
 import { NO_ACCESS } from './contents.js';
+import type { CopiedFolder } from './copied-folder.js';
 
 const PACKAGES = 'node_modules/';
 
 export class FolderLists {
   private readonly closed: BytePath[];
+  private readonly copied: ReadonlyMap<BytePath, CopiedFolder>;
   private cursor: TreeCursor | undefined;
   /** The virtualenvs, and the folders with an `.ignore` file. They hide files from the workspace, but not from git. */
   private readonly hiding = new Set<BytePath>();
@@ -23,7 +25,8 @@ export class FolderLists {
   private readonly withPackages = new Map<BytePath, boolean>();
 
   /** The folders in `closed` are never entered. */
-  constructor(closed: BytePath[]) {
+  constructor(copied: FolderLists['copied'], closed: BytePath[]) {
+    this.copied = copied;
     this.closed = closed;
   }
 
@@ -58,7 +61,7 @@ export class FolderLists {
 
   /** Returns another, which goes on from where this one is. */
   fork(): FolderLists {
-    const fork = new FolderLists(this.closed);
+    const fork = new FolderLists(this.copied, this.closed);
     fork.cursor = this.cursor;
     for (const path of this.hiding) fork.hiding.add(path);
     for (const [path, isCovered] of this.withPackages) fork.withPackages.set(path, isCovered);
@@ -72,7 +75,7 @@ export class FolderLists {
 
   /** Finds which `node_modules` git does not ignore. Returns false if that has changed in a folder that is not listed. */
   private judgePackages(tree: Tree, listed: StampedFolder[], cancellation: Cancellation): boolean {
-    const paths = new Set(listed.map(({ path }) => path));
+    const paths = new Set(listed.flatMap((folder) => (this.mayHavePackages(folder) ? folder.path : [])));
     let ignored: IgnoredFiles | undefined;
     let isCurrent = true;
     for (const path of new Set([...paths, ...this.withPackages.keys()])) {
@@ -86,6 +89,14 @@ export class FolderLists {
       isCurrent &&= paths.has(path) || isCovered === wasCovered;
     }
     return isCurrent;
+  }
+
+  /** The copy knows the entries of a folder whose ctime is as it was. */
+  private mayHavePackages({ path, ctimeMs }: StampedFolder): boolean {
+    const copied = this.copied.get(path);
+    return (
+      copied?.ctimeMs !== ctimeMs || copied.others?.includes(PACKAGES) !== false || copied.subfolders.includes(PACKAGES)
+    );
   }
 
   private isClosed(path: BytePath): boolean {

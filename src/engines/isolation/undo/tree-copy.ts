@@ -59,7 +59,7 @@ export class TreeCopy {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     utimesSync(folder, new Date(), new Date());
     this.store = new CopyStore(folder, ViewBase.around(place.root));
-    this.lists = new FolderLists(closed);
+    this.lists = new FolderLists(this.store.folders, closed);
   }
 
   /** Opens the first copy of the root that no other process is using. */

@@ -143,8 +143,12 @@ export function verifyUnwatched(tree: Tree, top: Folder, cancellation: Cancellat
       for (let index = 0; index < listing.length; index++) {
         const file = listing.fileAt(index);
         if (!isDue(file)) continue;
-        if (!sameStamp(files.stamps, file * STAMP_LENGTH, stamps, first + index * STAMP_LENGTH))
-          files.forgetStamp(file);
+        const at = first + index * STAMP_LENGTH;
+        // Only a file's first stamp is kept. A later one may be older than that of a check which overlaps this one.
+        if (Number.isNaN(files.field(file, Stamp.Inode))) {
+          files.invalidate(file);
+          files.setStamp(file, stamps, at);
+        } else if (!sameStamp(files.stamps, file * STAMP_LENGTH, stamps, at)) files.forgetStamp(file);
         else if (!files.settled[file] && files.states[file] !== FileState.Opaque) files.invalidate(file);
       }
       return first + listing.length * STAMP_LENGTH;
