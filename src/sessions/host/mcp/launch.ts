@@ -42,8 +42,8 @@ export function withoutProjectCode(launch: Launch, config: McpServerConfig): Lau
     SEARCH_PATH.test(name) ? value.split(delimiter).filter(isAbsolute).join(delimiter) : value,
   );
   const program = isAbsolute(launch.command) ? launch.command : findProgram(launch.command, env);
-  const scripts = [program, launch.args[0]].map(shellScriptAt);
-  const launchers = launchersIn([launch.command, ...launch.args, ...scripts].join(' '));
+  const written = launchersIn([launch.command, ...launch.args].join(' '));
+  const launchers = written.length > 0 ? written : launchersIn([program, launch.args[0]].map(shellScriptAt).join(' '));
   // Windows would look for the program in the working folder first.
   if (program && launchers.length === 0) return { ...launch, command: program, env };
 
@@ -53,19 +53,15 @@ export function withoutProjectCode(launch: Launch, config: McpServerConfig): Lau
     if (!SEARCH_PATH.test(name)) env[name] = fromFolder(value, folder);
   const module = args.indexOf('-m');
   // A launcher that starts another must not lead it into the project.
-  if (launchers.length === 1 && /^py/.test(launchers[0]) && module >= 0) {
+  if (written.length === 1 && /^py/.test(written[0]) && module >= 0) {
     args.splice(module, 1, '-c', PYTHON_ENTRY, folder);
-  } else if (launchers.length > 0 && launchers.every((name) => /^np[mx]$/.test(name)) && !isNested(launch)) {
+  } else if (launchers.length === 1 && /^np[mx]$/.test(launchers[0])) {
     const entry = join(cwd, 'enter-folder.cjs');
     writeAtomicallySync(entry, NODE_ENTRY, join(cwd, newDraftName()));
     env.npm_config_node_options = `${env.NODE_OPTIONS ?? ''} --require ${JSON.stringify(entry)}`.trim();
     env.UNDERPIN_SERVER_FOLDER = folder;
   }
   return { command: launch.command, args, cwd, env };
-}
-
-function isNested({ command, args }: Launch): boolean {
-  return launchersIn([command, ...args].join(' ')).length > 1;
 }
 
 function findProgram(name: string, env: Record<string, string>): string | undefined {
