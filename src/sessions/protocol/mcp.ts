@@ -7,7 +7,7 @@ export interface McpServerConfig {
   command?: string;
   args?: string[];
   env?: Record<string, string>;
-  /** Relative to the session's folder, which is the default. */
+  /** Relative to the session's folder, which is the default. Without it, `npx` and the like take no code from there. */
   cwd?: string;
   url?: string;
   headers?: Record<string, string>;

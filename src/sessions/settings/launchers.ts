@@ -15,6 +15,9 @@ const LAUNCHERS = [
   String.raw`node(?=(?:\.exe)?"? (?:-\S+ ){0,8}(?:-[rep]|--(?:require|import|eval|print|run|(?:experimental-)?loader))[ =])`,
 ];
 const LAUNCHER = new RegExp(String.raw`(?<![\w.@:-])(${LAUNCHERS.join('|')})(?:\.exe|\.cmd)?["']?\s`, 'g');
+/** The options that say which folder a launcher takes its code from. */
+const FOLDER_OPTION = /^(--(directory|project|prefix|cwd|from|spec|package)|-C)$/;
+const DOTTED = /^\.\.?($|[/\\])/;
 /** These can mean nothing but the project's own code. */
 const OWN_RECIPE =
   /^(p?npm (-\S+ )*(run|run-script|start)|(yarn|bun) (run|start)|deno task|node --run|cargo run|go run \.\S*|npx (-\S+ )*\.\S*|make|docker[ -]compose) /;
@@ -29,17 +32,22 @@ export function namesFolderCode({ command = '', args = [], env = {} }: McpServer
   const isRelative = (word: string) => !isAbsolute(word) && !/^([-~$%@]|\w+:)/.test(word);
   if ((isRelative(command) && basename(command) !== command) || isRelative(env.PYTHONPATH || '/')) return true;
   if (OWN_RECIPE.test(`${[basename(command), ...args].join(' ')} `)) return true;
-  // After such an option, a relative path starts elsewhere.
-  if (args.some((arg, at) => /^(--directory|--prefix|--cwd|-C)$/.test(arg) && !isRelative(args[at + 1] ?? '')))
-    return false;
-  const words = [command, ...args].flatMap((word) => (isAbsolute(word) ? word : word.split(/\s+/)));
-  const runner = words.findIndex(
-    (word) => (word !== '.' && INTERPRETER.test(word)) || word === 'run' || word === '-jar',
+  // Later words are the server's own, and may be anything.
+  const [option = '', place = ''] = args.slice(args[0] === 'run' ? 1 : 0);
+  if (FOLDER_OPTION.test(option) && (DOTTED.test(place) || isAbsolute(place))) return !isAbsolute(place);
+  if (/sh$/.test(command) && /^-\w*c$/.test(option)) {
+    const [first, ...rest] = place.trim().split(/\s+/);
+    return namesFolderCode({ command: first, args: rest });
+  }
+  const runner = [command, args.find((arg) => arg === '-jar' || !arg.startsWith('-'))].find(
+    (word = '.') => word === 'run' || word === '-jar' || (word !== '.' && INTERPRETER.test(word)),
   );
-  const operands = runner < 0 ? [] : words.slice(runner + 1);
-  const script = operands.find(
-    (word, at) => word === '-m' || SCRIPT.test(word) || (at === 0 && /^\.\.?($|[/\\])/.test(word)),
-  );
+  if (runner === undefined) return false;
+  // These take a subcommand or a package first, where the others take their script, whatever its name.
+  const isFirstScript = (word: string) => (/(deno|bun|run)$/.test(runner) ? DOTTED.test(word) : !word.startsWith('-'));
+  const script = args
+    .slice(runner === command ? 0 : args.indexOf(runner) + 1)
+    .find((word, at) => word === '-m' || SCRIPT.test(word) || (at === 0 && isFirstScript(word)));
   return script !== undefined && isRelative(script);
 }
 

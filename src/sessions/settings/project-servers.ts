@@ -6,6 +6,7 @@ import { quoted, UnderpinError } from '../../base/runtime/errors.js';
 import { hash } from '../../base/runtime/hash.js';
 import { printableExactly, printableName } from '../../base/runtime/printable.js';
 import { pathsInView } from '../../engines/isolation/redirect/environment.js';
+import { decodeText } from '../../tools/files/encoding.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';
 import { parseMcpConfig, variablesNamedBy, withVariables } from './mcp-config.js';
@@ -60,7 +61,7 @@ export function projectSecrets(folder: string, env: Record<string, string | unde
     return path && bytes ? Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf) : [];
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
-    const text = bytes?.toString() ?? '';
+    const text = bytes ? decodeText(bytes) : '';
     return secretsOf({ args: [text, ...text.split('"').filter((_, at) => at % 2 === 1)] });
   }
 }

@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { fromFolder, launchersIn, namesFolderCode } from '../../../dist/sessions/settings/launchers.js';
 import { expandVariables, withVariables } from '../../../dist/sessions/settings/mcp-config.js';
 import { filterFor, secretsOf } from '../../../dist/sessions/settings/mcp-secrets.js';
-import { describeServer } from '../../../dist/sessions/settings/project-servers.js';
+import { describeServer, projectSecrets } from '../../../dist/sessions/settings/project-servers.js';
 import { SecretFilter } from '../../../dist/sessions/settings/secret-filter.js';
 import { modelFlagsWith, readSettings, userServers } from '../../../dist/sessions/settings/settings.js';
 import { checkProperty } from '../../support/property.js';
@@ -61,9 +61,9 @@ test("a later file's server replaces an earlier one, and takes along only the va
 test('a command either names code of its folder, has a launcher that may take some, or does neither', () => {
   const kinds = {
     named:
-      'node ./s.js, node dist/s.js ., node ., ./serve, npx tsx s.ts, uv run --with a s.py, npm -s run mcp, go run ., java -jar s.jar',
+      'node ./s.js, node dist/s.js ., node ., bash serve ., uvx --from . a, ./serve, npx tsx s.ts, uv run --with a s.py, npm -s run mcp, go run ., java -jar s.jar',
     launched:
-      'npx -y a.js ., cmd /c npx.cmd a, /bin/bunx a, pnpm dlx a, uv run --with mcp mcp run /s.py, uv --directory /a run s.py, ' +
+      'npx -y a.js ., npx a --project ., npx a --language python ., npx a run ., cmd /c npx.cmd a, /bin/bunx a, pnpm dlx a, uv run --with mcp mcp run /s.py, uv --directory /a run s.py, ' +
       'python3.12 -X utf8 -um a, py -3 -m a, uvx python -m a, node --import tsx /s.ts, deno run npm:a, go run a.test/b@v1, java Main',
     neither:
       'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, docker run -i a:go, java -jar /s.jar, /go/bin/a',
@@ -78,6 +78,8 @@ test('a command either names code of its folder, has a launcher that may take so
       );
     }
   }
+  const inShell = (script) => namesFolderCode({ command: 'bash', args: ['-lc', script] });
+  assert.deepEqual(['npx tsx s.ts', 'npx a --out s.ts'].map(inShell), [true, false]);
   assert.deepEqual(
     ['.', './a', '..', '../a', '--db=./a', '.:/work', '.env', '...', 'a', '/a/.'].map((word) =>
       fromFolder(word, '/$&'),
@@ -130,6 +132,12 @@ test('keys are told from plain settings', () => {
     [{ url: `https://a.test/${key}/mcp?apiKey=opensesame&profile=standard` }, ['opensesame', key]],
   ])
     assert.deepEqual(secretsOf(config), secrets);
+});
+
+test("a project's secrets are known also from a file that cannot be used", () => {
+  const text = '{"mcpServers": {"a": {"command": "a", "args": ["--token", "x1"], "env": {"PASS": "p w"}}}}';
+  for (const content of [text, text.slice(0, -1), Buffer.from(`\uFEFF${text}`, 'utf16le')])
+    assert.deepEqual(projectSecrets(makeTree({ '.mcp.json': content }), {}).sort(), ['p w', 'x1']);
 });
 
 test('a folder that exists is no secret, though its variable and its letters are those of one', () => {

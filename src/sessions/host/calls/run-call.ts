@@ -107,12 +107,9 @@ async function perform(
   const options = approval.runOptions();
   const review: RunOptions['review'] = (writes) => {
     options.review?.(writes);
+    const paths = writes.map(({ path }) => path);
     // In `auto` the agent may run any code anyway.
-    if (mode !== 'auto' && !approval.wasAllowed)
-      mcp.noteEdits(
-        key.sessionId,
-        writes.map(({ path }) => path),
-      );
+    if (mayWrite && mode !== 'auto' && !approval.wasAllowed) mcp.noteEdits(key.sessionId, paths);
   };
   const result = await undo.run(key, context, prepared, { ...options, review, onOutput });
   return prepared.risk === 'write' && prepared.target?.isSecret ? withoutDiffs(result) : result;

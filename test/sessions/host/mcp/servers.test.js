@@ -380,6 +380,8 @@ test('an unasked edit ends the trust in the servers that may load its file, and 
     const trust = () => readProjectServers(host.dataDir, root).project.trust;
     assert.ok(await runs());
     await session.call('write', { path: 'README.md', content: '' });
+    const preview = await session.call('ast_edit', { path: 'run.mjs', pattern: 'import $A', rewrite: 'import($A)' });
+    assert.match(preview.text, /import\(/);
     assert.equal((await session.request('mcp.list')).project.trust, 'trusted');
     await session.call('edit', { path: 'lib.mjs', edits: [{ oldText: ';', newText: '; // edited' }] });
     assert.ok(await runs());
