@@ -88,6 +88,7 @@ test('a notice, an early end and a cut reply are told in their places', () => {
   const summarising = { type: 'notice', turnId: 'next', text: 'summarising' };
   assert.deepEqual(shown(running, ...events, summarising), ['one', 'shortened', 'two', limit, 'failed', 'summarising']);
   assert.deepEqual(shown(summarising), ['summarising']);
+  assert.deepEqual(shown(running, ...events, message(3, 'undo:1', 'undid')).slice(-2), ['failed', 'undid']);
 });
 
 test('Markdown that streams in gives the blocks of the whole text', () => {

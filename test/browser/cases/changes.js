@@ -93,3 +93,22 @@ pageTest("an isolated session's work is applied from the panel, and discarded af
   assert.ok(existsSync(join(root, '.envrc')));
   await tab.button('Close the changes').click();
 });
+
+pageTest('an undo asks about the files that may be another’s, and says which it left', async () => {
+  const root = makeTree();
+  const { tab, page } = await openSession({ root, permissionMode: 'auto' });
+  const job = { calls: [{ name: 'bash', args: { command: 'cat', background: true } }] };
+  const meanwhile = () => writeFileSync(join(root, 'theirs'), '');
+  await tab.send(script('Start a job', run('touch ours'), job, { text: ['Started.', meanwhile] }));
+  await tab.finishes('Started.');
+  await tab.button('Changes').click();
+  await tab.button('Undo').click();
+  await tab.button('Undo without the uncertain files').click();
+  await page
+    .getByRole('region', { name: 'Turn 1' })
+    .getByText(/Left as they are: .*"theirs"/)
+    .waitFor();
+  assert.ok(existsSync(join(root, 'theirs')));
+  await page.keyboard.press('Escape');
+  await page.locator('textarea:focus').waitFor();
+});

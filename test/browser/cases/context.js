@@ -62,6 +62,28 @@ chromiumTest('an image from the real clipboard needs no text, and comes back wit
   await shows(page.locator('.composer'), [12]);
 });
 
+pageTest('a draft names an image only once another tab can read it', async () => {
+  const { tab, page, sessionId } = await openSession();
+  const release = await page.evaluateHandle(() => {
+    const { put } = IDBObjectStore.prototype;
+    const held = Promise.withResolvers();
+    IDBObjectStore.prototype.put = function (...args) {
+      IDBObjectStore.prototype.put = put;
+      const [request, late] = [put.apply(this, args), {}];
+      request.onsuccess = () => held.promise.then(() => late.onsuccess());
+      window.isWriting = true;
+      return late;
+    };
+    return held.resolve;
+  });
+  await give(tab, 'paste', [{ name: 'a.png', width: 30, height: 20 }]);
+  await until(() => page.evaluate(() => window.isWriting));
+  await tab.sees('Reading…');
+  assert.equal(await page.evaluate((key) => localStorage.getItem(key), `underpin.1.images.${sessionId}`), null);
+  await release.evaluate((letGo) => letGo());
+  await shows(page.locator('.composer'), [30]);
+});
+
 pageTest('compaction is asked for, and its summary or its failure is shown', async () => {
   const { tab, page } = await openSession();
   await tab.send(script('Plan the garden', 'Roses first.'));

@@ -73,7 +73,14 @@ pageTest('Copy code is never covered, and neither a side panel nor a phone squee
   const { tab, page } = await openSession();
   const cell = 'a sentence of some length that has to be read as one';
   const table = `| a | b | c | d |\n|-|-|-|-|\n|${`${cell}|`.repeat(4)}`;
-  await tab.send(script('Be wide', `${table}\n\n\`\`\`\n${'code\n'.repeat(60)}\`\`\`\n\nEnd.`));
+  const pattern = 'a pattern that is too long for the card of a phone, but not for a desk';
+  await tab.send(
+    script(
+      'Be wide',
+      { calls: [{ name: 'grep', args: { pattern } }] },
+      `${table}\n\n\`\`\`\n${'code\n'.repeat(60)}\`\`\`\n\nEnd.`,
+    ),
+  );
   await tab.finishes('End.');
   const copy = tab.button('Copy code');
   await copy.evaluate((button) => button.parentElement.scrollIntoView());
@@ -91,6 +98,13 @@ pageTest('Copy code is never covered, and neither a side panel nor a phone squee
   await resize(360, 700);
   assert.equal(await tab.sidebar.count(), 0, 'a window that narrows is not covered');
   assert.ok((await tab.log.getByRole('cell').first().boundingBox()).width >= 150);
+  await tab.card(/^Search/).click();
+  assert.ok(
+    await tab.log
+      .getByText(pattern)
+      .first()
+      .evaluate((text) => text.scrollWidth <= text.clientWidth),
+  );
 });
 
 pageTest('a folder may be typed as in a shell, and folders of one name are told apart', async () => {

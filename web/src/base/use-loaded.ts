@@ -1,20 +1,26 @@
-import { useCallback, useEffect, useState } from 'react';
+import { useCallback, useEffect, useMemo, useState } from 'react';
 import { messageOf } from './note.js';
 
-/** What `load` gave last, or why it failed. It is called at first and at each `reload`, and only its latest answer counts. */
+/**
+ * What `load` gave last, and why it failed if it has since. It is called at first, whenever it is another function, and
+ * at each `reload`. One call runs at a time, and `isStale` holds until the latest has been answered.
+ */
 export function useLoaded<Value>(load: () => Promise<Value>) {
-  const [state, setState] = useState<{ value?: Value; error?: string }>({});
   const [round, setRound] = useState(0);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new round asks again
+  const wanted = useMemo(() => ({ load, round }), [load, round]);
+  const [{ value, error, from }, setState] = useState<{ value?: Value; error?: string; from?: unknown }>({});
+  const [isLoading, setLoading] = useState(false);
+  const isStale = from !== wanted;
   useEffect(() => {
-    let wanted = true;
-    load().then(
-      (value) => wanted && setState({ value }),
-      (error) => wanted && setState({ error: messageOf(error) }),
-    );
-    return () => {
-      wanted = false;
-    };
-  }, [load, round]);
-  return { ...state, reload: useCallback(() => setRound((count) => count + 1), []) };
+    if (isLoading || !isStale) return;
+    setLoading(true);
+    wanted
+      .load()
+      .then(
+        (value) => setState({ value, from: wanted }),
+        (error) => setState(({ value }) => ({ value, error: messageOf(error), from: wanted })),
+      )
+      .finally(() => setLoading(false));
+  }, [wanted, isLoading, isStale]);
+  return { value, error, isStale, reload: useCallback(() => setRound((count) => count + 1), []) };
 }

@@ -3,12 +3,13 @@ import type { Message, Session } from '../../../src/sessions/protocol/records.js
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { Button, IconButton } from '../base/button.js';
 import { Note, Placeholder } from '../base/note.js';
+import { useLoaded } from '../base/use-loaded.js';
 import { firstPrompts } from '../conversation/content.js';
 import { ShowMore } from '../text/show-more.js';
 import { FileList } from './file-list.js';
 import { Notes, TurnSection } from './turn-section.js';
 import { UnappliedWork } from './unapplied-work.js';
-import { type LoadChanges, useLoaded, useRevision } from './use-changes.js';
+import { type LoadChanges, useRevision } from './use-changes.js';
 import './changes.css';
 
 const GROUPINGS = ['By turn', 'By file'] as const;

@@ -2,10 +2,11 @@ import { useCallback, useState } from 'react';
 import type { FileChange } from '../../../src/sessions/protocol/records.js';
 import { Icon } from '../base/icon.js';
 import { Note } from '../base/note.js';
+import { useLoaded } from '../base/use-loaded.js';
 import { Diffs } from '../code/diff.js';
 import { ShowMore } from '../text/show-more.js';
 import { Literal } from '../text/visible-text.js';
-import { type LoadChanges, useLoaded } from './use-changes.js';
+import type { LoadChanges } from './use-changes.js';
 
 const HIDDEN = { binary: 'The file is binary.', secret: 'The file usually holds secrets, so its lines are not shown.' };
 

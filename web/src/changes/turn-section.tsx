@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useRef, useState } from 'react';
 import type { TurnChanges } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
 import { hrefOf } from '../app/route.js';
@@ -29,10 +29,17 @@ export function TurnSection({ client, sessionId, turn, prompt, isRunning, load, 
   // The answer comes before the list is loaded again, and a second click must not repeat the first.
   const [answered, setAnswered] = useState<{ turn: TurnChanges; isUndone: boolean }>();
   const isUndone = answered?.turn === turn ? answered.isUndone : turn.isUndone;
+  // What an undo leaves as it is may be known only then.
+  const [left, setLeft] = useState<string[]>([]);
+  const button = useRef<HTMLButtonElement>(null);
   const restore = (uncertain?: 'include' | 'skip') =>
     run(async () => {
-      if (isUndone) await requestNow(client, 'session.redo', { sessionId, turnId });
-      else await requestNow(client, 'session.undo', { sessionId, turnId, uncertain });
+      // The buttons that choose for the uncertain files go away.
+      if (uncertain) button.current?.focus();
+      const restored = await (isUndone
+        ? requestNow(client, 'session.redo', { sessionId, turnId })
+        : requestNow(client, 'session.undo', { sessionId, turnId, uncertain }));
+      setLeft(restored.notes.filter((note) => !notes.includes(note)));
       setAnswered({ turn, isUndone: !isUndone });
     });
   const name = `Turn ${turn.turn}`;
@@ -54,6 +61,7 @@ export function TurnSection({ client, sessionId, turn, prompt, isRunning, load, 
         {busy && <Spinner />}
         {files.length > 0 && (
           <Button
+            ref={button}
             icon={isUndone ? 'refresh' : 'undo'}
             disabled={isRunning}
             title={isRunning ? 'Wait for the running turn to end, or stop it' : undefined}
@@ -74,6 +82,7 @@ export function TurnSection({ client, sessionId, turn, prompt, isRunning, load, 
           )}
         </Note>
       )}
+      {left.length > 0 && <Note tone="warning">{left.join('\n')}</Note>}
       <FileList files={files} turnId={turnId} load={load} />
       <Notes notes={notes} />
     </section>

@@ -7,12 +7,12 @@ import { Spinner } from '../base/icon.js';
 import { Note } from '../base/note.js';
 import { requestNow } from '../base/request-now.js';
 import { useAction } from '../base/use-action.js';
+import { useLoaded } from '../base/use-loaded.js';
 import { FormDialog } from '../sessions/session-dialogs.js';
 import { counted } from '../text/format.js';
 import { ShowMore } from '../text/show-more.js';
 import { Literal, VisibleText } from '../text/visible-text.js';
 import { Notes } from './turn-section.js';
-import { useLoaded } from './use-changes.js';
 
 /** A longer list would push the turns out of sight. */
 const MAX_UNFOLDED = 8;

@@ -1,15 +1,9 @@
 import { useEffect, useState } from 'react';
 import type { SessionChanges } from '../../../src/sessions/protocol/records.js';
 import type { SessionClient } from '../../../src/sessions/protocol/session-client.js';
-import { messageOf } from '../base/note.js';
 
 /** A running turn's results come in bursts, and one request serves them all. */
 const PAUSE_MS = 150;
-
-export interface Loaded<Value> {
-  value?: Value;
-  error?: string;
-}
 
 /** Counts the events after which the session's files may differ: a tool's result, a turn's end, an undo, a reconnect. */
 export function useRevision(client: SessionClient, sessionId: string): number {
@@ -35,23 +29,6 @@ export function useRevision(client: SessionClient, sessionId: string): number {
     };
   }, [client, sessionId]);
   return revision;
-}
-
-/** Loads anew whenever `load` is another function, and keeps the last value meanwhile. One request runs at a time. */
-export function useLoaded<Value>(load: () => Promise<Value>): Loaded<Value> & { isStale: boolean } {
-  const [state, setState] = useState<Loaded<Value> & { from?: unknown }>({});
-  const [isLoading, setLoading] = useState(false);
-  useEffect(() => {
-    if (isLoading || state.from === load) return;
-    setLoading(true);
-    load()
-      .then(
-        (value) => setState({ value, from: load }),
-        (error) => setState(({ value }) => ({ value, error: messageOf(error), from: load })),
-      )
-      .finally(() => setLoading(false));
-  }, [load, isLoading, state.from]);
-  return { ...state, isStale: state.from !== load };
 }
 
 /** Asks for a part of the session's changes. It is another function after each revision. */

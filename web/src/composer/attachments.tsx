@@ -51,7 +51,8 @@ async function addToDraft(sessionId: string, file: File): Promise<void> {
   if (bytes > MAX_PROMPT_IMAGE_BYTES) {
     throw new Error(`${file.name} was left out: a message takes ${MAX_PROMPT_IMAGE_BYTES >> 20} MiB of images.`);
   }
-  updateDraft(sessionId, { imageIds: [...readDraft(sessionId).imageIds, storeImage(image)] });
+  const id = await storeImage(image);
+  updateDraft(sessionId, { imageIds: [...readDraft(sessionId).imageIds, id] });
 }
 
 export function AttachButton({ onFiles }: { onFiles(files: File[]): void }) {
@@ -74,8 +75,15 @@ export function AttachButton({ onFiles }: { onFiles(files: File[]): void }) {
   );
 }
 
-export function StoredImages({ ids = [], onRemove }: { ids?: string[]; onRemove?(id: string): void }) {
-  if (ids.length === 0) return null;
+interface StoredImagesProps {
+  ids?: string[];
+  /** Another is on its way. */
+  isReading?: boolean;
+  onRemove?(id: string): void;
+}
+
+export function StoredImages({ ids = [], isReading, onRemove }: StoredImagesProps) {
+  if (ids.length === 0 && !isReading) return null;
   return (
     <div className="thumbnails">
       {ids.map((id, index) => (
@@ -92,6 +100,11 @@ export function StoredImages({ ids = [], onRemove }: { ids?: string[]; onRemove?
           )}
         </div>
       ))}
+      {isReading && (
+        <span className="thumbnail faint" role="status">
+          Reading…
+        </span>
+      )}
     </div>
   );
 }

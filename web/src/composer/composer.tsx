@@ -152,7 +152,7 @@ export function Composer(props: ComposerProps) {
       {isUnsaved && <Note tone="warning">The browser cannot store this draft, so a reload would lose it.</Note>}
       <div className="composer" data-dragging={attaching.isDragging || undefined} aria-busy={attaching.isReading}>
         {mentions.popup}
-        <StoredImages ids={imageIds} onRemove={removeImage} />
+        <StoredImages ids={imageIds} isReading={attaching.isReading} onRemove={removeImage} />
         <div className="composer-field" data-mirror={`${draft.slice(0, MIRRORED_LENGTH)} `}>
           <textarea
             ref={field}

@@ -27,11 +27,11 @@ async function inStore<Result>(use: (store: IDBObjectStore) => IDBRequest<Result
   }
 }
 
-/** Returns the image's id at once. Its record is written in the background. */
-export function storeImage(image: ToolImage): string {
+/** Resolves with the image's id once it is written, since another tab looks for it as soon as a draft names it. */
+export async function storeImage(image: ToolImage): Promise<string> {
   const id = randomId();
   inMemory.set(id, image);
-  void inStore((store) => store.put(image, id));
+  await inStore((store) => store.put(image, id));
   return id;
 }
 

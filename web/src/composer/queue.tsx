@@ -54,7 +54,7 @@ export function useQueueActions(client: SessionClient, sessionId: string) {
       run(() =>
         explained(
           remove(messageId).then(
-            ({ images }) => use({ text, imageIds: images?.map(storeImage) }),
+            async ({ images = [] }) => use({ text, imageIds: await Promise.all(images.map(storeImage)) }),
             (failure) => {
               if (failure.isTransient) rescue({ text });
               throw failure;

@@ -42,7 +42,10 @@ const callKey = (turnId: string, callId: string): string => JSON.stringify([turn
 export function storedRows({ messages, turns, notices }: Pick<ConversationState, 'messages' | 'turns' | 'notices'>) {
   const rows: Row[] = [];
   const unanswered = new Map<string, CallRow>();
-  const lastOfTurn = new Map(messages.map((message) => [message.turnId, message]));
+  // An undo's message is stored in the last turn, but comes after its end.
+  const lastOfTurn = new Map(
+    messages.filter(({ id }) => !id.startsWith(UNDO_PREFIX)).map((message) => [message.turnId, message]),
+  );
   let noticed = 0;
   const addNotices = (seq: number, turnId?: string) => {
     for (; notices[noticed]?.afterSeq <= seq && (!turnId || notices[noticed].turnId === turnId); noticed++) {

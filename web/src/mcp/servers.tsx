@@ -91,12 +91,12 @@ export function TrustQuestion({ onGone, ...props }: SessionProps & { onGone(): v
 }
 
 export function ServersDialog({ onClose, ...props }: SessionProps & { onClose(): void }) {
-  const { value, error, reload } = useServers(props);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: each answer starts the wait for the next
+  const { value, error, isStale, reload } = useServers(props);
   useEffect(() => {
+    if (isStale) return;
     const timer = setTimeout(reload, POLL_MS);
     return () => clearTimeout(timer);
-  }, [value, error, reload]);
+  }, [isStale, reload]);
   return (
     <Dialog title="MCP servers" onClose={onClose}>
       {error && <Note tone="danger">{error}</Note>}

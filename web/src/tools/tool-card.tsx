@@ -27,7 +27,7 @@ export function ToolCard({ id, call, phase, result, output, isFound }: CallRow &
     <>
       {phase === 'running' ? <Spinner /> : <Icon name={result?.isError ? 'alert' : view.icon} />}
       <span className="card-label truncate">{firstLine(view.label)}</span>
-      <Literal className="card-subject truncate" text={brief} />
+      <Literal className={`card-subject truncate${subject === brief ? ' whole' : ''}`} text={brief} />
       {isOutside({ call, phase, result }) && <span className="card-mark">outside the sandbox</span>}
       <span className="card-outcome truncate">
         {result ? (
