@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeTree } from '../../support/tree.js';
-import { atEnd, openSession, pageTest, run, script, stage } from '../stage.js';
+import { atEnd, createSession, openSession, pageTest, run, script, stage } from '../stage.js';
 
 pageTest('the panel shows changes by turn and by file, undoes and redoes them, and names a conflict', async () => {
   const root = makeTree({ 'notes.txt': 'first\n' });
@@ -97,10 +97,14 @@ pageTest("an isolated session's work is applied from the panel, and discarded af
 pageTest('an undo asks about the files that may be another’s, and says which it left', async () => {
   const root = makeTree();
   const { tab, page } = await openSession({ root, permissionMode: 'auto' });
-  const job = { calls: [{ name: 'bash', args: { command: 'cat', background: true } }] };
-  const meanwhile = () => writeFileSync(join(root, 'theirs'), '');
-  await tab.send(script('Start a job', run('touch ours'), job, { text: ['Started.', meanwhile] }));
-  await tab.finishes('Started.');
+  const waiting = 'touch ours; echo begun; until [ -e theirs ]; do sleep 0.05; done';
+  await tab.send(script('Wait for the other', run(waiting), 'Waited.'));
+  await tab.log.getByText(/^begun/).waitFor();
+  const other = await createSession({ root, permissionMode: 'auto' });
+  const text = script('Work meanwhile', run('touch theirs'));
+  await stage.client.request('queue.add', { sessionId: other, messageId: 'meanwhile', text });
+  atEnd(() => stage.client.request('session.delete', { sessionId: other }));
+  await tab.finishes('Waited.');
   await tab.button('Changes').click();
   await tab.button('Undo').click();
   await tab.button('Undo without the uncertain files').click();
