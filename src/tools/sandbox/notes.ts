@@ -21,7 +21,7 @@ const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
   },
   {
     pattern: /Operation not permitted|\bEPERM\b|no new privileges/i,
-    limit: 'It allows no Unix sockets, no privileges and no sandbox of its own.',
+    limit: "It allows none of the user's Unix sockets, no privileges and no sandbox of its own.",
     needsFailure: true,
   },
   {

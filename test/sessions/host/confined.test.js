@@ -157,7 +157,10 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.match(await run(`echo > /dev/tcp/127.0.0.1/${port}`), /Exit code/);
     assert.match(await run(`curl -fsS --noproxy '' ${url}`), /blocked 127.0.0.1, which cannot be allowed/);
     const connect = `require('net').connect('${socketPath}').end('GET / HTTP/1.0\\r\\n\\r\\n')`;
-    assert.match(await run(`'${process.execPath}' -e "${connect}"`), /connect EPERM[\s\S]*allows no Unix sockets/);
+    assert.match(
+      await run(`'${process.execPath}' -e "${connect}"`),
+      /connect EPERM[\s\S]*allows none of the user's Unix sockets/,
+    );
     assert.deepEqual(requests, []);
     const serve = `const s = require('http').createServer((_, r) => r.end('own', () => s.close())).listen(${port}, '127.0.0.1')`;
     const own = `'${process.execPath}' -e "${serve}" & until curl -fs ${url}; do sleep 0.05; done; wait`;

@@ -1,6 +1,7 @@
 // The sandbox of a toolbox, as Pi and MCP use it. The guards that a session adds are in sessions/host/confined.test.js.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import {
   chmodSync,
   closeSync,
@@ -11,6 +12,7 @@ import {
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
+import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { bindNative } from '../../../dist/base/os/linux/gate/native.js';
@@ -186,10 +188,38 @@ os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.o
       assert.match(output, /^on the terminal/m);
     });
 
+    test("its own Unix sockets work, and no way leads to one of the user's", async (t) => {
+      let reached = 0;
+      const server = createServer((socket) => socket.end(`${++reached}`));
+      await once(server.listen(join(root, 'users.sock')), 'listening');
+      t.after(() => server.close());
+      const text = await python(`import errno, socket, threading, multiprocessing
+os.chdir('${root}')
+def attempt(work):
+  try: work(); return 'ok'
+  except OSError as error: return errno.errorcode[error.errno]
+unix = lambda kind=socket.SOCK_STREAM: socket.socket(socket.AF_UNIX, kind)
+own = unix(); own.bind('own.sock'); own.listen(0)
+first = unix(); first.connect(own.getsockname())
+threading.Timer(0.05, own.accept).start()
+os.symlink('users.sock', 'link.sock'); os.link('users.sock', 'hard.sock')
+names = ['own.sock', 'users.sock', 'link.sock', 'hard.sock', '/dev/fd/%d' % os.open('users.sock', os.O_PATH), 'missing']
+print(*[attempt(lambda: unix().connect(name)) for name in names])
+os.rename('hard.sock', 'own.sock')
+print(attempt(lambda: unix().connect('own.sock')), attempt(lambda: unix(socket.SOCK_DGRAM)), attempt(lambda: unix().bind('.envrc')))
+os.makedirs('d' * 120); os.chdir('d' * 120); deep = unix(); deep.bind('s'); deep.listen(); unix().connect('s'); os.chdir('..')
+tcp = socket.create_server(('127.0.0.1', 0)); address = tcp.getsockname(); socket.create_connection(address); tcp.close()
+print(attempt(lambda: socket.create_connection(address)))
+with multiprocessing.get_context('fork').Manager() as manager: print(list(manager.list([1])))`);
+      assert.match(text, /^ok EPERM EPERM EPERM ECONNREFUSED ENOENT\nEPERM EPERM EROFS\nECONNREFUSED\n\[1]\n/);
+      assert.equal(reached, 0);
+    });
+
     test('git, virtual environments and installed packages work, and can be removed', async () => {
       const text =
         await run(`cd ${root}; mkdir o; cd o; git init -q r && git -C r commit -qm x --allow-empty && git clone -q r c &&
         git -C c config user.name a && git -C c worktree add -q ../t && git -C t commit -qm y --allow-empty && mv r r2 &&
+        ! ln c/.git/description c/.git/config 2> /dev/null &&
         mkdir -p v/bin tmp/x node_modules/p && touch v/pyvenv.cfg v/bin/activate tmp/CACHEDIR.TAG tmp/x/.npmrc node_modules/p/.npmrc &&
         mv tmp target && mv node_modules/{p,q} && rm v/pyvenv.cfg && git init -q $TMPDIR/r && git -C $TMPDIR/r config core.pager x &&
         cd .. && rm -rf o && echo done`);
@@ -241,6 +271,7 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
 
     const root = repository({ 'app/main.js': '' });
     const { run } = await open(t, root);
+    assert.match(await run(`'${process.execPath}' -e "require('net').connect('missing')"`), /connect EPERM/);
     assert.doesNotMatch(await run('git init -q sub && git worktree add -q --no-checkout tree'), /sandbox/);
     const hidden = ['fake/logs/sub', 'node_modules/dep', 'unlisted/sub', 'fixed'];
     const text =

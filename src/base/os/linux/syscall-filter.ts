@@ -1,19 +1,19 @@
-// The seccomp filters of a sandbox. One closes the ways out that namespaces leave: a Unix socket can be reached on a
-// read-only mount, the kernel's keyrings are shared, and a user namespace of its own would let a program drop mounts.
-// The other sends each call that changes a file to the write gate. The numbers for arm64 have never run.
+// The seccomp filters of a sandbox. The first closes the ways out that namespaces leave: the kernel's keyrings are shared,
+// and a user namespace of its own would let a program drop mounts. The second sends each call that changes a file or
+// connects a socket to the write gate. The numbers for arm64 have never run.
 import { constants } from 'node:os';
 
 const X64 = {
   ...{ audit: 0xc000003e, socket: 41, socketpair: 53, clone: 56, unshare: 272, keyrings: [248, 249, 250] },
   ...{ seccomp: 317, prctl: 157, prlimit: 302, close: 3, bind: 49, truncate: 76, fchmod: 91, fchmodat2: 452 },
   ...{ openat: 257, mkdirat: 258, mknodat: 259, unlinkat: 263, renameat: 264, linkat: 265, symlinkat: 266 },
-  ...{ fchmodat: 268, renameat2: 316 },
+  ...{ fchmodat: 268, renameat2: 316, connect: 42 },
 };
 const ARM64: typeof X64 = {
   ...{ audit: 0xc00000b7, socket: 198, socketpair: 199, clone: 220, unshare: 97, keyrings: [217, 218, 219] },
   ...{ seccomp: 277, prctl: 167, prlimit: 261, close: 57, bind: 200, truncate: 45, fchmod: 52, fchmodat2: 452 },
   ...{ openat: 56, mkdirat: 34, mknodat: 33, unlinkat: 35, renameat: 38, linkat: 37, symlinkat: 36 },
-  ...{ fchmodat: 53, renameat2: 276 },
+  ...{ fchmodat: 53, renameat2: 276, connect: 203 },
 };
 /** arm64 has only their newer forms. */
 const OLD_CALLS = {
@@ -32,7 +32,7 @@ const OLD_CALLS = {
 const ALWAYS_GATED = [
   ...(['creat', 'mkdir', 'mkdirat', 'mknod', 'mknodat', 'symlink', 'symlinkat', 'link', 'linkat', 'bind'] as const),
   ...(['rename', 'renameat', 'renameat2', 'unlink', 'unlinkat', 'rmdir', 'truncate'] as const),
-  ...(['chmod', 'fchmod', 'fchmodat', 'fchmodat2'] as const),
+  ...(['chmod', 'fchmod', 'fchmodat', 'fchmodat2', 'connect'] as const),
 ];
 export type GatedCall = (typeof ALWAYS_GATED)[number] | 'open' | 'openat' | 'close';
 
@@ -50,10 +50,11 @@ const NAMELESS_FLAGS = 0x600000;
 export const [NEW_LISTENER, PR_SET_DUMPABLE] = [8, 4];
 const X32_SYSCALL_BIT = 0x40000000;
 const CLONE_NEWUSER = 0x10000000;
+export const AF_UNIX = 1;
 /** `AF_INET`, `AF_INET6` and `AF_NETLINK`, which a network namespace holds. */
 const FAMILIES = [2, 10, 16];
-/** `SOCK_STREAM` and `SOCK_SEQPACKET`. One of a pair of datagram sockets could send to any address. */
-const PAIR_TYPES = [1, 5];
+/** `SOCK_STREAM` and `SOCK_SEQPACKET`. A Unix datagram socket could send to any address. */
+const UNIX_TYPES = [1, 5];
 const SOCK_TYPE_MASK = 0xf;
 
 /** Where `struct seccomp_data` has each value, or its lower half. */
@@ -84,6 +85,7 @@ function allowOnly(values: number[]): Instruction[] {
 /** The compiled filter, as `bwrap --seccomp` reads it. */
 export function syscallFilter(): Buffer {
   const { audit, socket, socketpair, clone, unshare, keyrings } = callNumbers();
+  const ifStream: Instruction[] = [[LOAD, SECOND_ARGUMENT], [AND, SOCK_TYPE_MASK], ...allowOnly(UNIX_TYPES)];
   return compile([
     [LOAD, ARCHITECTURE],
     [IF_EQUAL, audit, 1, 0],
@@ -91,8 +93,8 @@ export function syscallFilter(): Buffer {
     [LOAD, NUMBER],
     ...when(IF_ANY_BIT, X32_SYSCALL_BIT, MISSING),
     ...[IO_URING_SETUP, CLONE3, ...keyrings].flatMap((call) => when(IF_EQUAL, call, MISSING)),
-    ...when(IF_EQUAL, socket, [LOAD, FIRST_ARGUMENT], ...allowOnly(FAMILIES)),
-    ...when(IF_EQUAL, socketpair, [LOAD, SECOND_ARGUMENT], [AND, SOCK_TYPE_MASK], ...allowOnly(PAIR_TYPES)),
+    ...when(IF_EQUAL, socket, [LOAD, FIRST_ARGUMENT], ...when(IF_EQUAL, AF_UNIX, ...ifStream), ...allowOnly(FAMILIES)),
+    ...when(IF_EQUAL, socketpair, ...ifStream),
     ...[clone, unshare].flatMap((call) =>
       when(IF_EQUAL, call, [LOAD, FIRST_ARGUMENT], ...when(IF_ANY_BIT, CLONE_NEWUSER, REFUSE), ALLOW),
     ),
@@ -117,6 +119,15 @@ export function gateFilter(): Buffer {
     // The gate must be able to read each caller's memory, and to open files.
     ...on(numbers.prctl, [LOAD, FIRST_ARGUMENT], ...when(IF_EQUAL, PR_SET_DUMPABLE, PRETEND), ALLOW),
     ...on(numbers.prlimit, [LOAD, FIRST_ARGUMENT], ...allowOnly([0])),
+    ALLOW,
+  ]);
+}
+
+/** It takes the second's place where there can be no gate, since the user's Unix sockets can be reached on a read-only mount. */
+export function ungatedFilter(): Buffer {
+  return compile([
+    [LOAD, NUMBER],
+    ...when(IF_EQUAL, callNumbers().socket, [LOAD, FIRST_ARGUMENT], ...allowOnly(FAMILIES)),
     ALLOW,
   ]);
 }

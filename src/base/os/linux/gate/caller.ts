@@ -1,13 +1,13 @@
 // A thread that waits for the gate: its call's arguments, and the files that its paths lead to.
-import { closeSync, constants, existsSync, fstatSync, openSync, readSync } from 'node:fs';
-import { constants as system } from 'node:os';
+import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { constants } from 'node:os';
 import { systemError } from '../../../runtime/system-error.js';
 import { type BytePath, MAX_PATH_BYTES } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
 import type { Native } from './native.js';
 
 export const AT_FDCWD = -100;
-const O_PATH = 0x200000;
+export const O_PATH = 0x200000;
 const MAX_LINKS = 40;
 const PAGE_BYTES = 4096n;
 /** Where `struct seccomp_notif` has each value. */
@@ -141,13 +141,13 @@ export class Caller {
     const { readlink, checked, koffi } = this.#native;
     const length = readlink(cString(path), scratch, scratch.length);
     const errno = length < 0 && koffi.errno();
-    if (errno === system.errno.EINVAL || (mayBeMissing && errno === system.errno.ENOENT)) return undefined;
+    if (errno === constants.errno.EINVAL || (mayBeMissing && errno === constants.errno.ENOENT)) return undefined;
     return scratch.toString('latin1', 0, checked(length));
   }
 
   /** It is held, since the thread's process could put another file at that descriptor. */
   #holdIfNameless(link: BytePath): Place | undefined {
-    const descriptor = this.hold(openSync(link, O_PATH | constants.O_RDONLY));
+    const descriptor = this.hold(openSync(link, O_PATH));
     const stats = fstatSync(descriptor);
     if ((stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) && stats.nlink > 0) return undefined;
     const path = `/proc/self/fd/${descriptor}`;

@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import type { Worker } from 'node:worker_threads';
 import { ifPresent, tolerating } from '../../../runtime/system-error.js';
 import { statusOfSignal } from '../../processes/run-program.js';
-import { gateFilter, NEW_LISTENER, PR_SET_DUMPABLE } from '../syscall-filter.js';
+import { gateFilter, NEW_LISTENER, PR_SET_DUMPABLE, ungatedFilter } from '../syscall-filter.js';
 import { bindNative, type Native } from './native.js';
 
 /** What the process is given beside the program's four streams. Descriptor 4 is bubblewrap's. */
@@ -55,10 +55,13 @@ export async function startBehindGate({ argv: [file, ...args], env, server, onGa
  * WSL's, or where Yama lets nobody read another's memory.
  */
 function installFilter({ seccomp, checked, koffi }: Native): number | undefined {
-  if (Number(ifPresent(() => readFileSync('/proc/sys/kernel/yama/ptrace_scope', 'utf8'))) > 1) return undefined;
-  const filter = gateFilter();
-  const program = BigUint64Array.of(BigInt(filter.length / 8), koffi.address(filter));
-  return tolerating(['EINVAL', 'EBUSY'], () =>
-    checked(seccomp(SECCOMP_SET_MODE_FILTER, NEW_LISTENER | WAIT_KILLABLE_RECV, program)),
-  );
+  const install = (filter: Buffer, flags: number) =>
+    checked(
+      seccomp(SECCOMP_SET_MODE_FILTER, flags, BigUint64Array.of(BigInt(filter.length / 8), koffi.address(filter))),
+    );
+  const scope = Number(ifPresent(() => readFileSync('/proc/sys/kernel/yama/ptrace_scope', 'utf8')) ?? 0);
+  const listen = () => install(gateFilter(), NEW_LISTENER | WAIT_KILLABLE_RECV);
+  const listener = scope < 2 ? tolerating(['EINVAL', 'EBUSY'], listen) : undefined;
+  if (listener === undefined) install(ungatedFilter(), 0);
+  return listener;
 }

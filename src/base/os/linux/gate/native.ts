@@ -37,6 +37,8 @@ function bindAll({ bind, checked, koffi }: Libc) {
     unlinkat: bind('int unlinkat(int folder, void *path, int flags)'),
     linkat: bind('int linkat(int fromFolder, void *from, int toFolder, void *to, int flags)'),
     renameat2: bind('int renameat2(int fromFolder, void *from, int toFolder, void *to, unsigned int flags)'),
+    chdir: bind('int chdir(void *path)'),
+    connect: bind('int connect(int fd, void *address, int length)'),
     bind: bind('int bind(int fd, void *address, int length)'),
   };
 }

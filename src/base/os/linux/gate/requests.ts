@@ -7,14 +7,13 @@ import { cString } from '../../posix/calls.js';
 import { DRAFT_DESCRIPTOR, type GatedCall } from '../syscall-filter.js';
 import { AT_FDCWD, type Caller, type Place } from './caller.js';
 import type { Native } from './native.js';
+import { Sockets } from './sockets.js';
 
 const { O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
 const O_CLOEXEC = 0x80000;
 const [AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x100, 0x200, 0x400, 0x1000];
 const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
 const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
-const AF_UNIX = 1;
-const MAX_ADDRESS_BYTES = 128;
 const DRAFT_NAME = 'underpin-draft';
 /** A program may end without closing its draft. */
 const MAX_DRAFTS = 64;
@@ -47,6 +46,7 @@ export interface Handover {
 
 export function requestHandlers(native: Native, rules: GateRules): Record<GatedCall, (caller: Caller) => Outcome> {
   const { checked } = native;
+  const sockets = new Sockets(native);
   /** By inode. */
   const drafts = new Map<number, { descriptor: number; path: BytePath; mode: number }>();
 
@@ -67,7 +67,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     return mask;
   }
 
-  function make({ path }: Place, kind: EntryKind, call: () => number): undefined {
+  function make({ path }: Pick<Place, 'path'>, kind: EntryKind, call: () => number): undefined {
     if (rules.admit(path, kind)) rules.refuse(path);
     checked(call());
     if (kind !== 'folder') rules.onChanged(path);
@@ -148,6 +148,8 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     // The second name could be written.
     if (rules.release(from.path)) rules.refuse(from.path);
     const [kind, flags] = from.isNameless ? ['file' as const, AT_SYMLINK_FOLLOW] : [kindOf(from.path), 0];
+    // libgit2 tries a link before a rename, and falls back after this error.
+    if (rules.admit(to.path, kind)) throw systemError('EPERM');
     return make(to, kind, () => native.linkat(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
   }
 
@@ -189,15 +191,9 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     return 'continue';
   }
 
-  /** A Unix socket's name is an entry like any other. */
-  function bind(caller: Caller): undefined {
-    const owner = caller.hold(checked(native.pidfdOpen(Number(caller.status('Tgid')), 0)));
-    const socket = caller.hold(checked(native.pidfdGetfd(owner, caller.int(0), 0)));
-    const length = caller.int(2);
-    if (length < 2 || length > MAX_ADDRESS_BYTES) throw systemError('EINVAL');
-    const address = Buffer.from(caller.bytes(1, length));
-    if (address.readUInt16LE() === AF_UNIX) throw systemError('EPERM');
-    checked(native.bind(socket, address, address.length));
+  function bind(caller: Caller): Outcome {
+    adoptUmask(caller);
+    return sockets.bind(caller, (path, call) => make({ path }, 'other', call));
   }
 
   return {
@@ -225,6 +221,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     fchmodat: (caller) => chmod(at(caller, 0, true)),
     fchmodat2: (caller) => chmod(at(caller, 0, !(caller.int(3) & AT_SYMLINK_NOFOLLOW), caller.int(3))),
     bind,
+    connect: (caller) => sockets.connect(caller),
   };
 }
 
