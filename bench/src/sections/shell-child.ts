@@ -9,7 +9,7 @@ import type { Section } from '../section.js';
 
 const MAX_ADDED_MS = 1;
 const CALLS_PER_ROUND = 100;
-const COMMANDS = ['true', 'echo one two | wc -w', '/bin/echo one'];
+const COMMANDS = ['true', 'echo one two | wc -w', '/bin/echo one', 'echo one > file'];
 
 export const shellChild: Section = ({ rounds }) =>
   withIndexFolder(async (cacheDir) => {

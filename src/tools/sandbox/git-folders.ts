@@ -19,7 +19,7 @@ const PLAIN_SETTING = new RegExp(
   String.raw`^\s*(\[(core|user|init|extensions|commit|gc|(remote|branch) "[^"\\]*")\]|(${[
     'repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf',
     'name|email|defaultbranch|objectformat|refstorage|url|fetch|tagopt|remote|merge',
-    'promisor|partialclonefilter|mirror|gpgsign|auto',
+    'mirror|gpgsign|auto',
   ].join('|')}) = (?!.*::)[^\\]*)?$`,
   'i',
 );

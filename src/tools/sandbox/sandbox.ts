@@ -207,7 +207,13 @@ export class Sandbox implements RunWatcher, Haltable {
     this.#trusted.clear();
     // A check that fails here fails before the next command too, which reports it.
     const check = () => this.#check().catch(() => {});
-    const timer = setInterval(() => running.wasActive && check(), CHECK_MS).unref();
+    const timer = setInterval(() => {
+      if (!running.wasActive) return;
+      void check();
+      if (!this.isGated) return;
+      running.wasActive = this.hasCommand() || hasJobs(running);
+      if (!running.wasActive) this.#log.shorten();
+    }, CHECK_MS).unref();
     void shell.ended.then(() => {
       clearInterval(timer);
       return check();
@@ -234,7 +240,7 @@ export class Sandbox implements RunWatcher, Haltable {
       return await run();
     } finally {
       this.#commands.inside--;
-      await this.#check();
+      if (!this.isGated) await this.#check();
     }
   }
 
@@ -344,7 +350,7 @@ export class Sandbox implements RunWatcher, Haltable {
     return checked;
   }
 
-  /** Renames the new files that the sandbox may have made. A new or replaced one of the user's needs a new sandbox. */
+  /** Ends a sandbox that has lost a guard. Without a gate, it also renames the new files that the sandbox may have made. */
   async #checkNow(running: Running): Promise<void> {
     const { shell, program, files, identities } = running;
     const restart = (path: string) => {
@@ -353,10 +359,7 @@ export class Sandbox implements RunWatcher, Haltable {
       return shell.kill(`was ended, since the sandbox must start anew to guard ${path}. Run the command again`);
     };
     for (const [path, identity] of identities) if (identityOf(path) !== identity) await restart(path);
-    if (this.isGated) {
-      // A process that has left its job may still be at work, so the timer's checks go on.
-      return this.#log.shorten(() => !this.hasCommand() && !hasJobs(running));
-    }
+    if (this.isGated) return;
     // A command may make such a file and remove it again, as tests do.
     if (this.#commands.inside > 0) return;
     const [wasActive, hadEnded] = [running.wasActive, shell.cause !== undefined];

@@ -16,6 +16,7 @@ export class WriteLog {
   readonly descriptor: number;
   #offset = 0;
   #isGated = false;
+  #isClosed = false;
   /** Undefined once there are too many. */
   #changed: Set<BytePath> | undefined = new Set();
   readonly #refused = new Set<string>();
@@ -44,19 +45,22 @@ export class WriteLog {
     return refused;
   }
 
-  /** Frees the space of a long file, unless the gate may be adding to it. */
-  shorten(isIdle: () => boolean): void {
-    if (this.#offset < CHUNK_BYTES || !isIdle()) return;
+  /** Frees the file's space. Call it only while the gate is idle. */
+  shorten(): void {
+    if (this.#isClosed) return;
     this.#read();
     ftruncateSync(this.descriptor);
     this.#offset = 0;
   }
 
   close(): void {
-    closeSync(this.descriptor);
+    this.#read();
+    if (!this.#isClosed) closeSync(this.descriptor);
+    this.#isClosed = true;
   }
 
   #read(): void {
+    if (this.#isClosed) return;
     for (let { size } = fstatSync(this.descriptor); this.#offset < size; ) {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - this.#offset));
       const text = chunk.toString('latin1', 0, readSync(this.descriptor, chunk, 0, chunk.length, this.#offset));

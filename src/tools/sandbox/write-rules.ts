@@ -38,6 +38,13 @@ type Verdict = 'free' | 'guarded' | 'checked';
 /** Gives where a path's entry is now, when a move is being judged. */
 type Locate = (path: BytePath) => BytePath;
 
+/** What has lately been read of the disk in one of the tops. */
+interface Recent {
+  autorun: AutorunFiles;
+  ordinary: Map<BytePath, boolean>;
+  since: number;
+}
+
 const inPlace: Locate = (path) => path;
 /** Any other failure throws. A folder that is closed for a moment must not pass for an empty one. */
 const entryAt = (path: BytePath) => lstatSync(toFsPath(path), { throwIfNoEntry: false });
@@ -54,7 +61,7 @@ export class WriteRules implements GateRules {
   readonly #onTheWay = new Set<string>();
   /** They have lost their mark, as they do in the middle of `rm -r`. */
   readonly #unmarked = new Set<string>();
-  readonly #autorun = new Map<BytePath, { files: AutorunFiles; since: number }>();
+  readonly #recents = new Map<BytePath, Recent>();
 
   constructor({ tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
     this.#tops = tops.map(toBytePath).sort((a, b) => b.length - a.length);
@@ -142,43 +149,53 @@ export class WriteRules implements GateRules {
     const top = this.#topOf(path);
     if (!top) return 'free';
     const names = path.slice(top.length + 1).split('/');
-    let verdict: Verdict | undefined = caseless(basename(path)) === '.git' ? 'checked' : undefined;
-    let [folder, key, isInstalled] = [top, caseless(top), false];
+    let verdict: Verdict = caseless(basename(path)) === '.git' ? 'checked' : 'free';
+    /** The first folder on the way whose own name says that it holds git's files or packages. */
+    let holder: BytePath | undefined;
+    let [folder, key] = [top, caseless(top)];
     for (const [index, entry] of names.entries()) {
       const [name, below] = [caseless(entry), names.length - 1 - index];
       const isInGit = () => key.endsWith('/.git') || isRepository(locate(folder), name);
       if (CONTROL_FILES.includes(name) && isInGit()) {
         const isAllowed = name === 'hooks' ? below === 1 && path.endsWith('.sample') : below === 0;
         if (!isAllowed) return 'guarded';
-        verdict = name === 'hooks' ? 'free' : 'checked';
+        if (name !== 'hooks') verdict = 'checked';
+        holder ??= folder;
       }
-      const holdsAnyNames = below > 0 && (PACKAGE_FOLDERS.includes(name) || (DATA_FOLDERS.includes(name) && isInGit()));
+      const holdsAny = below > 0 && (PACKAGE_FOLDERS.includes(name) || (DATA_FOLDERS.includes(name) && isInGit()));
       [folder, key] = [`${folder}/${entry}`, `${key}/${name}`];
       if (this.#fixed.has(key)) return 'guarded';
-      isInstalled ||= holdsAnyNames && !this.#sourceFolders.has(key);
+      if (holdsAny && !this.#sourceFolders.has(key)) holder ??= folder;
     }
-    if (verdict || isInstalled) return verdict ?? 'free';
-    return this.#autorunIn(top).has(toText(path)) && !this.#isInDependency(path, locate) ? 'guarded' : 'free';
+    if (holder && this.#isOrdinary(holder, top)) return verdict;
+    return this.#recent(top).autorun.has(toText(path)) && !this.#isInDependency(path, locate) ? 'guarded' : verdict;
   }
 
   #isInDependency(path: BytePath, locate: Locate): boolean {
-    const top = this.#topOf(path);
+    const top = this.#topOf(path) as BytePath;
     for (let folder = dirname(path); folder !== top; folder = dirname(folder)) {
       const key = caseless(folder);
-      if (this.#sourceFolders.has(key)) continue;
+      if (this.#sourceFolders.has(key) || !this.#isOrdinary(folder, top)) continue;
       if (PACKAGE_FOLDERS.includes(basename(key)) || this.#unmarked.has(key)) return true;
       if (DEPENDENCY_MARKS.some((mark) => entryAt(`${locate(folder)}/${mark}`))) return true;
     }
     return false;
   }
 
-  #autorunIn(top: BytePath): AutorunFiles {
-    const known = this.#autorun.get(top);
-    if (known && performance.now() - known.since < FRESH_MS) return known.files;
+  /** A folder such as `.vscode` gets no exemption, whatever it is made to look like. */
+  #isOrdinary(folder: BytePath, top: BytePath): boolean {
+    const { autorun, ordinary } = this.#recent(top);
+    if (!ordinary.has(folder)) ordinary.set(folder, !PARENT.test(basename(folder)) && !autorun.has(toText(folder)));
+    return ordinary.get(folder) as boolean;
+  }
+
+  #recent(top: BytePath): Recent {
+    const known = this.#recents.get(top);
+    if (known && performance.now() - known.since < FRESH_MS) return known;
     const git = gitEnvironment((name) => this.#gitVariables[name]);
-    const files = new AutorunFiles(toText(top), git);
-    this.#autorun.set(top, { files, since: performance.now() });
-    return files;
+    const recent = { autorun: new AutorunFiles(toText(top), git), ordinary: new Map(), since: performance.now() };
+    this.#recents.set(top, recent);
+    return recent;
   }
 
   /** Checks what a folder already holds, now that one more entry is to make it git's. */

@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isWithin, statOf } from '../../base/os/paths.js';
 import { makePrivateFolderIn } from '../../base/os/private-folder.js';
@@ -84,7 +85,7 @@ export class OverflowFolder {
 function newTemporaryFolder(): string {
   const parent = makePrivateFolderIn();
   const folder = realpathSync.native(mkdtempSync(join(parent, FOLDER_PREFIX)));
-  for (const { path, stats } of entriesOf(parent, FOLDER_NAME))
+  for (const { path, stats } of [...new Set([parent, tmpdir()])].flatMap((one) => entriesOf(one, FOLDER_NAME)))
     if (isOwnFolder(stats) && Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) void remove(path);
   return folder;
 }
