@@ -142,23 +142,26 @@ describe('with no terminal', () => {
     assert.match(bare.stderr, /A conversation needs a terminal/);
   });
 
-  test('only --image attaches or fetches an image, whatever the prompt names', async (t) => {
+  test('a prompt attaches only the project’s files after an @, and --image any image', async (t) => {
     const fetched = [];
     const web = createServer(({ url }, response) => fetched.push(url) && response.end(PNG)).listen(0, '127.0.0.1');
     const [seeing] = await Promise.all([startModelServer(() => 'Seen.'), once(web, 'listening')]);
     t.after(() => Promise.all([seeing.close(), web.close().closeAllConnections()]));
     const site = `http://127.0.0.1:${web.address().port}`;
-    const prompt = `The log has a.png, @gone.png and @${site}/logged.png`;
+    const outside = join(makeTree({ 'private.png': PNG }), 'private.png');
+    const prompt = `The log has a.png, @gone.png, @link.png, @${outside} and @${site}/logged.png`;
     const cwd = makeTree({ 'a.png': PNG, 'b c.png': PNG });
-    const ask = (...flags) =>
-      start(t, ['run', prompt, ...here, '--base-url', seeing.baseUrl, '--model', 'm', '--vision', ...flags], { cwd })
+    symlinkSync(outside, join(cwd, 'link.png'));
+    const ask = (text, ...flags) =>
+      start(t, ['run', text, ...here, '--base-url', seeing.baseUrl, '--model', 'm', '--vision', ...flags], { cwd })
         .ended;
-    const [plain, missing] = await Promise.all([ask(), ask('--image', 'gone.png')]);
+    const [plain, missing] = await Promise.all([ask(prompt), ask(prompt, '--image', 'gone.png')]);
     assert.deepEqual([plain.status, seeing.requests.map(({ messages }) => messages.at(-1).content)], [0, [prompt]]);
+    assert.match(plain.stderr, /"gone\.png" is not attached/);
     assert.deepEqual([missing.status, missing.sessionId], [2, undefined]);
     assert.match(missing.stderr, /Cannot load the image "gone\.png"/);
-    await ask('--image', 'b c.png', '--image', `${site}/asked`);
-    assert.equal(seeing.requests[1].messages.at(-1).content.filter(({ type }) => type === 'image_url').length, 2);
+    await ask(`${prompt} See @a.png.`, '--image', 'b c.png', '--image', `${site}/asked`);
+    assert.equal(seeing.requests[1].messages.at(-1).content.filter(({ type }) => type === 'image_url').length, 3);
     assert.deepEqual(fetched, ['/asked']);
   });
 

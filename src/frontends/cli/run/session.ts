@@ -16,7 +16,7 @@ import { terminalEnvironment } from '../../../sessions/protocol/secrets.js';
 import type { SessionClient } from '../../../sessions/protocol/session-client.js';
 import { findSession, withClient } from '../sessions/client.js';
 import { defaultsFrom, type LocationFlags, type McpFlags, modelFrom } from '../sessions/flags.js';
-import { imageNames, loadImages } from '../sessions/images.js';
+import { imageNames, loadTurnImages } from '../sessions/images.js';
 import { unappliedNote } from '../sessions/isolated.js';
 import { oneLine, toJson } from '../sessions/text.js';
 import { OutputClosed, warn } from '../terminal.js';
@@ -60,9 +60,11 @@ export async function run(prompt: string | undefined, addsInput: boolean, flags:
 
 async function runTurn(prompt: string, addsInput: boolean, handshake: Handshake, flags: RunFlags): Promise<number> {
   const text = await promptText(prompt, addsInput);
-  // A program may pass anyone's text, also from a terminal, so nothing that the prompt names is read or fetched.
-  const { images, names } = await loadImages((flags.image ?? []).map((name) => [name, true]));
-  const [unattached] = process.stderr.isTTY && names.length === 0 ? imageNames(prompt, '.').keys() : [];
+  const ownRoot = flags.remote === undefined ? flags.root : undefined;
+  const { images, names, notes } = await loadTurnImages(prompt, flags.image ?? [], ownRoot ?? '.');
+  const [unattached] = [...imageNames(prompt, '.')].filter(([name, isMarked]) => isMarked && !names.includes(name));
+  if (unattached && notes.length === 0)
+    notes.push(`${quoted(unattached[0])} is not attached. --image attaches any image`);
 
   /** Aborts the turn. The abort's reason is the exit status. */
   const stop = new AbortController();
@@ -76,7 +78,7 @@ async function runTurn(prompt: string, addsInput: boolean, handshake: Handshake,
   return withClient(flags, handshake, async (client) => {
     const { session, afterSeq } = await openSession(client, flags, output);
     output.aside(names.map((name) => `attached ${oneLine(name, 4096)}`));
-    if (unattached) output.warn(`${quoted(unattached)} is not attached. --image attaches an image`);
+    for (const note of notes) output.warn(note);
     const release = catchOneSignal((name) => {
       stop.abort(statusOfSignal(name));
       if (name === 'SIGINT') output.warn('Aborting the turn. Ctrl-C again leaves at once');

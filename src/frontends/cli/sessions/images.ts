@@ -4,6 +4,7 @@ import { createReadStream, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isWithin, throughLinksIfPossible } from '../../../base/os/paths.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { describeSystemError } from '../../../base/runtime/system-error.js';
 import { MAX_IMAGE_BYTES, MAX_PROMPT_IMAGE_BYTES, MAX_PROMPT_IMAGES } from '../../../sessions/protocol/limits.js';
@@ -64,8 +65,22 @@ export async function loadNamedImages(text: string, options: ImageOptions = {}):
   return loaded;
 }
 
+/**
+ * Loads a single turn's images: those of `--image`, and the files in `root` that the prompt names after an `@`. A program may
+ * pass anyone's text, so the prompt fetches nothing, and reaches only what the model could read anyway.
+ */
+export function loadTurnImages(prompt: string, flagged: string[], root: string): Promise<LoadedImages> {
+  const isInRoot = (name: string) =>
+    isFile(name, '.') && isWithin(throughLinksIfPossible(pathOf(name, '.')), throughLinksIfPossible(resolve(root)));
+  const marked = [...imageNames(prompt, '.')].flatMap(([name, isMarked]) =>
+    isMarked && !flagged.includes(name) && isInRoot(name) ? [name] : [],
+  );
+  const names = [...flagged, ...marked.slice(0, Math.max(0, MAX_PROMPT_IMAGES - flagged.length))];
+  return loadImages(names.map((name) => [name, flagged.includes(name)]));
+}
+
 /** Rejects if an image that is required does not load, or does not fit a prompt. */
-export async function loadImages(
+async function loadImages(
   wanted: [name: string, isRequired: boolean][],
   options: ImageOptions = {},
 ): Promise<LoadedImages> {
