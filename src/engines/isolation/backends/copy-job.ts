@@ -60,6 +60,7 @@ export function start({ view, clones }: CopySetup, copier?: FileCopier): (task: 
   const room = Buffer.allocUnsafe(SMALL_BYTES + 1);
 
   function copyWhole(source: Version, target: BytePath): void {
+    checkpoint();
     const from = toFsPath(source.location);
     if (source.stats.isSymbolicLink()) symlinkSync(readlinkSync(from, 'buffer'), toFsPath(target));
     else if (copier) copier(source, target);

@@ -7,8 +7,8 @@ import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { ifPresent } from '../../../base/runtime/system-error.js';
 import { baseOf, type ViewPaths } from '../backends/backend.js';
 import { nameOf, namesAt, parentFolderOf, Tree, type Version, versionAt } from '../tree.js';
+import { keptContentOf } from '../undo/contents.js';
 import { readStored, writeStored } from '../views/stored.js';
-import { contentOf } from './versions.js';
 
 /** Files of one folder that follow one another in an archive. */
 export interface ArchivedRun {
@@ -50,12 +50,12 @@ export class BaseFiles {
     };
   }
 
-  /** Returns undefined if the base lacks the file, or is damaged. */
+  /** Returns undefined if the base lacks the file, or it cannot be read. */
   contentOf(path: BytePath): Buffer | undefined {
     const archived = this.find(path);
     if (archived) return this.read(archived);
     const version = this.tree.version(path);
-    return version && contentOf(version);
+    return version && keptContentOf(version);
   }
 
   version(path: BytePath): Version | undefined {

@@ -91,7 +91,7 @@ export class CommandRecorder {
     await takeInChanges(this.place.root, this);
     return this.inOrder(async () => {
       this.copy ??= await this.open(index());
-      if (this.ownRecordings().length === 0) this.copy.renewIfWorn();
+      if (this.ownRecordings().length === 0) this.copy.allowRenewal();
       await this.update(index());
       const marker = join(this.copy.folder, `running-${newId()}.json`);
       const touch = () => tolerating(UNWRITABLE, () => utimesSync(marker, new Date(), new Date()));

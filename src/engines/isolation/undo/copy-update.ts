@@ -52,6 +52,10 @@ export class CopyUpdate {
     this.totals = { ...store.totals };
   }
 
+  get unreadCount(): number {
+    return this.unread.length;
+  }
+
   /** Compares a folder with the copy by stamps alone, so that a tree that is too large is refused before it is read. */
   compare(listed: StampedFolder): void {
     const { path, subfolders } = listed;

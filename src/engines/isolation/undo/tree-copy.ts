@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BytePath, toBytePath } from '../../../base/os/byte-path.js';
 import { withPidLock } from '../../../base/os/locks/pid-lock.js';
-import { withCancellation } from '../../../base/runtime/cancellation.js';
+import { type Cancellation, withCancellation } from '../../../base/runtime/cancellation.js';
 import { UnderpinError } from '../../../base/runtime/errors.js';
 import { hash } from '../../../base/runtime/hash.js';
 import { ifPresent } from '../../../base/runtime/system-error.js';
@@ -25,6 +25,9 @@ const KEPT_MS = 14 * 24 * 3600_000;
 const KEPT_COPIES = 16;
 /** A tree that was too large is not measured again for this long. */
 const REFUSED_MS = 10 * 60_000;
+/** An update reads a file about five times as slowly as a first copy does. */
+const RENEWED_SHARE = 1 / 5;
+const FEW_FILES = 500;
 /** A dead owner's lock can take a few tries to break. */
 const LOCK_TRIES = 5;
 const LOCK_RETRY_MS = 5;
@@ -47,6 +50,7 @@ export class TreeCopy {
   private readonly store: CopyStore;
   private readonly unlock: () => Promise<void>;
   private readonly lists: FolderLists;
+  private mayRenew = false;
   private refusal: { error: unknown; until: number } | undefined;
 
   private constructor(place: CopyPlace, folder: string, unlock: () => Promise<void>) {
@@ -97,9 +101,12 @@ export class TreeCopy {
     return this.lists.fork();
   }
 
-  /** Forgets the copy if it has grown too large or is damaged. The next update then finds no changes. */
-  renewIfWorn(): void {
-    if (this.store.isWorn) this.clear();
+  /**
+   * Is told that nobody needs the changes that the next update finds. The copy may then be made again: if it is worn, or
+   * if so much has changed that this is quicker.
+   */
+  allowRenewal(): void {
+    this.mayRenew = true;
   }
 
   /**
@@ -114,24 +121,21 @@ export class TreeCopy {
     if (this.refusal && performance.now() < this.refusal.until) throw this.refusal.error;
     this.updatedAt = Date.now();
     const tree = new Tree(this.place.root);
-    const isFirst = this.store.folders.size === 0;
-    // What an unfinished copy left is of no use.
-    if (isFirst) this.clear();
+    const { store, mayRenew } = this;
+    this.mayRenew = false;
     try {
       await withCancellation({ signal }, async (cancellation) => {
-        const lists = this.lists.list(tree, index, cancellation);
-        if (isFirst) return this.store.commit(await firstCopy(this.store, this.place.root, lists, cancellation));
-        const update = new CopyUpdate(this.store, tree);
-        for await (const folders of lists) {
-          for (const folder of folders) {
-            update.compare(folder);
-            if (cancellation.turnIsOver) await cancellation.yieldOrThrow();
-          }
+        const maxUnread = mayRenew ? Math.max(FEW_FILES, store.totals.files * RENEWED_SHARE) : Infinity;
+        const isUsable = store.folders.size > 0 && !(mayRenew && store.isWorn);
+        const update = isUsable && (await this.compare(tree, index, maxUnread, cancellation));
+        if (!update) {
+          this.clear();
+          const lists = this.lists.list(tree, index, cancellation);
+          return store.commit(await firstCopy(store, this.place.root, lists, cancellation));
         }
-        update.compareUnsettled();
         await update.read(cancellation);
         await onChanges(update);
-        this.store.commit(update.folders);
+        store.commit(update.folders);
       });
     } catch (error) {
       if (error instanceof UnderpinError && error.code === 'LIMIT_EXCEEDED')
@@ -145,6 +149,20 @@ export class TreeCopy {
   async close(): Promise<void> {
     this.store.close();
     await this.unlock();
+  }
+
+  /** Gives up once more than `maxUnread` files would have to be read. */
+  private async compare(tree: Tree, index: TreeIndex | undefined, maxUnread: number, cancellation: Cancellation) {
+    const update = new CopyUpdate(this.store, tree);
+    for await (const folders of this.lists.list(tree, index, cancellation)) {
+      for (const folder of folders) {
+        update.compare(folder);
+        if (update.unreadCount > maxUnread) return undefined;
+        if (cancellation.turnIsOver) await cancellation.yieldOrThrow();
+      }
+    }
+    update.compareUnsettled();
+    return update;
   }
 
   private clear(): void {

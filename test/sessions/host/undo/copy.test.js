@@ -10,6 +10,8 @@ import { makeTree, writeFiles } from '../../../support/tree.js';
 import { snapshot } from './rig.js';
 
 const NOISE_BYTES = 200_000;
+const REPACK = 'git repack -qad';
+const WIDEN_OFFSETS = 'cd .git/objects/pack && rm *.idx && git index-pack --index-version=2,64 *.pack';
 const IDENTITY = '-c user.name=u -c user.email=u@example.com';
 
 /** A repository with deltas, more ids than one read of an index takes, and files that differ from their blobs. */
@@ -25,7 +27,7 @@ function repository(init, repack) {
   });
   execSync(
     `git init -q ${init} && git config filter.swap.clean 'tr ab ba' && ln -s mixed link && chmod 640 noise/0 &&
-    git add . && git ${IDENTITY} commit -qm first && git ${repack} repack -qad`,
+    git add . && git ${IDENTITY} commit -qm first && ${repack}`,
     { cwd: root, stdio: 'pipe' },
   );
   writeFiles(root, { 'many/0': 'uncommitted', large: '' });
@@ -59,8 +61,8 @@ function recording(t, root) {
 const DESTROY = 'rm -r noise many/?? many/0 link empty; echo x | tee mixed > swapped';
 
 for (const [name, init, repack] of [
-  ['SHA-1, with deltas by offset', '', ''],
-  ['SHA-256, with deltas by id', '--object-format=sha256', '-c repack.useDeltaBaseOffset=false'],
+  ['SHA-1, with deltas by offset and wide offsets', '', `${REPACK} && ${WIDEN_OFFSETS}`],
+  ['SHA-256, with deltas by id', '--object-format=sha256', `git config repack.useDeltaBaseOffset false && ${REPACK}`],
 ]) {
   test(`packed files are not copied, and come back although the repository is gone: ${name}`, async (t) => {
     const root = repository(init, repack);
@@ -74,8 +76,21 @@ for (const [name, init, repack] of [
   });
 }
 
+test('a copy is made again if many files changed between commands, but never if a command changed them', async (t) => {
+  const files = (text) => Object.fromEntries(Array.from({ length: 501 }, (_, n) => [n, text]));
+  const root = makeTree({ ...files(''), noise: randomBytes(NOISE_BYTES) });
+  const { command, undo, copiedBytes } = recording(t, root);
+  await command(() => {});
+  writeFiles(root, { ...files('mine'), noise: '' });
+  const start = snapshot(root);
+  await command(() => writeFiles(root, files('theirs')));
+  assert.ok(copiedBytes() < NOISE_BYTES / 2);
+  await undo();
+  assert.deepEqual(snapshot(root), start);
+});
+
 test('a damaged pack gives no wrong content, and is not relied on again', async (t) => {
-  const root = repository('', '');
+  const root = repository('', REPACK);
   const { command, undo } = recording(t, root);
   const packs = join(root, '.git/objects/pack');
   const index = join(
