@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { snapshot } from '../../sessions/host/undo/rig.js';
 import { makePiUser, skip } from '../../support/pi.js';
+import { until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
 
 test("Pi's own tools and commands are undone, after a restart too, until the session is deleted", {
@@ -19,7 +20,7 @@ test("Pi's own tools and commands are undone, after a restart too, until the ses
   const edit = (oldText, newText) => ['edit', { path: '@a.txt', edits: [{ oldText, newText }] }];
   const results = await pi.turn(edit('one', '1'), edit('two', '2'), ['write', { path: 'new/b.txt', content: 'b\n' }]);
   assert.ok(results.every(({ isError }) => !isError));
-  await pi.call('bash', { command: 'rm gone' });
+  await pi.call('bash', { command: `node -e 'fs.rmSync("gone")'` });
   const end = snapshot(root);
   assert.match(await pi.command('/underpin-diff 2'), /^-one\n-two\n\+1\n\+2\ndiff --git a\/new\/b.txt/m);
   assert.match(await pi.command('/underpin-diff'), /^deleted file mode 100644$.*Turns that changed files: 2, 3\./ms);
@@ -39,6 +40,11 @@ test("Pi's own tools and commands are undone, after a restart too, until the ses
   assert.match(JSON.stringify(user.model.requests.at(-1).messages), /I undid [^"]* turn 3.*I undid [^"]* turn 2/);
   for (const _ of [2, 3]) await pi.command('/underpin-redo');
   assert.deepEqual(snapshot(root), end);
+  const running = pi.call('bash', { command: 'touch began; until [ -e mine ]; do sleep 0.01; done; echo own > own' });
+  await until(() => existsSync(join(root, 'began')));
+  writeFileSync(join(root, 'mine'), 'mine\n');
+  await running;
+  assert.match(await pi.command('/underpin-undo'), /deleted began\n {2}deleted own\nSomeone else .*: "mine"/);
   await pi.quit();
 
   rmSync(sessionFile);

@@ -103,9 +103,14 @@ export class Attribution {
     for (const { leave } of this.calls) leave?.();
   }
 
+  /** Lets changes to these ignored files be judged too. */
+  watch(paths: BytePath[]): void {
+    for (const path of paths) this.sightings.watch(path);
+  }
+
   /** Starts afresh from the copy, after an update. */
   followCopy(): void {
-    this.sightings = new Sightings(this.copy);
+    this.sightings = new Sightings(this.copy, this.sightings);
   }
 
   /** Judges the changes that an update has found, before the copy takes them in. */
@@ -173,6 +178,8 @@ export class Attribution {
     return new Map(
       judged.map(({ path, written, bare }) => {
         const authors = new Set(bare ? [...written, this.judgeBare(path, bare)] : written);
+        // The shell's write may have been overwritten before it was seen.
+        if (this.writes.has(path)) authors.add('command');
         return [path, authors.size === 1 ? [...authors][0] : 'uncertain'];
       }),
     );
@@ -270,6 +277,7 @@ function isStartedBy({ pid, session, ancestors }: Work, programs: ReadonlySet<nu
  */
 function mayHaveWritten({ stake, written, dirtied }: Work, { bytes, state }: Sighting): boolean {
   const size = state?.size ?? 0;
+  if (stake === 'agent') return written >= bytes;
   if (stake) return dirtied > 0 ? written >= bytes : written > WAKING_BYTES && [bytes, size].includes(written);
   const wakings = (written - size) / WAKING_BYTES;
   return (

@@ -1,6 +1,6 @@
 // Samples what the machine's processes do while a command runs, to tell who was running and writing at a given moment.
 // Only Linux counts that for an ordinary user.
-import { basename } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isWithin, throughLinksIfPossible } from '../../../base/os/paths.js';
 import { type ProcessWork, processTable, type WorkMeter, workMeter } from '../../../base/os/processes/process-table.js';
@@ -14,8 +14,8 @@ const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetb
 /** How long it is remembered what a process has to do with the folder. */
 const STAKE_MS = 1000;
 
-/** What a process has to do with the folder: a person works there through it, or it is a program that works there. */
-export type Stake = 'person' | 'program' | undefined;
+/** What a process has to do with the folder: a person works there through it, or another session does, or a program. */
+export type Stake = 'person' | 'agent' | 'program' | undefined;
 
 /** What one process did between two samples. The counts of writes are `NaN` if they could not be read. */
 export interface Work extends ProcessWork {
@@ -26,9 +26,10 @@ export class ProcessSamples {
   private readonly root: string;
   private readonly meter: WorkMeter;
   private readonly slices: { from: number; until: number; work: Work[] }[] = [];
-  private readonly stakes = new Map<number, { stake: Stake | 'underpin'; at: number }>();
+  private readonly stakes = new Map<number, { stake: Stake; at: number }>();
   /** On the clock of the process table. Of a process that started later, all the work is known. */
   private readonly startedAt: number;
+  private ancestors: number[] = [];
   private last: { at: number; all?: Map<number, ProcessWork> };
 
   private constructor(root: string, meter: WorkMeter, startedAt: number) {
@@ -47,6 +48,7 @@ export class ProcessSamples {
   /** Keeps the work of the processes that may matter, which includes those in the given sessions. */
   take(sessions: { has(pid: number): boolean }): void {
     const [at, all, earlier] = [Date.now(), this.meter.read(), this.last.all ?? new Map<number, ProcessWork>()];
+    this.ancestors = all.get(process.pid)?.ancestors ?? [];
     const gone = [...earlier.values()].filter(({ pid, started }) => all.get(pid)?.started !== started);
     // What a process did in its last moments is not known, or is counted for its parent.
     const done = gone.map(unknownWork);
@@ -86,28 +88,34 @@ export class ProcessSamples {
   }
 
   private stakeOf({ pid, ancestors }: ProcessWork): Stake {
+    const stake = this.usualStakeOf(pid);
+    if (stake !== 'agent') return stake;
+    // Another host holds the folder open while it writes there, and so does its shell. A client never writes there.
+    const isOwn = pid === process.pid || ancestors[0] === process.pid;
+    return !isOwn && this.meter.openPaths(pid).some((path) => this.isInside(path)) ? stake : undefined;
+  }
+
+  private usualStakeOf(pid: number): Stake {
     let known = this.stakes.get(pid);
     if (!known || known.at < Date.now() - STAKE_MS) known = { stake: this.findStake(pid), at: Date.now() };
     this.stakes.set(pid, known);
-    if (known.stake !== 'underpin') return known.stake;
-    // Another host holds the folder open while it writes there, and so does its shell. A client never writes there.
-    const isWriting =
-      ![pid, ancestors[0]].includes(process.pid) && this.meter.openPaths(pid).some((path) => this.isInside(path));
-    return isWriting ? 'program' : undefined;
+    return known.stake;
   }
 
-  private findStake(pid: number): Stake | 'underpin' {
+  private findStake(pid: number): Stake {
     const program = processTable().executable(pid);
     if (!program) return undefined;
-    const args = processTable().args(pid);
-    const script = args.slice(1).find((arg) => !arg.startsWith('-'));
-    const own = fileURLToPath(packageFile('dist'));
-    if (program === process.execPath && script && isWithin(throughLinksIfPossible(script), own)) return 'underpin';
-    // The program that started this one may be an editor too.
-    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program) || (pid === process.ppid && pid > 1))
-      return 'person';
-    if (this.isInside(this.meter.workingFolder(pid))) return this.meter.hasTerminal(pid) ? 'person' : 'program';
+    const [args, folder] = [processTable().args(pid), this.meter.workingFolder(pid)];
+    if (pid === process.pid || (program === process.execPath && isUnderpin(args, folder))) return 'agent';
+    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program) || this.isLauncher(pid)) return 'person';
+    if (this.isInside(folder)) return this.meter.hasTerminal(pid) ? 'person' : 'program';
     return args.some((arg) => `${arg}/`.includes(`${this.root}/`)) ? 'program' : undefined;
+  }
+
+  /** Whether it is the program that started Underpin, which may be an editor too. */
+  private isLauncher(pid: number): boolean {
+    const at = this.ancestors.indexOf(pid);
+    return pid > 1 && at >= 0 && this.ancestors.slice(0, at).every((nearer) => this.usualStakeOf(nearer) === 'agent');
   }
 
   private isInside(path: string | undefined): boolean {
@@ -121,4 +129,11 @@ function unknownWork(process: ProcessWork): ProcessWork {
 
 function isOurs({ pid, ancestors }: ProcessWork): boolean {
   return pid === process.pid || ancestors.includes(process.pid);
+}
+
+function isUnderpin([, ...args]: string[], folder = '/'): boolean {
+  const script = args.find((arg) => !arg.startsWith('-'));
+  if (script === undefined) return false;
+  const path = throughLinksIfPossible(resolve(folder, script));
+  return ['bin', 'dist'].some((own) => isWithin(path, fileURLToPath(packageFile(own))));
 }

@@ -7,7 +7,7 @@ import { type Cancellation, withCancellation } from '../../../base/runtime/cance
 import { tolerating } from '../../../base/runtime/system-error.js';
 import { type FileState, stateOf } from '../../files/shell-activity.js';
 import type { StampedFolder, TreeIndex } from '../../files/tree-index.js';
-import { isFolderPath, nameOf, parentFolderOf, Tree } from '../tree.js';
+import { foldersAbove, isFolderPath, nameOf, parentFolderOf, Tree } from '../tree.js';
 import { NO_ACCESS } from './contents.js';
 import { namesIn, rowAt } from './copied-folder.js';
 import type { FolderLists } from './folder-lists.js';
@@ -36,6 +36,8 @@ interface Look extends Pick<Sighting, 'seenAt' | 'state'> {
   unseenAt: number;
   /** It is a link or a folder. */
   isBare?: boolean;
+  /** The last ctime of the folders above it. It may have come with one of them, as late as that. */
+  foldersChangedAt?: number;
 }
 
 export class Sightings {
@@ -44,13 +46,21 @@ export class Sightings {
   private readonly startedAt: number;
   /** By folder and name: the files and folders in the copy, and the looks that differed from the one before. */
   private readonly folders = new Map<BytePath, Map<BytePath, Look[]>>();
+  /** Ignored files that are looked at all the same. */
+  private readonly watched = new Set<BytePath>();
   private lookedAt: number;
 
-  /** It serves until the copy's next update. */
-  constructor(copy: TreeCopy) {
+  /** It serves until the copy's next update. Its successor goes on with the ignored files that it watched. */
+  constructor(copy: TreeCopy, earlier?: Sightings) {
     this.copy = copy;
     this.lists = copy.follow();
     this.startedAt = this.lookedAt = copy.updatedAt;
+    for (const path of earlier?.watched ?? []) this.adopt(path, earlier?.looksAt(path) ?? []);
+  }
+
+  watch(path: BytePath): void {
+    const stats = statsOf(new Tree(this.copy.place.root), path);
+    this.adopt(path, [{ state: stats && stateOf(stats), seenAt: 0, unseenAt: 0 }]);
   }
 
   /** Returns the paths that have changed since the last look. */
@@ -59,6 +69,7 @@ export class Sightings {
       const [tree, lookedAt, changed] = [new Tree(this.copy.place.root), Date.now(), [] as BytePath[]];
       for await (const folders of this.lists.list(tree, index, cancellation))
         for (const folder of folders) await this.lookIn(tree, folder, changed, cancellation);
+      for (const path of this.watched) this.lookAt(tree, path);
       this.lookedAt = lookedAt;
       return changed;
     });
@@ -114,11 +125,17 @@ export class Sightings {
     const [stats, looks] = [statsOf(tree, path), this.looksAt(path)];
     if (!hasChanged && isSame(looks[looks.length - 1].state, stats)) return false;
     const state = stats && stateOf(stats);
-    looks.push({ state, seenAt: Date.now() + 1, unseenAt: this.lookedAt, isBare: !stats?.isFile() });
+    const foldersChangedAt = Math.max(
+      ...foldersAbove(path)
+        .slice(1)
+        .map((folder) => statsOf(tree, folder)?.ctimeMs ?? 0),
+    );
+    looks.push({ state, seenAt: Date.now() + 1, unseenAt: this.lookedAt, isBare: !stats?.isFile(), foldersChangedAt });
     return true;
   }
 
-  private sightingOf(old: FileState | undefined, { state, seenAt, unseenAt, isBare }: Look): Sighting {
+  private sightingOf(old: FileState | undefined, look: Look): Sighting {
+    const { state, seenAt, unseenAt, isBare, foldersChangedAt = 0 } = look;
     const earliest = unseenAt - CLOCK_LAG_MS;
     if (!state) return { from: unseenAt, until: seenAt, endedAfter: earliest, seenAt, bytes: 0, state };
     const { ino, size, mtimeMs, ctimeMs, birthtimeMs } = state;
@@ -132,9 +149,14 @@ export class Sightings {
     const bytes = !isWritten ? 0 : mayBeAppended ? Math.min(size, size - old.size || 1) : size;
     // The ctime is that of the last step, such as a rename, which can come long after the write.
     const starts = !isWritten ? [] : times.length > 0 ? times : [unseenAt];
-    const from = Math.min(isTimed ? ctimeMs : unseenAt, ...starts);
-    const until = isTimed ? ctimeMs + CLOCK_LAG_MS : seenAt;
+    const from = Math.min(isTimed ? ctimeMs : unseenAt, ...[ctimeMs].filter(isRecent), ...starts);
+    const until = isTimed ? Math.max(ctimeMs, isInPlace ? 0 : foldersChangedAt) + CLOCK_LAG_MS : seenAt;
     return { from, until, endedAfter: isTimed ? ctimeMs : Math.min(ctimeMs, earliest), seenAt, bytes, state };
+  }
+
+  private adopt(path: BytePath, looks: Look[]): void {
+    this.watched.add(path);
+    this.entriesOf(parentFolderOf(path)).set(nameOf(path), looks);
   }
 
   private looksAt(path: BytePath): Look[] {

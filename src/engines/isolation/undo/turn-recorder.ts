@@ -69,7 +69,8 @@ export class TurnRecorder {
       const uncovered = [...this.written].filter((path) => !recorder.covers(path));
       if (uncovered.length === 0) return;
       this.watching = await recordWrites(this.place.root, this.log);
-      this.watching.watch(uncovered);
+      attribution?.watch(uncovered);
+      this.watching.watch(uncovered, (path) => attribution?.authorsOf([path]).get(path) ?? 'uncertain');
     });
     this.isBeginning = await Promise.race([begun.then(() => false), stopped.promise.then(() => true)]);
     leave?.();

@@ -7,6 +7,7 @@ import { isWithin, withSlashes } from '../../../base/os/paths.js';
 import { WorkingFolder } from '../../../base/os/working-folder.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import { foldersAbove, isGitName, Tree, type Version } from '../tree.js';
+import type { Author } from './attribution.js';
 import { claimWrites, logFailure } from './command-recorder.js';
 import { type Entry, keptContentOf, MAX_FILE_BYTES, NO_ACCESS } from './contents.js';
 import { type Gap, hashOf, isSameKept, type LogRecord, type PlannedChange, type TurnLog } from './turn-log.js';
@@ -20,7 +21,7 @@ export interface WriteRecording {
   /** Saves the files that are about to be written. Each path is absolute, with links resolved. It never throws. */
   plan(files: { path: string; after?: Uint8Array }[]): void;
   /** Saves files that a command may change. Each path leads from the root. It never throws. */
-  watch(paths: BytePath[]): void;
+  watch(paths: BytePath[], authorOf: (path: BytePath) => Author): void;
   /** The paths of the files that were saved. */
   readonly paths: ReadonlySet<BytePath>;
   /** Logs what was written. After a failure, a file counts only if it has the content that was planned. */
@@ -33,6 +34,7 @@ export async function recordWrites(root: string, log: TurnLog): Promise<WriteRec
   const held = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR', 'EMFILE'], () => WorkingFolder.enter(toBytePath(root)));
   const plans: PlannedChange[] = [];
   const paths = new Set<BytePath>();
+  let authorOf: ((path: BytePath) => Author) | undefined;
   const guarded = (work: () => void): void => {
     try {
       work();
@@ -55,10 +57,14 @@ export async function recordWrites(root: string, log: TurnLog): Promise<WriteRec
   return {
     paths,
     plan: (files) => save((tree) => files.map(({ path, after }) => planOrGap(log, tree, root, path, after))),
-    watch: (watched) => save((tree) => watched.map((path) => planOf(log, tree, path))),
+    watch(watched, judge) {
+      authorOf = judge;
+      save((tree) => watched.map((path) => planOf(log, tree, path)));
+    },
     async end(hasFailed) {
       const tree = new Tree(root);
-      guarded(() => log.append(plans.flatMap((plan) => outcomeOf(log, tree, plan, hasFailed ? 'failed' : 'ended'))));
+      const outcomes = () => plans.flatMap((plan) => outcomeOf(log, tree, plan, hasFailed ? 'failed' : 'ended'));
+      guarded(() => log.append(outcomes().map((record) => judged(record, authorOf))));
       setTimeout(() => held?.release(), HELD_MS).unref();
       await claim.release();
     },
@@ -115,6 +121,13 @@ function outcomeOf(log: TurnLog, tree: Tree, plan: PlannedChange, how: 'ended' |
   const isUncertain = how === 'killed' && changedAt > plan.at + WRITE_MS;
   const change = log.recordOf(path, before, version && entryOf(version), isUncertain);
   return change.type === 'change' && isSameKept(before, change.after) ? [written] : [...made, change, written];
+}
+
+function judged(record: LogRecord, authorOf: ((path: BytePath) => Author) | undefined): LogRecord {
+  if (record.type !== 'change' || !authorOf) return record;
+  const author = authorOf(record.path);
+  if (author === 'other') return { type: 'left', path: record.path };
+  return author === 'uncertain' ? { ...record, isUncertain: true } : record;
 }
 
 function entryOf(version: Version): Entry {

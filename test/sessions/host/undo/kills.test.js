@@ -8,6 +8,7 @@ import fc from 'fast-check';
 import { dataFolder } from '../../../../dist/base/os/app-folders.js';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
 import { Host } from '../../../support/host.js';
+import { until } from '../../../support/processes.js';
 import { checkProperty } from '../../../support/property.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
 import { snapshot, UndoSession } from './rig.js';
@@ -27,18 +28,25 @@ test("what a killed host's turns changed can be undone, and a later edit is not 
     running.catch(() => {});
     await running.printed(/changed/);
   }
+  const copies = join(first.dataDir, 'undo/copies');
+  const markers = readdirSync(copies, { recursive: true }).filter((path) => /running-\w+\.json$/.test(path));
+  const markerWith = (text) => markers.find((path) => readFileSync(join(copies, path), 'utf8').includes(text));
+  writeFiles(session.root, { meanwhile: 'mine' });
+  await until(() => markerWith('"meanwhile"'));
   first.child.kill('SIGKILL');
   await first.exited;
   // The other session's marker is made older, which stands for the time that passes before the user's edit.
-  const copies = join(first.dataDir, 'undo/copies');
-  const markers = readdirSync(copies, { recursive: true }).filter((path) => /running-\w+\.json$/.test(path));
-  const marker = markers.find((path) => readFileSync(join(copies, path), 'utf8').includes(other.sessionId));
-  utimesSync(join(copies, marker), 1, 1);
+  utimesSync(join(copies, markerWith(other.sessionId)), 1, 1);
   writeFiles(other.root, { mine: 'later' });
 
   const second = await Host.start({ dataDir: first.dataDir });
-  await session.on(second).undo();
-  assert.deepEqual(snapshot(session.root), start);
+  await assert.rejects(session.on(second).undo(), {
+    code: 'CONFLICT',
+    message: /may not be this turn's: "meanwhile"\./,
+  });
+  await session.on(second).undo({ uncertain: 'skip' });
+  assert.deepEqual(snapshot(session.root), { ...start, meanwhile: snapshot(session.root).meanwhile });
+  assert.equal(readFileSync(join(session.root, 'meanwhile'), 'utf8'), 'mine');
   await assert.rejects(other.on(second).undo(), { code: 'CONFLICT', message: /may not be this turn's: .*"mine"/ });
   assert.equal(second.stderr, '');
 });

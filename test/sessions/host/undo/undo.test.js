@@ -301,6 +301,16 @@ test('an ignored file that a tool wrote is followed through commands, and what c
   const { notes } = await session.undo();
   assert.deepEqual([read(session, 'local'), readdirSync(session.root)], ['old\n', ['.gitignore', 'big', 'local']]);
   assert.match(notes[0], /over 50 MiB: "big"/);
+
+  const gate = gated('true');
+  await session.turn(write('local', 'new\n'), async () => {
+    const running = session.bash(gate.command);
+    await running.printed(/waiting/);
+    writeFiles(session.root, { local: 'mine' });
+    gate.open();
+    await running;
+  });
+  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /changed since: "local"/ });
 });
 
 test('a file that a command moved in from an ignored or outside place is not deleted', async () => {
