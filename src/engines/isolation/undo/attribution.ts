@@ -14,8 +14,11 @@ const FIRST_MS = 10;
 const REST = { times: 20, leastMs: 20, mostForSamplesMs: 100 };
 /** A child's writes are counted for its parent only once that has waited for it. */
 const COUNTING_LAG_MS = 20;
-/** A program that ends within these is brief: someone else is unlikely to hit that moment. */
-const BRIEF = { ms: 1000, cpuMs: 200 };
+/**
+ * A program is brief if it ends this soon, or sleeps through all but a few samples. Someone else is unlikely to change a
+ * file just while it is at work.
+ */
+const BRIEF = { cpuMs: 200, ms: 1000, wakings: 4, rounds: 10 };
 /** A deletion this close to the command's writes in the folder is part of the same work. */
 const NEAR_MS = 250;
 const PAGE_BYTES = 4096;
@@ -240,11 +243,19 @@ export class Attribution {
   }
 
   private isBrief(program: Act): boolean {
-    const { pid, from, until = Infinity } = program;
-    if (until - from > BRIEF.ms) return false;
+    const { pid, from, until } = program;
+    if (until === undefined) return false;
     if (!this.briefness.has(program)) {
-      const isPart = (work: Work) => work.pid !== process.pid && isStartedBy(work, new Set([pid]));
-      this.briefness.set(program, sum(this.samples?.between(from, until).filter(isPart) ?? [], 'cpuMs') <= BRIEF.cpuMs);
+      const pids = new Set([pid]);
+      const work = this.samples?.between(from, until).filter((one) => isStartedBy(one, pids)) ?? [];
+      const rounds = new Set(work.map(({ round }) => round));
+      const wakings = [...rounds].filter((round) => !rounds.has(round - 1)).length;
+      const hasSlept = wakings > 0 && wakings <= BRIEF.wakings && rounds.size <= BRIEF.rounds;
+      const cpuMs = sum(
+        work.filter((one) => one.pid !== process.pid),
+        'cpuMs',
+      );
+      this.briefness.set(program, cpuMs <= BRIEF.cpuMs && (until - from <= BRIEF.ms || hasSlept));
     }
     return this.briefness.get(program) === true;
   }

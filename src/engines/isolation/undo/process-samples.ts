@@ -20,6 +20,8 @@ export type Stake = 'person' | 'agent' | 'program' | undefined;
 /** What one process did between two samples. The counts of writes are `NaN` if they could not be read. */
 export interface Work extends ProcessWork {
   stake: Stake;
+  /** Counts the samples. */
+  round: number;
 }
 
 export class ProcessSamples {
@@ -68,7 +70,7 @@ export class ProcessSamples {
       });
     }
     const work = done
-      .map((one) => ({ ...one, stake: this.stakeOf(one) }))
+      .map((one) => ({ ...one, stake: this.stakeOf(one), round: this.slices.length }))
       .filter((one) => one.stake || one.dirtied > 0 || sessions.has(one.session) || isOurs(one));
     this.slices.push({ from: this.last.at, until: Date.now(), work });
     this.last = { at, all };
