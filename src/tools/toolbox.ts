@@ -6,7 +6,7 @@ import { isWithin, throughLinks } from '../base/os/paths.js';
 import { callback, cancellable, checkOptions, flag } from '../base/runtime/arguments.js';
 import { Cancellation } from '../base/runtime/cancellation.js';
 import { quoted, UnderpinError } from '../base/runtime/errors.js';
-import type { ShellActivity } from '../engines/files/shell-activity.js';
+import type { CommandCall } from '../engines/isolation/undo/attribution.js';
 import type { Workspace } from '../engines/workspace/open-workspace.js';
 import { normalizeArguments, parseArguments, parseCustomArguments } from './arguments.js';
 import { runCustomTool } from './custom-tools.js';
@@ -185,11 +185,12 @@ export class Toolbox {
   }
 
   /**
-   * What the shell writes and runs.
+   * What undo needs to tell a command's changes from those of others.
    * @internal
    */
-  get shellActivity(): ShellActivity {
-    return this.#shell.activity;
+  shellEvidence(isConfined: boolean): CommandCall {
+    const takeWrites = () => this.#shell.sandbox?.takeWrites();
+    return { activity: this.#shell.activity, ...(isConfined && { takeWrites }) };
   }
 
   /** Whether closing would end a background job. */

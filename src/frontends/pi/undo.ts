@@ -128,10 +128,11 @@ export class PiUndo {
       toolName === 'job' || Boolean(input.background) || /(?<![&>|])&(?![&>])/.test(String(input.command));
     const index = () => (turn.opened?.workspace as HasTreeIndex | undefined)?.[TREE_INDEX];
     const isInOurShell = this.#hasOwnBash() && ['bash', 'job'].includes(toolName);
+    const isConfined = this.#session.isConfined && !input.outsideSandbox;
     await turn.recorder.beginCommand(index, context.signal, {
       label: typeof input.command === 'string' ? input.command : toolName,
-      activity: isInOurShell ? turn.opened?.toolbox.shellActivity : undefined,
-      isConfined: this.#session.isConfined && !input.outsideSandbox,
+      isConfined,
+      ...(isInOurShell && turn.opened?.toolbox.shellEvidence(isConfined)),
     });
   }
 

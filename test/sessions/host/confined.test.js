@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -285,6 +285,25 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.deepEqual([existsSync(join(project, 'new')), textOf(project, '.npmrc')], [false, 'old']);
     assert.match((await there.request('session.redo')).notes.join(), /^Not written.*"new\/.envrc"\.$/);
     assert.deepEqual([readdirSync(join(project, 'new')), textOf(project, '.npmrc')], [['CACHEDIR.TAG'], 'allowed\n']);
+  });
+
+  test('what a user changes while a confined program writes is left out of the turn', async () => {
+    const project = repository({ a: 'a', b: 'b', c: 'c' });
+    const there = await host.session('confined', project);
+    const script = `fs.rmSync('c'); while (!fs.existsSync('mine')) fs.writeFileSync('own', 'x')`;
+    const running = run(`'${process.execPath}' -e "${script}"`, there);
+    await until(() => existsSync(join(project, 'own')));
+    writeFileSync(join(project, 'a'), 'my edit');
+    rmSync(join(project, 'b'));
+    writeFileSync(join(project, 'mine'), 'mine');
+    await running;
+    await there.request('session.endTurn', { status: 'completed' });
+    const { files, notes } = await there.request('session.undo');
+    assert.deepEqual(
+      files.map(({ path }) => path),
+      ['c', 'own'],
+    );
+    assert.match(notes[0], /^Someone else .*: "a", "b", "mine"/);
   });
 
   test("an undo pauses the sandbox's jobs, so that none can mislead it, and ends none", async () => {

@@ -10,8 +10,8 @@ import type { TreeCopy } from './tree-copy.js';
 
 /** A shorter command is neither sampled nor looked at, and so pays nothing. */
 const FIRST_MS = 10;
-/** Sampling and looking each rest this many times as long as they took, within these bounds. */
-const REST = { times: 20, leastMs: 20, mostForSamplesMs: 100 };
+/** Sampling and looking each rest 20 times as long as they took, within these bounds. Where they are slow, 4 times. */
+const REST = { times: 20, leastTimes: 4, leastMs: 20, mostMs: 100 };
 /** A child's writes are counted for its parent only once that has waited for it. */
 const COUNTING_LAG_MS = 20;
 /**
@@ -34,6 +34,8 @@ export interface CommandCall {
   label?: string;
   /** That of the shell which runs it. Without it, this process and all of its children count as the command. */
   activity?: ShellActivity;
+  /** For a call in a sandbox: gives the absolute paths written there since it last did, if they are known. */
+  takeWrites?(): Set<BytePath> | undefined;
 }
 
 /** What went on at the time of a change. */
@@ -47,7 +49,7 @@ interface Moment {
 
 export class Attribution {
   private readonly copy: TreeCopy;
-  private readonly calls: { label?: string; act?: Act; from: number; leave?(): void }[] = [];
+  private readonly calls: (CommandCall & { act?: Act; from: number; leave?(): void })[] = [];
   private readonly programs = new Set<Act>();
   private readonly pids = new Set<number>();
   /** The shell's own writes, by their paths from the root without a last `/`, and by inode for files with several names. */
@@ -57,6 +59,8 @@ export class Attribution {
   /** These two hold for one round of judging. */
   private readonly moments = new Map<string, Moment>();
   private readonly briefness = new Map<Act, boolean>();
+  /** All that the calls have written, by absolute paths, as long as a sandbox can tell. */
+  private confinedWrites: Set<BytePath> | undefined = new Set();
   private sightings: Sightings;
   private samples: ProcessSamples | undefined;
   private lastWriteAt = 0;
@@ -68,11 +72,11 @@ export class Attribution {
     this.copy = copy;
     this.sightings = new Sightings(copy);
     const startedAt = Date.now();
-    this.repeat(REST.mostForSamplesMs, async () => {
+    this.repeat(async () => {
       this.samples ??= ProcessSamples.since(startedAt, copy.place.root);
       this.samples?.take(this.pids);
     });
-    this.repeat(Infinity, async () => {
+    this.repeat(async () => {
       const { sightings } = this;
       this.looking ??= new AbortController();
       const files = (await sightings.look(index(), this.looking.signal)).filter((path) => !isFolderPath(path));
@@ -82,16 +86,20 @@ export class Attribution {
         onDoubts(files.filter((path) => authors.get(path) !== 'command'));
       };
       // By then there is a sample of that moment.
-      if (files.length > 0) setTimeout(judge, REST.mostForSamplesMs).unref();
+      if (files.length > 0) setTimeout(judge, REST.mostMs).unref();
     });
   }
 
   /** Follows a call that is about to start. Several can run side by side. */
-  enter({ label, activity }: CommandCall): void {
+  enter(call: CommandCall): void {
+    const { activity, takeWrites } = call;
+    if (this.calls.length === 0) takeWrites?.();
     const from = Date.now();
     const act = activity ? undefined : { pid: process.pid, from };
     if (act) this.take(act);
-    this.calls.push({ label, act, from, leave: activity?.follow((one) => this.take(one)) });
+    this.calls.push({ ...call, act, from, leave: activity?.follow((one) => this.take(one)) });
+    // A job may hold a file open that the sandbox has told of before.
+    if (!takeWrites || (this.calls.length === 1 && this.programs.size > 0)) this.confinedWrites = undefined;
   }
 
   /** The calls have ended. Their changes can still be judged. */
@@ -172,20 +180,29 @@ export class Attribution {
   private judgeAll(paths: BytePath[], sightingsOf: (path: BytePath) => Sighting[]): Map<BytePath, Author> {
     this.moments.clear();
     this.briefness.clear();
+    const taken = this.confinedWrites && this.calls[0]?.takeWrites?.();
+    if (!taken) this.confinedWrites = undefined;
+    for (const path of taken ?? []) this.confinedWrites?.add(path);
     const judged = paths.map((path) => {
       const sightings = sightingsOf(path);
-      const written = sightings.filter(({ bytes }) => bytes > 0).map((one) => this.judgeWrite(path, one));
-      // Programs empty or delete a file before they write it, so only its last change without bytes counts.
-      return { path, written, bare: sightings.at(-1)?.bytes === 0 ? sightings.at(-1) : undefined };
+      const authors = sightings.filter(({ bytes }) => bytes > 0).map((one) => this.judgeWrite(path, one));
+      return { path, authors, last: sightings[sightings.length - 1] };
     });
-    return new Map(
-      judged.map(({ path, written, bare }) => {
-        const authors = new Set(bare ? [...written, this.judgeBare(path, bare)] : written);
-        // The shell's write may have been overwritten before it was seen.
-        if (this.writes.has(path)) authors.add('command');
-        return [path, authors.size === 1 ? [...authors][0] : 'uncertain'];
-      }),
-    );
+    // Programs empty or delete a file before they write it, so only its last change without bytes counts.
+    for (const { path, authors, last } of judged) if (last.bytes === 0) authors.push(this.judgeBare(path, last));
+    return new Map(judged.map(({ path, authors, last }) => [path, this.sumUp(path, authors, last)]));
+  }
+
+  private sumUp(path: BytePath, authors: Author[], { state, bytes }: Sighting): Author {
+    // A sandbox tells neither of folders, nor of a file's other names.
+    const written = isFolderPath(path) || (state && state.nlink > 1) ? undefined : this.confinedWrites;
+    const isWritten = this.writes.has(path) || placesOf(path).some((place) => written?.has(this.copy.root + place));
+    if (written && !isWritten) return 'other';
+    const isNamed = written && (bytes === 0 || written.has(this.copy.root + path));
+    if (isNamed && authors.length === 1 && authors[0] === 'uncertain') return 'command';
+    // The command's write may have been overwritten before it was seen.
+    const all = new Set(isWritten ? [...authors, 'command' as const] : authors);
+    return all.size === 1 ? [...all][0] : 'uncertain';
   }
 
   /** Judges a change for which bytes were written: it is of whoever was writing to a file at that moment. */
@@ -198,7 +215,10 @@ export class Attribution {
     const hasWritten = !(sum(own, 'dirtied') === 0 && sum(own, 'written') < sighting.bytes) || programs.some(isUnseen);
     const rivals = others.filter((one) => mayHaveWritten(one, sighting));
     if (!hasWritten) return rivals.some(({ stake }) => stake === 'person') ? 'other' : 'uncertain';
-    if (rivals.length > 0) return 'uncertain';
+    // The command may have overwritten a save that no look has shown.
+    const unseen = sighting.replaces ? this.momentOf({ ...sighting, from: sighting.unseenAt }).others : [];
+    if (rivals.length > 0 || unseen.some((one) => one.stake === 'person' && mayHaveWritten(one, sighting)))
+      return 'uncertain';
     this.writingTimes.add(Math.floor(sighting.until / NEAR_MS));
     return 'command';
   }
@@ -261,13 +281,13 @@ export class Attribution {
   }
 
   /** A round that fails only leaves less to judge by. The update after the command reports what is wrong. */
-  private repeat(mostRestMs: number, work: () => Promise<void>, restMs = FIRST_MS): void {
+  private repeat(work: () => Promise<void>, restMs = FIRST_MS): void {
     const round = async (): Promise<void> => {
       if (this.isStopped) return;
       const started = performance.now();
       await work().catch(() => {});
-      const rest = Math.max((performance.now() - started) * REST.times, REST.leastMs);
-      this.repeat(mostRestMs, work, Math.min(rest, mostRestMs));
+      const took = performance.now() - started;
+      this.repeat(work, Math.max(Math.min(took * REST.times, REST.mostMs), took * REST.leastTimes, REST.leastMs));
     };
     setTimeout(round, restMs).unref();
   }

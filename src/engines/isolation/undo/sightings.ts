@@ -25,15 +25,17 @@ export interface Sighting {
   until: number;
   endedAfter: number;
   seenAt: number;
+  /** The start of the last look at the tree that did not show it. */
+  unseenAt: number;
+  /** A file was there before. */
+  replaces: boolean;
   /** The fewest bytes that its maker wrote. It is 0 for a deletion, a rename, a link, a folder or a mode. */
   bytes: number;
   state: FileState | undefined;
 }
 
 /** What was at a path at one moment. */
-interface Look extends Pick<Sighting, 'seenAt' | 'state'> {
-  /** The start of the last look at the tree that did not show it. */
-  unseenAt: number;
+interface Look extends Pick<Sighting, 'seenAt' | 'unseenAt' | 'state'> {
   /** It is a link or a folder. */
   isBare?: boolean;
   /** The last ctime of the folders above it. It may have come with one of them, as late as that. */
@@ -137,7 +139,8 @@ export class Sightings {
   private sightingOf(old: FileState | undefined, look: Look): Sighting {
     const { state, seenAt, unseenAt, isBare, foldersChangedAt = 0 } = look;
     const earliest = unseenAt - CLOCK_LAG_MS;
-    if (!state) return { from: unseenAt, until: seenAt, endedAfter: earliest, seenAt, bytes: 0, state };
+    const seen = { seenAt, unseenAt, state, replaces: old !== undefined };
+    if (!state) return { ...seen, from: unseenAt, until: seenAt, endedAfter: earliest, bytes: 0 };
     const { ino, size, mtimeMs, ctimeMs, birthtimeMs } = state;
     const isRecent = (time: number) => time >= this.startedAt - CLOCK_LAG_MS && time <= seenAt;
     // A file keeps its ctime when its folder is moved. And a server has a clock of its own, which may count in seconds.
@@ -151,7 +154,7 @@ export class Sightings {
     const starts = !isWritten ? [] : times.length > 0 ? times : [unseenAt];
     const from = Math.min(isTimed ? ctimeMs : unseenAt, ...[ctimeMs].filter(isRecent), ...starts);
     const until = isTimed ? Math.max(ctimeMs, isInPlace ? 0 : foldersChangedAt) + CLOCK_LAG_MS : seenAt;
-    return { from, until, endedAfter: isTimed ? ctimeMs : Math.min(ctimeMs, earliest), seenAt, bytes, state };
+    return { ...seen, from, until, endedAfter: isTimed ? ctimeMs : Math.min(ctimeMs, earliest), bytes };
   }
 
   private adopt(path: BytePath, looks: Look[]): void {

@@ -92,11 +92,12 @@ export class SessionUndo {
       }
     }
     const index = () => (context.workspace as unknown as HasTreeIndex)[TREE_INDEX];
-    const isConfined = this.sessions.permissionModeOf(key.sessionId, key.turnId) === 'confined';
+    const mode = this.sessions.permissionModeOf(key.sessionId, key.turnId);
+    const isConfined = mode === 'confined' && !call.command?.outsideSandbox;
     await recorder.beginCommand(index, options.signal, {
       label: call.command?.script ?? call.name,
-      activity: ['bash', 'job'].includes(call.name) ? context.toolbox.shellActivity : undefined,
-      isConfined: isConfined && !call.command?.outsideSandbox,
+      isConfined,
+      ...(['bash', 'job'].includes(call.name) && context.toolbox.shellEvidence(isConfined)),
     });
     try {
       const result = await call.run(options);
