@@ -16,6 +16,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { bindNative } from '../../../dist/base/os/linux/gate/native.js';
+import { lockPathFor, pauseGates } from '../../../dist/tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../../dist/tools/sandbox/halts.js';
 import { Sandbox } from '../../../dist/tools/sandbox/sandbox.js';
 import { OverflowFolder } from '../../../dist/tools/shell/overflow-folder.js';
@@ -243,6 +244,17 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
       }
       await run('rm swapping; wait');
       assert.deepEqual(readdirSync(outside), ['note']);
+    });
+
+    test('anyone can pause it, for a folder below its root too', async () => {
+      const resume = await pauseGates([join(root, 'app')]);
+      const command = run(`ln -s a ${root}/late`);
+      const waiter = new RegExp(`-> FLOCK.*:${lstatSync(lockPathFor([root])).ino} `);
+      await until(() => waiter.test(readFileSync('/proc/locks', 'utf8')));
+      assert.ok(!isThere(root, 'late'));
+      resume();
+      await command;
+      assert.ok(isThere(root, 'late'));
     });
 
     test('it tells exactly which files were written', async (t) => {

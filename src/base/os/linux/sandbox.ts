@@ -44,7 +44,7 @@ export const bubblewrap: SandboxSystem = {
     const child = startBubblewrap(['--', '/bin/sh', '-c', ':'], {}, []);
     let errors = '';
     child.stderr.on('data', (chunk) => (errors += chunk));
-    for (const pipe of child.stdio) (pipe as PipedProgram['stdout']).resume();
+    for (const pipe of child.stdio.slice(1)) (pipe as PipedProgram['stdout']).resume();
     child.on('error', (error) => (errors += error.message));
     const status = await new Promise((resolve) => child.on('close', resolve));
     return status === 0 ? undefined : `${errors.trim() || 'bwrap failed'}. ${ALLOW_NAMESPACES}`;
