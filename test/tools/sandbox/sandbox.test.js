@@ -247,6 +247,7 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
     });
 
     test('anyone can pause it, for a folder below its root too', async () => {
+      await run('true');
       const resume = await pauseGates([join(root, 'app')]);
       const command = run(`ln -s a ${root}/late`);
       const waiter = new RegExp(`-> FLOCK.*:${lstatSync(lockPathFor([root])).ino} `);

@@ -4,9 +4,9 @@ import { constants } from 'node:os';
 import { systemError } from '../../../runtime/system-error.js';
 import { type BytePath, MAX_PATH_BYTES } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
+import { AT_FDCWD } from '../constants.js';
 import type { Native } from './native.js';
 
-export const AT_FDCWD = -100;
 export const O_PATH = 0x200000;
 const MAX_LINKS = 40;
 const PAGE_BYTES = 4096n;
@@ -50,7 +50,7 @@ export class Caller {
     return this.#notification.readBigUInt64LE(NOTIFICATION.args + index * 8);
   }
 
-  /** Copies what an argument points to, as far as its memory goes. The copy lasts until this object's next call. */
+  /** Copies what an argument points to, as far as its memory goes. The next call of any caller overwrites the copy. */
   bytes(index: number, length: number): Buffer {
     const { readMemory, checked, koffi } = this.#native;
     const [address, wanted] = [this.long(index), BigInt(length)];

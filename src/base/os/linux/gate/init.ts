@@ -15,6 +15,7 @@ export const GATE_DESCRIPTORS = { channel: 5, setup: 6, log: 7, lock: 8 };
 const SECCOMP_SET_MODE_FILTER = 1;
 /** Without it, a signal could restart a call that the gate has already made. It came with Linux 5.19. */
 const WAIT_KILLABLE_RECV = 32;
+const [LAST_DESCRIPTOR, CLOSE_RANGE_CLOEXEC] = [0x7fffffff, 4];
 const LAST_SIGNAL = 31;
 const SIGNAL_BITS = 0x7f;
 
@@ -38,6 +39,8 @@ export async function startBehindGate({ argv: [file, ...args], env, server, onGa
     server.postMessage(listener);
   }
   const { channel } = GATE_DESCRIPTORS;
+  // Whoever started Underpin may have left descriptors open, which lead out of the sandbox.
+  native.closeRange(channel + 1, LAST_DESCRIPTOR, CLOSE_RANGE_CLOEXEC);
   const stdio = [0, 1, 2, 3, 'ignore' as const, channel];
   const child = spawn(file, args, { env: { ...env, NODE_CHANNEL_FD: `${channel}` }, stdio, detached: true });
   child.on('exit', (status, signal) => native.exit(status ?? statusOfSignal(signal as NodeJS.Signals)));

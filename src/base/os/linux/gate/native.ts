@@ -2,7 +2,7 @@
 import { type Libc, whyNoNativeCalls, withLibc } from '../../libc.js';
 import { callNumbers } from '../syscall-filter.js';
 
-const [PIDFD_OPEN, PIDFD_GETFD] = [434, 438];
+const [PIDFD_OPEN, CLOSE_RANGE, PIDFD_GETFD] = [434, 436, 438];
 
 export type Native = ReturnType<typeof bindAll>;
 
@@ -16,6 +16,7 @@ function bindAll({ bind, checked, koffi }: Libc) {
     seccomp: byNumber(seccomp, 'long, long, void *'),
     mknodat: byNumber(mknodat, 'long, void *, long, long'),
     pidfdOpen: byNumber(PIDFD_OPEN, 'long, long'),
+    closeRange: byNumber(CLOSE_RANGE, 'long, long, long'),
     pidfdGetfd: byNumber(PIDFD_GETFD, 'long, long, long'),
     prctl: bind('int prctl(int option, long value)'),
     signal: bind('void *signal(int number, void *handler)'),

@@ -4,14 +4,14 @@ import { closeSync, constants, fstatSync, lstatSync, readlinkSync, statSync, unl
 import { ifPresent, systemError, tolerating } from '../../../runtime/system-error.js';
 import { type BytePath, toFsPath } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
+import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_CLOEXEC } from '../constants.js';
 import { DRAFT_DESCRIPTOR, type GatedCall } from '../syscall-filter.js';
-import { AT_FDCWD, type Caller, type Place } from './caller.js';
+import type { Caller, Place } from './caller.js';
 import type { Native } from './native.js';
 import { Sockets } from './sockets.js';
 
 const { O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
-const O_CLOEXEC = 0x80000;
-const [AT_SYMLINK_NOFOLLOW, AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x100, 0x200, 0x400, 0x1000];
+const [AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x200, 0x400, 0x1000];
 const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
 const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
 const DRAFT_NAME = 'underpin-draft';

@@ -1,6 +1,7 @@
 // The gate's thread. It takes the calls that seccomp reports one at a time, so nothing in the sandbox can change a path
 // between its check and its use. If it ends, the kernel fails them all.
 import { constants } from 'node:os';
+import { O_CLOEXEC } from '../constants.js';
 import { callNumbers, type GatedCall } from '../syscall-filter.js';
 import { Caller } from './caller.js';
 import { GATE_DESCRIPTORS } from './init.js';
@@ -11,7 +12,6 @@ import { type GateRules, type Handover, type Outcome, requestHandlers } from './
 const [RECV, SEND, ID_VALID, ADDFD, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40182103, 0x40082104];
 const NOTIFICATION_BYTES = 80;
 const [FLAG_CONTINUE, FLAG_SETFD, FLAG_SYNC_WAKE_UP] = [1, 1, 1];
-const O_CLOEXEC = 0x80000;
 const [LOCK_EX, LOCK_UN] = [2, 8];
 const POLLIN = 1;
 /** How often a call that would block is tried again. */

@@ -6,8 +6,9 @@ import { basename, dirname } from 'node:path';
 import { systemError } from '../../../runtime/system-error.js';
 import { type BytePath, toFsPath } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
+import { AT_FDCWD } from '../constants.js';
 import { AF_UNIX } from '../syscall-filter.js';
-import { AT_FDCWD, type Caller, O_PATH } from './caller.js';
+import { type Caller, O_PATH } from './caller.js';
 import type { Native } from './native.js';
 
 const [F_GETFL, F_SETFL] = [3, 4];
