@@ -7,7 +7,8 @@ import { cString, type PosixCalls } from './calls.js';
 
 const POSIX_SPAWN_SETSIGDEF = 4;
 const POSIX_SPAWN_SETSIGMASK = 8;
-const [O_RDONLY, O_RDWR] = [0, 2];
+const O_RDONLY = 0;
+const O_RDWR = 2;
 const WNOHANG = 1;
 /** Room for `posix_spawnattr_t`, `posix_spawn_file_actions_t`, `sigset_t` or `struct rusage`, in any C library. */
 const OPAQUE_BYTES = 512;
