@@ -68,13 +68,22 @@ export interface FileQueries {
   folderVersions: { query: { root: BytePath }; answer: Map<BytePath, number> };
   /** The folders in which anything has changed since an earlier answer's `cursor`, or else all. Parents come first. */
   stamps: {
-    query: { root: BytePath; since?: TreeCursor };
+    /** A folder that is just as `known` gives it is left out, unless it has an `.ignore`. */
+    query: { root: BytePath; since?: TreeCursor; known?: KnownFolders };
     answer: { folders: StampedFolder[]; cursor: TreeCursor };
   };
 }
 
 /** A moment in the life of a workspace's tree. */
 export type TreeCursor = Record<'version' | 'round' | 'writes', number>;
+
+/** What a caller has of a tree. A folder's `rows` has `rowLength` numbers for each name, which start with its stamp. */
+export interface KnownFolders {
+  rowLength: number;
+  at(
+    path: BytePath,
+  ): (Pick<StampedFolder, 'names' | 'subfolders'> & { ctimeMs: number; rows: Float64Array }) | undefined;
+}
 
 /** What is not ignored in a folder. */
 export interface StampedFolder {
@@ -86,8 +95,6 @@ export interface StampedFolder {
   stamps: Float64Array;
   /** Each ends with `/`. */
   subfolders: BytePath[];
-  /** The folder's own: `NaN` if it is not known, or had only just changed. */
-  ctimeMs: number;
   /** It has an `.ignore`, so the names lack some that git would not ignore. */
   hasIgnoreFile?: boolean;
 }

@@ -61,17 +61,16 @@ export class CopyUpdate {
     const { path, subfolders } = listed;
     const old = this.store.folders.get(path);
     if (this.folders.has(path)) return;
-    const hasSameNames = old?.names === listed.names && areSameNames(old.subfolders, subfolders);
-    // A walk takes no stamps. This is several times quicker than a look at each file.
-    if (old && Number.isNaN(listed.stamps[0])) entryStamper()(this.tree.root + path, listed.names, listed.stamps, 0);
-    const hasSameFiles = hasSameNames && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows);
-    if (hasSameFiles && old.ctimeMs === listed.ctimeMs) return;
+    const hasSameNames = old?.names === listed.names && old.subfolders.join('') === subfolders.join('');
+    // A walk takes no stamps, and the workspace none of links. This is several times quicker than a look at each file.
+    if (hasSameNames && lacksStamp(listed.stamps))
+      entryStamper()(this.tree.root + path, listed.names, listed.stamps, 0);
     const stats = this.folderStats(path);
     if (!stats && path === '') this.dropFolder(path);
     // It has gone since it was listed, and its parent's next listing will say so.
     if (!stats) return;
     const hasSameEntries = hasSameNames && old.ctimeMs === stats.ctimeMs;
-    if (hasSameEntries && hasSameFiles) return;
+    if (hasSameEntries && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows)) return;
 
     const ctimeMs = isSettled(stats.ctimeMs, Date.now()) ? stats.ctimeMs : Number.NaN;
     const others = hasSameEntries ? old.others : othersIn(this.tree, listed);
@@ -100,7 +99,7 @@ export class CopyUpdate {
       const stamps = new Float64Array((rows.length / ROW_LENGTH) * STAMP_LENGTH);
       for (let index = 0; index < rows.length / ROW_LENGTH; index++)
         stamps.set(rowAt(rows, index).subarray(0, Stamp.Links), index * STAMP_LENGTH);
-      this.compare({ path, names, stamps, subfolders, ctimeMs: Number.NaN });
+      this.compare({ path, names, stamps, subfolders });
     }
   }
 
@@ -268,8 +267,9 @@ function birthOf({ birthtimeMs, mtimeMs, nlink }: Stats): number | undefined {
   return isKnown && nlink === 1 ? birthtimeMs : undefined;
 }
 
-function areSameNames(a: BytePath[], b: BytePath[]): boolean {
-  return a.length === b.length && a.every((name, index) => name === b[index]);
+function lacksStamp(stamps: Float64Array): boolean {
+  for (let at = 0; at < stamps.length; at += STAMP_LENGTH) if (Number.isNaN(stamps[at + Stamp.Inode])) return true;
+  return false;
 }
 
 function haveSameStamps(stamps: Float64Array, rows: Float64Array): boolean {

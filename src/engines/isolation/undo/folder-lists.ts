@@ -11,7 +11,7 @@ import { IgnoredFiles } from '../git/ignored-files.js';
 import { enclosingRepository } from '../git/repository.js';
 import { foldersAbove, isFolderPath, statsAt, type Tree } from '../tree.js';
 import { NO_ACCESS } from './contents.js';
-import type { CopiedFolder } from './copied-folder.js';
+import { type CopiedFolder, ROW_LENGTH } from './copied-folder.js';
 
 const PACKAGES = 'node_modules/';
 
@@ -30,9 +30,10 @@ export class FolderLists {
     this.closed = closed;
   }
 
-  /** Yields each folder before those in it. A later call leaves out what the workspace knows to be unchanged since. */
+  /** Yields each folder before those in it. It leaves out what the workspace knows to be as in the copy, or at the last call. */
   async *list(tree: Tree, index: TreeIndex | undefined, cancellation: Cancellation): AsyncGenerator<StampedFolder[]> {
-    const answer = await index?.ask('stamps', { root: tree.root, since: this.cursor }, cancellation);
+    const known = { rowLength: ROW_LENGTH, at: (path: BytePath) => this.knownAt(path) };
+    const answer = await index?.ask('stamps', { root: tree.root, since: this.cursor, known }, cancellation);
     if (!this.cursor && isHiddenFromAbove(tree)) this.hiding.add('');
     this.cursor = answer?.cursor;
     if (!answer) return yield* this.walk(tree, [''], cancellation);
@@ -68,14 +69,14 @@ export class FolderLists {
     return fork;
   }
 
-  /** Makes the next call list every folder. */
+  /** Makes the next call look at every folder. */
   reset(): void {
     this.cursor = undefined;
   }
 
   /** Finds which `node_modules` git does not ignore. Returns false if that has changed in a folder that is not listed. */
   private judgePackages(tree: Tree, listed: StampedFolder[], cancellation: Cancellation): boolean {
-    const paths = new Set(listed.flatMap((folder) => (this.mayHavePackages(folder) ? folder.path : [])));
+    const paths = new Set(listed.map(({ path }) => path));
     let ignored: IgnoredFiles | undefined;
     let isCurrent = true;
     for (const path of new Set([...paths, ...this.withPackages.keys()])) {
@@ -91,12 +92,14 @@ export class FolderLists {
     return isCurrent;
   }
 
-  /** The copy knows the entries of a folder whose ctime is as it was. */
-  private mayHavePackages({ path, ctimeMs }: StampedFolder): boolean {
-    const copied = this.copied.get(path);
-    return (
-      copied?.ctimeMs !== ctimeMs || copied.others?.includes(PACKAGES) !== false || copied.subfolders.includes(PACKAGES)
-    );
+  /** The copy's record of a folder, unless the folder must be listed even if it has not changed. */
+  private knownAt(path: BytePath): CopiedFolder | undefined {
+    const folder = this.copied.get(path);
+    const mayHavePackages = folder?.others?.includes(PACKAGES) !== false || folder.subfolders.includes(PACKAGES);
+    // The workspace shows a virtualenv as empty.
+    return mayHavePackages || folder.isUnsettled || folder.rows.length + folder.subfolders.length === 0
+      ? undefined
+      : folder;
   }
 
   private isClosed(path: BytePath): boolean {
@@ -121,7 +124,7 @@ export class FolderLists {
       }
       for (const name of subfolders) paths.push(path + name);
       const stamps = new Float64Array(names.length * STAMP_LENGTH).fill(Number.NaN);
-      yield [{ path, names: names.map((name) => `${name}\0`).join(''), stamps, subfolders, ctimeMs: Number.NaN }];
+      yield [{ path, names: names.map((name) => `${name}\0`).join(''), stamps, subfolders }];
       await cancellation.yieldOrThrow();
     }
   }

@@ -5,9 +5,12 @@ import { randomBytes } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
+import { SETTLING_MS } from '../../../../dist/base/os/file-stamp.js';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
+import { Host } from '../../../support/host.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
-import { snapshot } from './rig.js';
+import { snapshot, UndoSession } from './rig.js';
 
 const NOISE_BYTES = 200_000;
 const REPACK = 'git repack -qad';
@@ -86,6 +89,33 @@ test('a copy is made again if many files changed between commands, but never if 
   await command(() => writeFiles(root, files('theirs')));
   assert.ok(copiedBytes() < NOISE_BYTES / 2);
   await undo();
+  assert.deepEqual(snapshot(root), start);
+});
+
+test('a new host takes in what changed while none ran, and still covers what the workspace hides', async () => {
+  const root = makeTree({
+    '.gitignore': 'rules/a\n',
+    'edited/a': '1',
+    'rules/a': '1',
+    'rules/b': '1',
+    'same/a': '1',
+    'hiding/.ignore': 'a\n',
+    'hiding/a': '1',
+    'app/node_modules/a': '1',
+    'env/pyvenv.cfg': '',
+    'env/a': '1',
+  });
+  // Until stamps have settled, every folder is looked at anyway.
+  await setTimeout(SETTLING_MS);
+  const first = await Host.start();
+  const earlier = await UndoSession.create(first, root);
+  await earlier.turn(':');
+  await first.stop();
+  writeFiles(root, { '.gitignore': '', 'edited/a': '2', 'hiding/a': '2', 'app/node_modules/a': '2', 'env/a': '2' });
+  const start = snapshot(root);
+  const session = earlier.on(await Host.start({ dataDir: first.dataDir }));
+  await session.turn('echo 3 | tee */a app/node_modules/a');
+  await session.undo();
   assert.deepEqual(snapshot(root), start);
 });
 
