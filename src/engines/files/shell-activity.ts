@@ -13,10 +13,12 @@ export interface Act {
   path?: BytePath;
   /** The file that was at the path. */
   found?: FileState;
-  /** What is written was moved here from another device. */
-  isCarried?: boolean;
+  /** For a move: where the file or folder comes from, and when it was made. */
+  source?: { path: BytePath; madeAt: number };
   /** The program is this process or one of its descendants. */
   pid?: number;
+  /** The name and value of a variable that the program's descendants inherit, also those that detach themselves. */
+  mark?: [string, string];
   /** Set at its end. For a write that leaves a file, it is that file's ctime. */
   until?: number;
 }
@@ -57,23 +59,31 @@ export class ShellActivity {
 export const ownActivity = new ShellActivity();
 
 /** Notes a program that was started at `from`, until it exits. */
-export function noteProgram({ pid, exited }: { pid: number; exited: Promise<unknown> }, from: number): void {
-  const end = ownActivity.begin({ pid, from });
+export function noteProgram(
+  { pid, exited }: { pid: number; exited: Promise<unknown> },
+  from: number,
+  mark?: Act['mark'],
+): void {
+  const end = ownActivity.begin({ pid, from, mark });
   void exited.then(() => end());
 }
 
-interface WriteKind extends Pick<Act, 'isCarried'> {
+interface WriteKind {
   followsLink?: boolean;
+  /** The absolute path of what is moved there. */
+  movedFrom?: BytePath;
 }
 
 /** Notes that the shell is about to write, make, move or remove something. The caller calls the result afterwards. */
-export function noteWrite(absolute: BytePath, { followsLink = false, isCarried }: WriteKind = {}): () => void {
+export function noteWrite(absolute: BytePath, { followsLink = false, movedFrom }: WriteKind = {}): () => void {
   if (!ownActivity.isFollowed) return () => {};
   const { path, stats } = locate(absolute, followsLink);
+  const moved = movedFrom === undefined ? undefined : locate(movedFrom, false);
+  const source = moved?.stats && { path: moved.path, madeAt: moved.stats.birthtimeMs || moved.stats.mtimeMs };
   const end = ownActivity.begin({
     path,
     found: stats?.isFile() ? stateOf(stats) : undefined,
-    isCarried,
+    source,
     from: Date.now(),
   });
   return () => {
@@ -85,13 +95,13 @@ export function noteWrite(absolute: BytePath, { followsLink = false, isCarried }
   };
 }
 
-/** Does work that writes at these absolute paths. */
-export async function whileWriting<T>(paths: BytePath[], work: () => T | Promise<T>, kind?: WriteKind): Promise<T> {
-  const ends = paths.map((path) => noteWrite(path, kind));
+/** Does work that writes at an absolute path. */
+export async function whileWriting<T>(absolute: BytePath, work: () => T | Promise<T>, kind?: WriteKind): Promise<T> {
+  const end = noteWrite(absolute, kind);
   try {
     return await work();
   } finally {
-    for (const end of ends) end();
+    end();
   }
 }
 

@@ -131,6 +131,7 @@ export class PiUndo {
     const isConfined = this.#session.isConfined && !input.outsideSandbox;
     await turn.recorder.beginCommand(index, context.signal, {
       label: typeof input.command === 'string' ? input.command : toolName,
+      isOnJob: toolName === 'job',
       isConfined,
       ...(isInOurShell && turn.opened?.toolbox.shellEvidence(isConfined)),
     });

@@ -4,7 +4,7 @@ import type { BytePath } from '../../../base/os/byte-path.js';
 import type { Act, ShellActivity } from '../../files/shell-activity.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { foldersAbove, isFolderPath, Tree } from '../tree.js';
-import { ProcessSamples, type Work } from './process-samples.js';
+import { type Family, isStartedBy, ProcessSamples, type Work } from './process-samples.js';
 import { type Sighting, Sightings } from './sightings.js';
 import type { TreeCopy } from './tree-copy.js';
 
@@ -34,6 +34,8 @@ export interface CommandCall {
   label?: string;
   /** That of the shell which runs it. Without it, this process and all of its children count as the command. */
   activity?: ShellActivity;
+  /** It types in a job or waits for one, which may be an earlier turn's. */
+  isOnJob?: boolean;
   /** For a call in a sandbox: gives the absolute paths written there since it last did, if they are known. */
   takeWrites?(): Set<BytePath> | undefined;
 }
@@ -51,9 +53,14 @@ export class Attribution {
   private readonly copy: TreeCopy;
   private readonly calls: (CommandCall & { act?: Act; from: number; leave?(): void })[] = [];
   private readonly programs = new Set<Act>();
-  private readonly pids = new Set<number>();
+  private readonly programPids = new Set<number>();
+  private readonly family: Family = { pids: new Set(), marks: new Map() };
+  /** The jobs of earlier turns, which are neither the command nor its rivals. */
+  private readonly olderJobs = new Set<number>();
   /** The shell's own writes, by their paths from the root without a last `/`, and by inode for files with several names. */
   private readonly writes = new Map<BytePath | number, { from: number; act: Act }[]>();
+  /** What `mv` has brought from outside the copy, and when that was made. */
+  private readonly arrivals = new Map<BytePath, number>();
   /** When the command wrote files here, in steps of `NEAR_MS`. */
   private readonly writingTimes = new Set<number>();
   /** These two hold for one round of judging. */
@@ -74,7 +81,7 @@ export class Attribution {
     const startedAt = Date.now();
     this.repeat(async () => {
       this.samples ??= ProcessSamples.since(startedAt, copy.place.root);
-      this.samples?.take(this.pids);
+      this.samples?.take(this.family);
     });
     this.repeat(async () => {
       const { sightings } = this;
@@ -91,15 +98,20 @@ export class Attribution {
   }
 
   /** Follows a call that is about to start. Several can run side by side. */
-  enter(call: CommandCall): void {
+  enter(call: CommandCall, turnStartedAt: number): void {
     const { activity, takeWrites } = call;
     if (this.calls.length === 0) takeWrites?.();
     const from = Date.now();
     const act = activity ? undefined : { pid: process.pid, from };
     if (act) this.take(act);
-    this.calls.push({ ...call, act, from, leave: activity?.follow((one) => this.take(one)) });
+    const leave = activity?.follow((one) => {
+      if (one.pid !== undefined && one.from < turnStartedAt && !call.isOnJob) this.olderJobs.add(one.pid);
+      else this.take(one);
+    });
+    this.calls.push({ ...call, act, from, leave });
     // A job may hold a file open that the sandbox has told of before.
-    if (!takeWrites || (this.calls.length === 1 && this.programs.size > 0)) this.confinedWrites = undefined;
+    if (!takeWrites || (this.calls.length === 1 && this.programs.size + this.olderJobs.size > 0))
+      this.confinedWrites = undefined;
   }
 
   /** The calls have ended. Their changes can still be judged. */
@@ -126,7 +138,7 @@ export class Attribution {
 
   /** Judges the changes that an update has found, before the copy takes them in. */
   authorsOf(paths: BytePath[]): Map<BytePath, Author> {
-    if (paths.length > 0) this.samples?.take(this.pids);
+    if (paths.length > 0) this.samples?.take(this.family);
     const tree = new Tree(this.copy.place.root);
     const authors = this.judgeAll(paths, (path) => this.sightings.allOf(path, tree));
     // A folder goes with what changed in it, and with the command if any of that is the command's.
@@ -142,10 +154,17 @@ export class Attribution {
     return authors;
   }
 
-  /** When a file was last written that `mv` brought from another device. Nothing else is left of its age. */
-  ageIfCarried(path: BytePath): number | undefined {
-    const isCarried = placesOf(path).some((place) => this.writes.get(place)?.some(({ act }) => act.isCarried));
-    return isCarried ? this.sightings.lastOf(path).state?.mtimeMs : undefined;
+  /** When a file was made that `mv` brought from a place outside the copy, even if it has been rewritten since. */
+  ageIfMovedIn(path: BytePath): number | undefined {
+    const place = placesOf(path).findLast((one) => this.arrivals.has(one));
+    if (place === undefined || isFolderPath(path)) return undefined;
+    const writtenAt = place === path ? 0 : (this.sightings.lastOf(path).state?.mtimeMs ?? 0);
+    return Math.max(this.arrivals.get(place) as number, writtenAt);
+  }
+
+  /** The paths that the shell itself has written. */
+  writtenPaths(): BytePath[] {
+    return [...this.writes.keys()].filter((key) => typeof key === 'string');
   }
 
   /** The call during which a path last changed. */
@@ -156,8 +175,10 @@ export class Attribution {
 
   private take(act: Act): void {
     if (act.pid !== undefined) {
-      this.pids.add(act.pid);
+      this.family.pids.add(act.pid);
+      if (act.mark) this.family.marks.set(act.mark[1], act.mark[0]);
       this.programs.add(act);
+      this.programPids.add(act.pid);
     }
     if (act.path === undefined || act.until !== undefined) return;
     const { found } = act;
@@ -167,13 +188,24 @@ export class Attribution {
     if (found && found.nlink > 1) add(found.ino);
     if (!`${act.path}/`.startsWith(this.copy.root)) return;
     const path = act.path.slice(this.copy.root.length);
+    if (act.source) this.noteArrival(path, act.source);
     const last = this.writes.get(path)?.at(-1);
     // Nobody has touched the file since the shell last wrote it, as in a loop.
-    if (last && found && found.ctimeMs === last.act.until && !last.act.isCarried)
-      return void Object.assign(last, { act });
+    if (last && found && found.ctimeMs === last.act.until) return void Object.assign(last, { act });
     if (found) this.sightings.addFound(path, found, from - STEP_MS / 2);
     this.lastWriteAt = from;
     add(path);
+  }
+
+  private noteArrival(path: BytePath, source: NonNullable<Act['source']>): void {
+    const { copy } = this;
+    const from = source.path.startsWith(copy.root) ? source.path.slice(copy.root.length) : undefined;
+    // What the shell itself has put there is as old as what it came from.
+    const isKnown =
+      from !== undefined &&
+      (copy.has(from) || copy.folderAt(`${from}/`) || placesOf(from).some((place) => this.writes.has(place)));
+    const madeAt = isKnown ? this.arrivals.get(from) : source.madeAt;
+    if (madeAt !== undefined) this.arrivals.set(path, madeAt);
   }
 
   /** A file that the command and someone else both changed is uncertain. */
@@ -243,7 +275,7 @@ export class Attribution {
     if ([...placesOf(path), state?.ino ?? -1].some((key) => this.writes.get(key)?.findLast(isCause))) return 'command';
     const { programs, own } = this.momentOf(sighting);
     // A program may have left a daemon behind.
-    const hasDaemon = own.some(({ pid, cpuMs }) => cpuMs > 0 && !this.pids.has(pid));
+    const hasDaemon = own.some(({ pid, cpuMs }) => cpuMs > 0 && !this.programPids.has(pid));
     if (programs.length === 0 && !hasDaemon) return 'other';
     if (this.samples) return undefined;
     return programs.some((one) => this.isBrief(one)) ? 'command' : 'uncertain';
@@ -256,8 +288,10 @@ export class Attribution {
     if (known) return known;
     const programs = [...this.programs].filter((one) => one.from <= until && from <= (one.until ?? Infinity));
     const moment: Moment = { programs, own: [], others: [] };
-    for (const work of this.samples?.between(from, until + COUNTING_LAG_MS) ?? [])
-      moment[isStartedBy(work, this.pids) ? 'own' : 'others'].push(work);
+    for (const work of this.samples?.between(from, until + COUNTING_LAG_MS) ?? []) {
+      if (isStartedBy(work, this.family.pids)) moment.own.push(work);
+      else if (!isStartedBy(work, this.olderJobs)) moment.others.push(work);
+    }
     this.moments.set(key, moment);
     return moment;
   }
@@ -296,10 +330,6 @@ export class Attribution {
 /** The keys of the writes that can have reached a path. */
 function placesOf(path: BytePath): BytePath[] {
   return [...foldersAbove(path), path].map((place) => place.replace(/\/$/, ''));
-}
-
-function isStartedBy({ pid, session, ancestors }: Work, programs: ReadonlySet<number | undefined>): boolean {
-  return programs.has(pid) || programs.has(session) || ancestors.some((ancestor) => programs.has(ancestor));
 }
 
 /**

@@ -5,8 +5,10 @@ import type { BytePath } from '../../../base/os/byte-path.js';
 import { sharedPause } from '../../../base/runtime/cancellation.js';
 import { ifPresent, tolerating } from '../../../base/runtime/system-error.js';
 import type { TreeIndex } from '../../files/tree-index.js';
+import { isGitName, Tree } from '../tree.js';
 import { newId, readStored, writeStored } from '../views/stored.js';
 import { Attribution, type Author } from './attribution.js';
+import { NO_ACCESS } from './contents.js';
 import type { CopyUpdate, FoundChange } from './copy-update.js';
 import { CLOCK_LAG_MS } from './sightings.js';
 import { type CopyPlace, copiesIn, TreeCopy } from './tree-copy.js';
@@ -196,6 +198,9 @@ export class CommandRecorder {
       const isClaimed = (path: BytePath) => claimed.some((paths) => paths.has(copy.root + path));
       const changes = update.changes.filter(({ path }) => !isClaimed(path));
       const ignored = update.ignored.filter((path) => !isClaimed(path));
+      const [tree, changed] = [new Tree(this.place.root), new Set(changes.map(({ path }) => path))];
+      const isIgnoredFile = (path: BytePath) =>
+        !changed.has(path) && !isClaimed(path) && !copy.has(path) && tolerating(NO_ACCESS, () => tree.version(path));
       for (const recording of own) {
         const { session, attribution } = recording;
         const rivals = [...atStart, ...recordings].filter((other) => other.session !== session);
@@ -203,7 +208,9 @@ export class CommandRecorder {
         const isContested = (path: BytePath) => roots.some((root) => (copy.root + path).startsWith(root));
         const authors = attribution?.authorsOf(changes.map(({ path }) => path));
         const authorOf = ({ path }: FoundChange) => (!isContested(path) && authors?.get(path)) || 'uncertain';
-        await logChanges(recording, { changes, ignored }, authorOf);
+        // The copy does not notice that an ignored file was overwritten, but the shell knows its own writes.
+        const overwritten = attribution?.writtenPaths().filter(isIgnoredFile) ?? [];
+        await logChanges(recording, { changes, ignored: [...ignored, ...overwritten] }, authorOf);
       }
     };
     const logs = own.map(({ log }) => log);
@@ -312,7 +319,8 @@ async function logChanges(
   const changes = all.filter((change) => authorOf(change) !== 'other');
   const records: LogRecord[] = changes.length + ignored.length > 0 ? [{ type: 'command' }] : [];
   for (const change of all) if (authorOf(change) === 'other') records.push({ type: 'left', path: change.path });
-  for (const path of ignored) records.push({ type: 'gap', path, why: 'ignored' });
+  for (const path of ignored)
+    records.push({ type: 'gap', path, why: path.split('/').some(isGitName) ? 'git' : 'ignored' });
   // Both sides lie in blocks, which are read quickest in order. So the earlier contents are all stored first.
   const befores: (ReturnType<TurnLog['keep']> | undefined)[] = [];
   for (const { before } of changes) {
@@ -323,7 +331,7 @@ async function logChanges(
     const { path, after, birthMs = Infinity } = change;
     const isUncertain = authorOf(change) === 'uncertain';
     const record = log.recordOf(path, befores[index], after, isUncertain);
-    const isMovedIn = (attribution?.ageIfCarried(path) ?? birthMs) < log.startedAt - CLOCK_LAG_MS;
+    const isMovedIn = (attribution?.ageIfMovedIn(path) ?? birthMs) < log.startedAt - CLOCK_LAG_MS;
     const during = isUncertain && shortened(attribution?.labelOf(path) ?? '');
     const marks = { ...(isMovedIn && { isMovedIn }), ...(isConfined && { isConfined }), ...(during && { during }) };
     records.push(record.type === 'change' ? { ...record, ...marks } : record);

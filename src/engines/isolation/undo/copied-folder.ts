@@ -2,7 +2,7 @@
 import type { BytePath } from '../../../base/os/byte-path.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import { STAGING_PREFIX } from '../apply/journal.js';
-import type { Tree } from '../tree.js';
+import { entriesAt, type Tree } from '../tree.js';
 import { NO_ACCESS } from './contents.js';
 
 /** The numbers in a file's row, after the first four of its stamp. `Block` is a block's position, or a `Source`. */
@@ -45,5 +45,7 @@ export function othersIn(
 ): BytePath[] | undefined {
   const copied = new Set([...namesIn(listed), ...listed.subfolders]);
   const isOther = (name: BytePath): boolean => !copied.has(name) && !name.startsWith(STAGING_PREFIX);
-  return tolerating(NO_ACCESS, () => tree.names(listed.path))?.filter(isOther);
+  return tolerating(NO_ACCESS, () => (tree.folder(listed.path) ? entriesAt(tree.root + listed.path) : []))?.filter(
+    isOther,
+  );
 }

@@ -24,6 +24,13 @@ export interface Work extends ProcessWork {
   round: number;
 }
 
+/** What makes a process the command's: it is one of these or descends from one, or it has one of these variables. */
+export interface Family {
+  pids: Set<number>;
+  /** The variables' names, by value. */
+  marks: Map<string, string>;
+}
+
 export class ProcessSamples {
   private readonly root: string;
   private readonly meter: WorkMeter;
@@ -47,10 +54,12 @@ export class ProcessSamples {
     return meter && new ProcessSamples(root, meter, startedAt);
   }
 
-  /** Keeps the work of the processes that may matter, which includes those in the given sessions. */
-  take(sessions: { has(pid: number): boolean }): void {
+  /** Keeps the work of the processes that may matter. It adds the daemons that it finds to the family. */
+  take({ pids, marks }: Family): void {
     const [at, all, earlier] = [Date.now(), this.meter.read(), this.last.all ?? new Map<number, ProcessWork>()];
     this.ancestors = all.get(process.pid)?.ancestors ?? [];
+    const names = [...new Set(marks.values())];
+    const isMarked = (pid: number) => names.some((name) => marks.has(processTable().variable(pid, name) ?? ''));
     const gone = [...earlier.values()].filter(({ pid, started }) => all.get(pid)?.started !== started);
     // What a process did in its last moments is not known, or is counted for its parent.
     const done = gone.map(unknownWork);
@@ -59,6 +68,7 @@ export class ProcessSamples {
       const isOlder = !then && now.started < this.startedAt;
       if (isOlder && isOurs(now)) done.push(unknownWork(now));
       if (isOlder || then === now) continue;
+      if (!then && !isOurs(now) && isMarked(now.pid)) pids.add(now.pid);
       const reaped = gone.filter(({ ancestors }) => ancestors.find((pid) => all.has(pid)) === now.pid);
       const since = (count: 'written' | 'dirtied') =>
         Math.max(0, now[count] - reaped.reduce((sum, child) => sum + (child[count] || 0), then?.[count] || 0));
@@ -71,7 +81,7 @@ export class ProcessSamples {
     }
     const work = done
       .map((one) => ({ ...one, stake: this.stakeOf(one), round: this.slices.length }))
-      .filter((one) => one.stake || one.dirtied > 0 || sessions.has(one.session) || isOurs(one));
+      .filter((one) => one.stake || one.dirtied > 0 || isStartedBy(one, pids) || isOurs(one));
     this.slices.push({ from: this.last.at, until: Date.now(), work });
     this.last = { at, all };
   }
@@ -123,6 +133,13 @@ export class ProcessSamples {
   private isInside(path: string | undefined): boolean {
     return path?.startsWith('/') === true && isWithin(path, this.root);
   }
+}
+
+export function isStartedBy(
+  { pid, session, ancestors }: ProcessWork,
+  programs: ReadonlySet<number | undefined>,
+): boolean {
+  return programs.has(pid) || programs.has(session) || ancestors.some((ancestor) => programs.has(ancestor));
 }
 
 function unknownWork(process: ProcessWork): ProcessWork {

@@ -61,11 +61,11 @@ export class TurnRecorder {
     if (signal?.aborted) stopped.resolve();
     const leave = signal && stopOnAbort(signal, () => stopped.resolve());
     const begun = this.inOrder(async () => {
-      if (this.commands++ > 0) return this.recording?.attribution?.enter(call);
+      if (this.commands++ > 0) return this.recording?.attribution?.enter(call, this.log.startedAt);
       if (this.recording) await this.recording.recorder.setBackground(this.recording, false, isConfined);
       this.recording ??= await CommandRecorder.of(this.place).begin(this.session, this.log, index, isConfined);
       const { recorder, attribution } = this.recording;
-      attribution?.enter(call);
+      attribution?.enter(call, this.log.startedAt);
       const uncovered = [...this.written].filter((path) => !recorder.covers(path));
       if (uncovered.length === 0) return;
       this.watching = await recordWrites(this.place.root, this.log);

@@ -8,6 +8,7 @@ import { findPrograms, isExecutableFile, isPath } from '../../../base/os/process
 import { signalProcess } from '../../../base/os/processes/signals.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
 import { noteProgram } from '../../files/shell-activity.js';
+import { MARKER_NAME } from '../../process/family.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../errors.js';
 import type { RunningProgram } from '../programs/program-group.js';
@@ -68,7 +69,7 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
-  noteProgram(program, startedAt);
+  noteProgram(program, startedAt, [MARKER_NAME, shell.run.programs.marker]);
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);

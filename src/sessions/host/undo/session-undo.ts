@@ -96,6 +96,7 @@ export class SessionUndo {
     const isConfined = mode === 'confined' && !call.command?.outsideSandbox;
     await recorder.beginCommand(index, options.signal, {
       label: call.command?.script ?? call.name,
+      isOnJob: call.name === 'job',
       isConfined,
       ...(['bash', 'job'].includes(call.name) && context.toolbox.shellEvidence(isConfined)),
     });

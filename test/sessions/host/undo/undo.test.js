@@ -282,7 +282,8 @@ test("another session's write is never this command's, and its command's changes
 
 test("a background job's changes belong to the turn that started it, until that ends", async () => {
   const session = await open();
-  const gate = gated('echo job > a; exec sleep 600');
+  const later = gated();
+  const gate = gated(`echo job > a; cat ${later.pipe}; echo job > late; exec sleep 600`);
   const hasWritten = async () => {
     gate.open();
     await until(() => read(session, 'a') === 'job\n');
@@ -291,7 +292,11 @@ test("a background job's changes belong to the turn that started it, until that 
   const { files, notes } = await session.changes();
   assert.deepEqual([paths({ files }), files[0].isUncertain], [['a'], true]);
   assert.match(notes.join(), /job outlasted the turn/);
-  await session.turn('echo 1 > c', () => writeFiles(session.root, { b: 'mine' }), ['job', { id: 1, action: 'stop' }]);
+  await session.turn(
+    `echo > ${later.pipe}; until [ -e late ]; do sleep 0.01; done; echo 1 > c`,
+    () => writeFiles(session.root, { b: 'mine' }),
+    ['job', { id: 1, action: 'stop' }],
+  );
   assert.deepEqual(paths(await session.undo()), ['c']);
 });
 
@@ -331,16 +336,26 @@ test('a file that was moved over another is kept beside it', async () => {
   const outside = makeTree({ thesis: 'outside' });
   const session = await open({ '.gitignore': 'local\n', local: 'only copy', a: 'a', b: 'b', c: 'c' });
   await until(() => Date.now() > statSync(join(session.root, 'c')).ctimeMs + 50);
-  await session.turn(`mv local a; env sh -c 'mv ${outside}/thesis b'; echo new > ${outside}/c; mv ${outside}/c c`);
+  await session.turn(
+    `mv local x; mv x a; sed -i s/only/last/ a; env sh -c 'mv ${outside}/thesis b'; echo new > ${outside}/c; mv ${outside}/c c`,
+  );
   const end = snapshot(session.root);
   const { files, notes } = await session.undo();
   assert.deepEqual(
     files.map(({ path }) => `${path.replace(/-\w{8}$/, '')}: ${read(session, path)}`),
-    ['a: a', 'a.moved-in: only copy', 'b: b', 'b.moved-in: outside', 'c: c'],
+    ['a: a', 'a.moved-in: last copy', 'b: b', 'b.moved-in: outside', 'c: c'],
   );
   assert.match(notes.join('\n'), /under a new name: "a.moved-in-/);
   await session.redo();
   assert.deepEqual(snapshot(session.root), end);
+});
+
+test('a repository that went, and an ignored file that the shell overwrote, are named', async () => {
+  const session = await open({ '.gitignore': 'local\n', local: 'old', 'sub/a': 'a' });
+  git(join(session.root, 'sub'), 'init', '-q');
+  await session.turn('mv sub moved; echo new > local');
+  const { notes } = await session.undo();
+  assert.match(notes.join('\n'), /ignored files: "local"\.\n.*git's own files: "moved\/.git\/", "sub\/.git\/"/);
 });
 
 test('a damaged content refuses the undo, and nothing is written', async () => {

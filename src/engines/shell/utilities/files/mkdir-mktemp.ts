@@ -87,7 +87,7 @@ export async function mktemp(call: Call): Promise<number> {
     const path = head + blanks.replace(/X/g, () => LETTERS[randomInt(LETTERS.length)]) + tail;
     const absolute = call.resolve(path);
     try {
-      if (!flags.has('u')) await whileWriting([absolute], () => create(call, absolute, kind));
+      if (!flags.has('u')) await whileWriting(absolute, () => create(call, absolute, kind));
       else if (fileSystem().status(absolute, false)) throw systemError('EEXIST');
     } catch (error) {
       await call.task.maybeYield();

@@ -35,7 +35,7 @@ export async function rm(call: Call): Promise<number> {
     isVerbose: flags.has('v'),
   });
   for (const operand of flags.operands) {
-    await whileWriting([call.resolve(operand)], () => removal.remove(operand));
+    await whileWriting(call.resolve(operand), () => removal.remove(operand));
     await report.maybeYield();
   }
   return report.finish();

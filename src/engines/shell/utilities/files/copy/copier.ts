@@ -155,7 +155,7 @@ export class Copier {
     const copy = () =>
       copyFile(this.report, { source, target, old, mode, isForced, onRemoved: () => this.tellRemoved(target) });
     // What is there may be a link, or have other names.
-    return old ? whileWriting([target.absolute], copy, { followsLink: true }) : copy();
+    return old ? whileWriting(target.absolute, copy, { followsLink: true }) : copy();
   }
 
   /** Makes a link or a special file. */

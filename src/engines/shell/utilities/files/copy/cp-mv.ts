@@ -52,7 +52,7 @@ export async function cp(call: Call): Promise<number> {
     isVerbose: flags.has('v'),
   });
   for (const [source, target] of await pairsOf(report, flags)) {
-    await whileWriting([target.absolute], () => copier.copy(source, target));
+    await whileWriting(target.absolute, () => copier.copy(source, target));
     await report.maybeYield();
   }
   return report.finish();
@@ -87,7 +87,8 @@ export async function mv(call: Call): Promise<number> {
   });
   const respelling = flags.has('t') ? undefined : folderRespelling(call, flags.operands);
   for (const [source, target] of respelling ? [respelling] : await pairsOf(report, flags)) {
-    await whileWriting([source.absolute, target.absolute], () => mover.move(source, target));
+    const move = () => whileWriting(source.absolute, () => mover.move(source, target));
+    await whileWriting(target.absolute, move, { movedFrom: source.absolute });
     await report.maybeYield();
   }
   return report.finish();
@@ -165,8 +166,7 @@ class Mover {
       else renameRetrying(toFsPath(source.absolute), toFsPath(target.absolute));
     } catch (error) {
       const code = systemErrorCode(error);
-      if (code === 'EXDEV')
-        return whileWriting([target.absolute], () => this.carryOver(source, target, old), { isCarried: true });
+      if (code === 'EXDEV') return this.carryOver(source, target, old);
       if (code === 'EEXIST' && rules.when === 'never') return false;
       const [from, to] = [report.name(source.path), report.name(target.path)];
       if (code === 'EINVAL') return report.fail(`cannot move ${from} to a subdirectory of itself, ${to}`);
