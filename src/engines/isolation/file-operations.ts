@@ -1,17 +1,21 @@
 // Copies and deletes files and whole trees, whatever their names and modes.
 import {
   chmodSync,
+  closeSync,
   constants,
   lchownSync,
   lutimesSync,
   mkdirSync,
+  openSync,
   readlinkSync,
+  readSync,
   rmdirSync,
   type Stats,
   symlinkSync,
 } from 'node:fs';
 import { copyFile, open, rmdir, unlink } from 'node:fs/promises';
 import { type BytePath, toFsPath } from '../../base/os/byte-path.js';
+import { OPEN_FILE_FLAGS } from '../../base/os/file-reader.js';
 import { failedWith, tolerating } from '../../base/runtime/system-error.js';
 import { entriesAt, isFolderPath, statsAt, type Version } from './tree.js';
 
@@ -36,6 +40,16 @@ export async function copyVersion(source: Version, target: BytePath): Promise<vo
   const flags = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
   if (source.stats.isFile()) return copyFile(toFsPath(source.location), toFsPath(target), flags);
   symlinkSync(readlinkSync(toFsPath(source.location), 'buffer'), toFsPath(target));
+}
+
+/** Reads a regular file in three calls, into `room`, which has a byte to spare. Returns undefined if its size has changed. */
+export function readExactly(location: BytePath, size: number, room: Buffer): Buffer | undefined {
+  const descriptor = openSync(toFsPath(location), OPEN_FILE_FLAGS);
+  try {
+    return readSync(descriptor, room, 0, size + 1, 0) === size ? room.subarray(0, size) : undefined;
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** Waits until a file's content is on the disk. */

@@ -7,16 +7,14 @@ import {
   fchmodSync,
   openSync,
   readlinkSync,
-  readSync,
   symlinkSync,
   writeFileSync,
 } from 'node:fs';
 import { type BytePath, toFsPath } from '../../../base/os/byte-path.js';
-import { OPEN_FILE_FLAGS } from '../../../base/os/file-reader.js';
 import { checkpoint } from '../../../base/runtime/checkpoint.js';
 import { failedWith } from '../../../base/runtime/system-error.js';
 import { type ArchivedRun, archiveOf } from '../changes/base-files.js';
-import { copyOwner, copyTimes } from '../file-operations.js';
+import { copyOwner, copyTimes, readExactly } from '../file-operations.js';
 import { nameOf, parentFolderOf, statsAt, Tree, type Version } from '../tree.js';
 import { baseOf, draftOf, type ViewPaths } from './backend.js';
 
@@ -104,16 +102,6 @@ export function start({ view, clones }: CopySetup, copier?: FileCopier): (task: 
     }
     return { leftOut, runs: archive.runs };
   };
-}
-
-/** Returns undefined if the file no longer has this size. */
-function readExactly(location: BytePath, size: number, room: Buffer): Buffer | undefined {
-  const descriptor = openSync(toFsPath(location), OPEN_FILE_FLAGS);
-  try {
-    return readSync(descriptor, room, 0, size + 1, 0) === size ? room.subarray(0, size) : undefined;
-  } finally {
-    closeSync(descriptor);
-  }
 }
 
 function writeNew(location: BytePath, content: Buffer, mode: number): void {

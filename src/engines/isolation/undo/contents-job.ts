@@ -1,12 +1,11 @@
 // The pool job that reads files for a tree's first copy. It finds each in git's packs, or else compresses it.
-import { closeSync, openSync, readSync } from 'node:fs';
-import { type BytePath, toFsPath } from '../../../base/os/byte-path.js';
-import { OPEN_FILE_FLAGS } from '../../../base/os/file-reader.js';
+import type { BytePath } from '../../../base/os/byte-path.js';
 import { checkpoint } from '../../../base/runtime/checkpoint.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
+import { readExactly } from '../file-operations.js';
 import { versionAt } from '../tree.js';
 import { BLOCK_BYTES, compressBlock } from './content-blocks.js';
-import { keptContentOf, NO_ACCESS } from './contents.js';
+import { keptContentOf, NO_ACCESS, UNREADABLE } from './contents.js';
 import { Source } from './copied-folder.js';
 import { BLOB_HEADER_BYTES, LinkedPacks } from './linked-packs.js';
 
@@ -44,15 +43,13 @@ function store(root: BytePath, { paths, sizes }: ContentsTask, packs: LinkedPack
   const room = Buffer.allocUnsafe(BLOB_HEADER_BYTES + Math.max(...sizes) + 1);
   const block = Buffer.allocUnsafe(BLOCK_BYTES);
   let used = 0;
-  const endBlock = (last?: Buffer): void => {
-    result.blocks.push(
-      compressBlock(Buffer.concat(last ? [block.subarray(0, used), last] : [block.subarray(0, used)])),
-    );
+  const endBlock = (...last: Buffer[]): void => {
+    result.blocks.push(compressBlock(Buffer.concat([block.subarray(0, used), ...last])));
     used = 0;
   };
   for (const [index, path] of paths.entries()) {
     checkpoint();
-    const padded = readQuickly(root + path, sizes[index], room) ?? readCarefully(root + path);
+    const padded = readPadded(root + path, sizes[index], room);
     const length = padded ? padded.length - BLOB_HEADER_BYTES : 0;
     const packed = padded && !packs.isEmpty ? packs.find(padded) : undefined;
     if (packed) result.places.set([Source.Packs - packed[0], packed[1], length], index * 3);
@@ -65,22 +62,10 @@ function store(root: BytePath, { paths, sizes }: ContentsTask, packs: LinkedPack
   return result;
 }
 
-/** Reads a regular file of a known size in three calls, after room for a blob's header. Returns undefined for all else. */
-function readQuickly(location: BytePath, size: number, room: Buffer): Buffer | undefined {
-  if (size < 0) return undefined;
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(toFsPath(location), OPEN_FILE_FLAGS);
-    const length = readSync(descriptor, room, BLOB_HEADER_BYTES, size + 1, 0);
-    return length === size ? room.subarray(0, BLOB_HEADER_BYTES + size) : undefined;
-  } catch {
-    return undefined;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
-}
-
-function readCarefully(location: BytePath): Buffer | undefined {
+/** Returns a content after room for a blob's header. Only a link, or a file that has just changed, needs a second look. */
+function readPadded(location: BytePath, size: number, room: Buffer): Buffer | undefined {
+  const read = () => readExactly(location, size, room.subarray(BLOB_HEADER_BYTES));
+  if (size >= 0 && tolerating([...UNREADABLE, 'ESPIPE'], read)) return room.subarray(0, BLOB_HEADER_BYTES + size);
   const version = tolerating(NO_ACCESS, () => versionAt(location));
   const content = version && keptContentOf(version);
   return content && Buffer.concat([Buffer.alloc(BLOB_HEADER_BYTES), content]);

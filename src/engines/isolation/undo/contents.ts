@@ -7,7 +7,7 @@ import type { Version } from '../tree.js';
 export const MAX_FILE_BYTES = 50 << 20;
 export const NO_ACCESS = ['EACCES', 'EPERM', 'ENAMETOOLONG'];
 /** Besides those, how a read fails if something else has just taken the path. */
-const UNREADABLE = [...NO_ACCESS, 'ENOENT', 'ENOTDIR', 'ELOOP', 'EINVAL', 'EISDIR', 'EAGAIN', 'EBUSY', 'ENXIO'];
+export const UNREADABLE = [...NO_ACCESS, 'ENOENT', 'ENOTDIR', 'ELOOP', 'EINVAL', 'EISDIR', 'EAGAIN', 'EBUSY', 'ENXIO'];
 
 /** A file, link or folder at one moment. `read` gives undefined if the content is not kept, and a folder has none. */
 export interface Entry {

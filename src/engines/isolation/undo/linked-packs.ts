@@ -10,10 +10,12 @@ import { NO_HARD_LINK } from '../file-operations.js';
 import { Pack } from '../git/pack.js';
 import { enclosingRepository, usesSha256 } from '../git/repository.js';
 import { namesAt, statsAt } from '../tree.js';
-import { MAX_FILE_BYTES, NO_ACCESS } from './contents.js';
+import { NO_ACCESS } from './contents.js';
 
 /** A content that is in none is looked for in each, so only the largest are linked. */
 const MAX_PACKS = 8;
+/** By default git makes no delta from a larger object. */
+const MAX_BASE_BYTES = 512 << 20;
 const ID_BYTES = { sha1: 20, sha256: 32 };
 /** Room for `blob SIZE\0`, which git hashes before a content. */
 export const BLOB_HEADER_BYTES = 32;
@@ -44,10 +46,8 @@ export class LinkedPacks {
   link(root: BytePath): void {
     const repository = enclosingRepository(root);
     if (!repository) return;
-    const [source, algorithm] = [
-      `${repository.commonFolder}/objects/pack/`,
-      usesSha256(repository) ? 'sha256' : 'sha1',
-    ];
+    const source = `${repository.commonFolder}/objects/pack/`;
+    const algorithm = usesSha256(repository) ? 'sha256' : 'sha1';
     tolerating([...NO_HARD_LINK, ...NO_ACCESS, 'ENOENT'], () => {
       const packs = namesAt(source).flatMap((name) => {
         const path = source + name.slice(0, -'.pack'.length);
@@ -56,10 +56,8 @@ export class LinkedPacks {
         return stats?.isFile() ? { path, size: stats.size } : [];
       });
       mkdirSync(this.folder, { recursive: true });
-      for (const [number, { path }] of packs
-        .sort((a, b) => b.size - a.size)
-        .slice(0, MAX_PACKS)
-        .entries())
+      packs.sort((a, b) => b.size - a.size);
+      for (const [number, { path }] of packs.slice(0, MAX_PACKS).entries())
         for (const extension of ['pack', 'idx'])
           linkSync(toFsPath(`${path}.${extension}`), join(this.folder, `${number}.${algorithm}.${extension}`));
     });
@@ -81,8 +79,7 @@ export class LinkedPacks {
   read([number, place]: PackedAt): Buffer | undefined {
     try {
       const pack = this.packs()[number];
-      // By default git makes no delta from a base of over 512 MiB.
-      const content = pack.read(place, MAX_FILE_BYTES * 11);
+      const content = pack.read(place, MAX_BASE_BYTES);
       const id = this.idOf(Buffer.concat([Buffer.alloc(BLOB_HEADER_BYTES), content]));
       return id.equals(pack.idAt(place)) ? content : undefined;
     } catch {
