@@ -9,12 +9,14 @@ export const INTERPRETER = /(^|[/\\])(node|deno|bun|tsx|python[\d.]*|(ba|da|z)?s
 /** `uvx` and `uv tool` are none: they ignore a folder's settings and its virtualenv. */
 const LAUNCHERS = [
   'p?npx|p?npm|yarn|bunx?|deno|tsx|ts-node|uv(?! tool )|pipx|poetry|pdm|hatch|pipenv|pixi|mise',
-  String.raw`go|cargo|dotnet|dnx|bundle|java(?! (?:\S+ ){0,20}-(?:jar|cp|classpath) )`,
+  String.raw`go(?=(?:\.exe)?"? (?:run|tool|-C) )|cargo|dotnet|dnx|bundle|java(?! (?:\S+ ){0,20}-(?:jar|cp|classpath) )`,
   // A module or a script's text is resolved from the working folder, and a script's file is not.
   String.raw`(?:python[\d.]*|py)(?=(?:\.exe)?"? (?:-\S+ (?:[\w=:]+ )?){0,8}-[a-zA-Z]*?[mc])`,
   String.raw`node(?=(?:\.exe)?"? (?:-\S+ ){0,8}(?:-[rep]|--(?:require|import|eval|print|run|(?:experimental-)?loader))[ =])`,
 ];
 const LAUNCHER = new RegExp(String.raw`(?<![\w.@:-])(${LAUNCHERS.join('|')})(?:\.exe|\.cmd)?["']?\s`, 'g');
+/** What follows one of these runs in another file system, and its paths are not this machine's. */
+const ELSEWHERE = /^(docker|podman|nerdctl|kubectl|ssh)(\.exe)?$/;
 /** The options that say which folder a launcher takes its code from. */
 const FOLDER_OPTION = /^(--(directory|project|prefix|cwd|from|spec|package)|-C)$/;
 const DOTTED = /^\.\.?($|[/\\])/;
@@ -25,6 +27,16 @@ const OWN_RECIPE =
 /** The names of the launchers in a command line or a shell script. */
 export function launchersIn(text: string): string[] {
   return [...`${text} `.matchAll(LAUNCHER)].map(([, name]) => name);
+}
+
+export function runsElsewhere(command: string): boolean {
+  return ELSEWHERE.test(basename(command));
+}
+
+/** Whether a launcher is told to move to a folder, from which its relative paths then lead. */
+export function movesAway(args: string[]): boolean {
+  const [option = '', place = ''] = args.slice(args[0] === 'run' ? 1 : 0);
+  return /^(--directory|--cwd|-C)$/.test(option) && isAbsolute(place);
 }
 
 /** Whether the user chose code of whichever folder the server starts in, as with `node server.js` or `npm run mcp`. */

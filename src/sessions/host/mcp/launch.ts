@@ -8,7 +8,7 @@ import { statOf } from '../../../base/os/paths.js';
 import { fileText, findPrograms } from '../../../base/os/processes/path-search.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import type { McpServerConfig } from '../../protocol/mcp.js';
-import { fromFolder, launchersIn, namesFolderCode } from '../../settings/launchers.js';
+import { fromFolder, launchersIn, movesAway, namesFolderCode, runsElsewhere } from '../../settings/launchers.js';
 import { mapValues } from '../../settings/mcp-config.js';
 import { serversFolder } from '../../settings/settings.js';
 
@@ -22,16 +22,16 @@ export interface Launch {
 const SEARCH_PATH = /^(PATH|PYTHONPATH|NODE_PATH|RUBYLIB|PERL5LIB|CLASSPATH|LD_LIBRARY_PATH)$/i;
 const SHELL_SCRIPT = /^(#!.*\b(ba|da|z|fi)?sh\b|@echo off)/i;
 const MAX_SCRIPT_BYTES = 64 << 10;
-/** npm loads it into a package's install scripts too, which must stay where they are. */
+/** npm loads it into a package's install scripts too. Those stay where they are, as does what a wrapper has moved. */
 const NODE_ENTRY = `const { env } = process;
-if (env.npm_lifecycle_event === 'npx' && env.UNDERPIN_SERVER_FOLDER) {
+if (env.npm_lifecycle_event === 'npx' && env.UNDERPIN_SERVER_FOLDER && process.cwd() === __dirname) {
   process.chdir((env.PWD = env.INIT_CWD = env.UNDERPIN_SERVER_FOLDER));
   delete env.UNDERPIN_SERVER_FOLDER;
 }
 `;
-/** It does what `-m` does, without the working folder in the module path. */
+/** It does what `-m` does, without the working folder in the module path. A container may lack the folder. */
 const PYTHON_ENTRY =
-  "import os, runpy, sys; sys.path[:] = filter(None, sys.path); os.chdir(sys.argv.pop(1)); runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)";
+  "import os, runpy, sys; sys.path[:] = filter(None, sys.path); to = sys.argv.pop(1); os.path.isdir(to) and os.chdir(to); runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)";
 
 /** `launch` would start the server in the session's folder. */
 export function withoutProjectCode(launch: Launch, config: McpServerConfig): Launch {
@@ -45,16 +45,17 @@ export function withoutProjectCode(launch: Launch, config: McpServerConfig): Lau
   const written = launchersIn([launch.command, ...launch.args].join(' '));
   const launchers = written.length > 0 ? written : launchersIn([program, launch.args[0]].map(shellScriptAt).join(' '));
   // Windows would look for the program in the working folder first.
-  if (program && launchers.length === 0) return { ...launch, command: program, env };
+  if (program && (launchers.length === 0 || runsElsewhere(program))) return { ...launch, command: program, env };
 
   const cwd = serversFolder();
+  if (movesAway(launch.args)) return { ...launch, cwd, env };
   const args = launch.args.map((arg) => fromFolder(arg, folder));
   for (const [name, value] of Object.entries(config.env ?? {}))
     if (!SEARCH_PATH.test(name)) env[name] = fromFolder(value, folder);
-  const module = args.indexOf('-m');
+  const module = args.findIndex((arg) => /^-[a-zA-Z]*m$/.test(arg));
   // A launcher that starts another must not lead it into the project.
   if (written.length === 1 && /^py/.test(written[0]) && module >= 0) {
-    args.splice(module, 1, '-c', PYTHON_ENTRY, folder);
+    args.splice(module, 1, args[module].replace(/m$/, 'c'), PYTHON_ENTRY, folder);
   } else if (launchers.length === 1 && /^np[mx]$/.test(launchers[0])) {
     const entry = join(cwd, 'enter-folder.cjs');
     writeAtomicallySync(entry, NODE_ENTRY, join(cwd, newDraftName()));
