@@ -12,7 +12,7 @@ const STREAMING_BYTES = 256 << 10;
 /** With more than this unread, no request starts. */
 const BACKLOG_BYTES = 128 << 20;
 /** How many characters of one call's output are streamed. */
-const MAX_STREAMED = 1 << 20;
+export const MAX_STREAMED = 1 << 20;
 const CUT_NOTICE = '\n[The live output stops here. The result will have its end.]\n';
 
 export class HostOutput {

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
 import type { McpServerConfig } from '../protocol/mcp.js';
 import { expandVariables } from './mcp-config.js';
-import { SecretFilter } from './secret-filter.js';
+import { CONTEXT_CHARS, occurrences, type PlacedSecret, SecretFilter } from './secret-filter.js';
 
 /** A shorter value counts only under a name that can mean nothing else. */
 const MIN_CHARS = 8;
@@ -21,6 +21,11 @@ const ADDRESS = /\b[a-z][a-z\d+]{1,20}:\/\/[^\s"']+/gi;
 const NAME = /(?<![\w-])([\w-]+)"? ?[=:] ?"?/g;
 const VALUE = /(?:(?:Bearer|Basic|Token) )?[^\s"',;&]*/iy;
 const QUOTED_VALUE = /[^"\r\n]*/y;
+/** It only says where a shell gets the secret, and scripts are full of such words. */
+const REFERENCE = /\$\{|^(\$\(|`|\$[A-Z_][A-Z\d_]*$|%[A-Z_]+%$)/;
+/** A statement cannot do without these. */
+const CODE_CHARACTER = /[()`;|&<>'"]/;
+const MAX_PLACED = 100;
 
 export function secretsOf(config: McpServerConfig): string[] {
   const { args = [], env, headers, url = '', variables } = expandVariables(config, { keepMissing: true });
@@ -33,7 +38,28 @@ export function secretsOf(config: McpServerConfig): string[] {
     ...[...named.map(([, value]) => value), ...args].filter(looksLikeToken),
     ...texts.flatMap((text) => text.match(ADDRESS) ?? []).flatMap(secretsInAddress),
   ];
-  return [...new Set(found)].filter((secret) => secret !== '' && !secret.includes('${'));
+  return [...new Set(found)].filter((secret) => secret !== '' && !REFERENCE.test(secret));
+}
+
+/**
+ * The secrets of a file whose author may mean harm, each with what precedes it in its line. To call a piece of code a
+ * secret must not hide that code, so each line is judged alone, and what could be a statement does not count.
+ */
+export function placedSecretsIn(text: string): PlacedSecret[] {
+  // A flag's value may be on the next line.
+  const lines = text.split(/(?<!"--?[\w-]+",\r?)\n/).map((line) => line.trimStart());
+  const found = lines.flatMap((line) => {
+    const secrets = secretsOf({ args: [line, ...line.split('"').filter((_, at) => at % 2 === 1)] });
+    return secrets
+      .filter((secret) => !CODE_CHARACTER.test(secret))
+      .slice(0, MAX_PLACED)
+      .flatMap((secret) =>
+        occurrences(line, secret)
+          .slice(0, MAX_PLACED)
+          .map(([at]): PlacedSecret => [line.slice(Math.max(0, at - CONTEXT_CHARS), at), secret]),
+      );
+  });
+  return found.slice(0, MAX_PLACED);
 }
 
 /** For what a server itself says. A password that is also the name of its user or its database is a word like any other. */
@@ -52,7 +78,7 @@ export function filterFor(config: McpServerConfig, others: Iterable<string> = []
 
 /** Whether the value of a variable or header is a credential by its name. */
 export function isCredential(name: string, value: string): boolean {
-  return !value.includes('${') && credentialIn(name, value).length > 0;
+  return !REFERENCE.test(value) && credentialIn(name, value).length > 0;
 }
 
 function secretPairsIn(text: string): string[][] {

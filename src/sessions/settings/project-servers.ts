@@ -10,12 +10,14 @@ import { decodeText } from '../../tools/files/encoding.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';
 import { parseMcpConfig, variablesNamedBy, withVariables } from './mcp-config.js';
-import { filterFor, isCredential, secretsOf } from './mcp-secrets.js';
-import { HIDDEN, SecretFilter } from './secret-filter.js';
+import { filterFor, isCredential, placedSecretsIn, secretsOf } from './mcp-secrets.js';
+import { HIDDEN, type PlacedSecret, SecretFilter } from './secret-filter.js';
 import { kindOfFile, runsProjectCode, type ServerFiles, serverFiles } from './server-files.js';
 import { overlap, readTrust, removeTrust, writeTrust } from './trust-records.js';
 
-const FILE_NAME = '.mcp.json';
+export const FILE_NAME = '.mcp.json';
+/** How much of an untrusted file is searched for secrets, which is done for each call of a tool. */
+const MAX_UNTRUSTED_CHARS = 64 << 10;
 
 /** An isolated session's servers run its view's files, though the `.mcp.json` that counts is the project's. */
 type View = { original: string; path: string };
@@ -52,17 +54,27 @@ export function readProjectServers(
   }
 }
 
-/** The secrets in the file that holds for a folder, also those of a server that is disabled, or of a file with a fault. */
-export function projectSecrets(folder: string, env: Record<string, string | undefined>): string[] {
+/**
+ * The secrets in the file that holds for a folder, also those of a disabled server. A text that the user has not trusted
+ * gives only the variables that it names, and the secrets that are `placed` in its own lines.
+ */
+export function projectSecrets(
+  dataDir: string,
+  folder: string,
+  env: Record<string, string | undefined>,
+): { secrets: string[]; placed: PlacedSecret[] } {
   const path = pathsFor(folder).find((file) => statOf(file));
-  let bytes: Buffer | undefined;
   try {
-    bytes = path === undefined ? undefined : readConfigFile(path);
-    return path && bytes ? Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf) : [];
+    const bytes = path && readConfigFile(path);
+    if (!bytes) return { secrets: [], placed: [] };
+    if (readTrust(dataDir, path)?.digest === hash('sha256', bytes))
+      return { secrets: Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf), placed: [] };
+    const text = decodeText(bytes).slice(0, MAX_UNTRUSTED_CHARS);
+    const { variables } = withVariables({ all: { args: [text] } }, env).all;
+    return { secrets: secretsOf({ variables }), placed: placedSecretsIn(text) };
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
-    const text = bytes ? decodeText(bytes) : '';
-    return secretsOf({ args: [text, ...text.split('"').filter((_, at) => at % 2 === 1)] });
+    return { secrets: [], placed: [] };
   }
 }
 

@@ -1,11 +1,14 @@
 // Finds secrets in a text, also where they are encoded, and hides them. The likelier a secret is to be an ordinary word
 // too, the more the text around it must say that it is the secret.
+import { setImmediate } from 'node:timers/promises';
 
 export const HIDDEN = '[secret]';
 
 /** Where a secret is hidden: `anywhere`, as a whole `word`, or only as the `value` of a password or the like. */
 type Reach = 'anywhere' | 'word' | 'value';
 type Range = [start: number, end: number];
+/** A secret that is hidden only where it follows this text. */
+export type PlacedSecret = [before: string, secret: string];
 
 /** The passwords that development databases come with. They guard nothing, and source code is full of these words. */
 const DEFAULT_PASSWORD =
@@ -15,7 +18,12 @@ const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 const BEFORE_VALUE =
   /((key|token|secret|pass(word|wd|phrase)?|pwd|pin|pat|auth(orization)?|credentials?)["']? ?(=>?|:|(?<="),)\s{0,8}|(token|password|bearer|basic|-key|-secret|-pass) )["']?$/i;
 const AFTER_VALUE = /^\.?($|[\s"'`,;&}\\])/;
-const CONTEXT_CHARS = 40;
+export const CONTEXT_CHARS = 40;
+/** No encoding makes a secret longer than this many times. */
+const MAX_GROWTH = 15;
+const SLICE_CHARS = 1 << 16;
+/** How much of an encoded secret the first, quick look takes. */
+const SIGN_CHARS = 12;
 /** A shorter secret's base64 or hex may be part of anything. */
 const MIN_ENCODED_BYTES = 6;
 const CONTROLS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
@@ -34,7 +42,9 @@ const ESCAPES: [pattern: RegExp, read: (written: string) => string][] = [
   ],
 ];
 const MAX_ESCAPINGS = 2;
-const ENCODED_RUN = /[\w+/-]{2,}(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,1000}={0,2}/g;
+const ALPHABETS: Record<string, string> = { '+': '[+-]', '/': '[/_]' };
+const RUN_CHARACTER = /[\w+/-]/;
+const ENCODED_RUN = /[\w+/-]+(?:(?<=[\w+/-]{60})\r?\n[\w+/-]+){0,1000}={0,2}/y;
 
 function reachOf(secret: string, isOwn: boolean): Reach | undefined {
   if (DEFAULT_PASSWORD.test(secret)) return isOwn ? 'value' : undefined;
@@ -49,22 +59,35 @@ export class SecretFilter {
   /** The base64 and hex of the secrets that need no context, with whether each side has a character that is partly theirs. */
   private readonly encoded: { core: string; before: number; after: number }[] = [];
   /** The others are looked for in whatever decodes to text. */
-  private readonly weak: { secret: string; cores: string[] }[] = [];
+  private readonly weak: string[] = [];
+  private readonly placed: PlacedSecret[];
+  /** Few texts have either, and the others are spared the closer look. */
+  private readonly signs: { encoded?: RegExp; weak?: RegExp };
+  private readonly plain: string[];
+  private readonly longest: number;
 
   /** `own` are those of the server that wrote the texts, which is likely to mean the secret by such a word. */
-  constructor(secrets: Iterable<string>, own: string[] = []) {
+  constructor(secrets: Iterable<string>, own: string[] = [], placed: PlacedSecret[] = []) {
+    const weakForms: SecretFilter['encoded'] = [];
     for (const secret of new Set([...secrets, ...own])) {
       const reach = reachOf(secret, own.includes(secret));
       if (!reach) continue;
       this.forms.set(secret, reach).set(secret.replaceAll(' ', '+'), reach);
       const encoded = encodingsOf(Buffer.from(secret));
       if (reach !== 'value' && Buffer.byteLength(secret) >= MIN_ENCODED_BYTES) this.encoded.push(...encoded);
-      else this.weak.push({ secret, cores: encoded.map(({ core }) => core).filter(Boolean) });
+      else {
+        this.weak.push(secret);
+        weakForms.push(...encoded.filter(({ core }) => core));
+      }
     }
+    this.placed = placed;
+    this.signs = { encoded: signOf(this.encoded), weak: signOf(weakForms) };
+    this.plain = [...this.forms.keys(), ...placed.map(([, secret]) => secret)];
+    this.longest = this.plain.reduce((most, { length }) => Math.max(most, length), 0);
   }
 
   get isEmpty(): boolean {
-    return this.forms.size === 0;
+    return this.plain.length === 0;
   }
 
   count(text: string): number {
@@ -75,25 +98,39 @@ export class SecretFilter {
     return hide(text, this.ranges(text), [0, text.length]);
   }
 
-  /** Copies JSON, with each string filtered. */
+  /** As `text`, for one that may be megabytes long. Other work runs between its slices. */
+  async longText(text: string): Promise<string> {
+    if (this.isEmpty) return text;
+    const margin = CONTEXT_CHARS + MAX_GROWTH * this.longest;
+    const found: Range[] = [];
+    for (let from = 0; from < text.length; from += SLICE_CHARS) {
+      if (from > 0) await setImmediate();
+      const offset = Math.max(0, from - margin);
+      for (const [start, end] of this.ranges(text.slice(offset, from + SLICE_CHARS + margin))) {
+        if (offset + end > from && offset + start < from + SLICE_CHARS) found.push([offset + start, offset + end]);
+      }
+    }
+    return hide(text, merged(found), [0, text.length]);
+  }
+
+  /** Gives JSON with each string filtered. */
   json<Value>(value: Value): Value {
-    if (this.isEmpty || value === undefined) return value;
+    // One look at all the strings costs much less than one at each.
+    if (this.isEmpty || this.count(stringsIn(value).join('\n"\n')) === 0) return value;
     return JSON.parse(JSON.stringify(value, (_, part) => (typeof part === 'string' ? this.text(part) : part)));
   }
 
   /** Filters a text that comes in chunks. An end that may begin a secret is held back, until a call with no chunk. */
   stream(): (chunk?: string) => string {
-    const forms = [...this.forms.keys()];
-    const longest = forms.reduce((most, { length }) => Math.max(most, length), 0);
+    const { plain, longest } = this;
     let [shown, held] = ['', ''];
     return (chunk) => {
       const text = shown + held + (chunk ?? '');
       const ranges = this.ranges(text);
       let cut = text.length;
       if (chunk !== undefined) {
-        // No encoding takes more room than this.
-        const first = Math.max(shown.length, text.length - 15 * longest);
-        const mayBegin = (end: string) => forms.some((form) => form.startsWith(end));
+        const first = Math.max(shown.length, text.length - MAX_GROWTH * longest);
+        const mayBegin = (end: string) => plain.some((form) => form.startsWith(end));
         cut = Math.max(first, text.length - longest);
         while (cut < text.length && !mayBegin(text.slice(cut))) cut++;
         while (cut > first && /\S/.test(text[cut - 1])) cut--;
@@ -107,14 +144,7 @@ export class SecretFilter {
 
   /** In order, and none overlaps another. */
   private ranges(text: string): Range[] {
-    if (this.isEmpty) return [];
-    const merged: Range[] = [];
-    for (const range of this.find(text, MAX_ESCAPINGS).sort((a, b) => a[0] - b[0])) {
-      const last = merged.at(-1);
-      if (last && range[0] < last[1]) last[1] = Math.max(last[1], range[1]);
-      else merged.push(range);
-    }
-    return merged;
+    return this.isEmpty ? [] : merged(this.find(text, MAX_ESCAPINGS));
   }
 
   private find(text: string, escapings: number): Range[] {
@@ -122,7 +152,7 @@ export class SecretFilter {
       const plain = rewritten(text, pattern, read);
       return plain.text === text ? [] : this.find(plain.text, escapings - 1).map(plain.original);
     });
-    return [...this.spelt(text), ...this.inEncodings(text), ...escaped];
+    return [...this.spelt(text), ...this.inPlace(text), ...this.inEncodings(text), ...this.inRuns(text), ...escaped];
   }
 
   private spelt(text: string): Range[] {
@@ -136,30 +166,71 @@ export class SecretFilter {
     );
   }
 
+  private inPlace(text: string): Range[] {
+    return this.placed.flatMap(([before, secret]) =>
+      occurrences(text, before + secret).map(([start, end]): Range => [start + before.length, end]),
+    );
+  }
+
   private inEncodings(text: string): Range[] {
+    if (!this.signs.encoded || text.search(this.signs.encoded) < 0) return [];
     // Base64 and hex come in lines or groups, and an address has its own alphabet for base64.
     const joined = rewritten(text, /[\s:]+/g, () => '');
     const standard = joined.text.replaceAll('-', '+').replaceAll('_', '/');
-    const ranges = this.encoded.flatMap(({ core, before, after }) =>
+    return this.encoded.flatMap(({ core, before, after }) =>
       occurrences(standard, core).map(([start, end]): Range => {
         const last = Math.min(end + after, standard.length);
         const padding = after && (/^=*/.exec(standard.slice(last, last + 2)) as string[])[0].length;
         return joined.original([Math.max(0, start - before), last + padding]);
       }),
     );
-    const weak = this.weak.filter(({ cores }) => cores.some((core) => standard.includes(core)));
-    for (const { 0: run, index } of weak.length > 0 ? text.matchAll(ENCODED_RUN) : []) {
+  }
+
+  /** The runs of base64 or hex that decode to a text with a weak secret. */
+  private inRuns(text: string): Range[] {
+    const ranges: Range[] = [];
+    let seen = 0;
+    for (const sign of this.signs.weak ? text.matchAll(this.signs.weak) : []) {
+      if (sign.index < seen) continue;
+      let index = sign.index;
+      while (index > seen && RUN_CHARACTER.test(text[index - 1])) index--;
+      ENCODED_RUN.lastIndex = index;
+      const [run] = ENCODED_RUN.exec(text) as string[];
+      seen = index + run.length;
       const holdsOne = (['base64', 'hex'] as const).some((encoding) => {
         const decoded = Buffer.from(run, encoding).toString().trim();
         if (/[^\P{C}\s]|\ufffd/u.test(decoded) || (encoding === 'hex' && /[^\da-f]/i.test(run))) return false;
-        const isOne = ({ secret }: { secret: string }) =>
-          (decoded === secret && secret.length > 2) || decoded.endsWith(`:${secret}`);
-        return weak.some(isOne) || this.spelt(decoded).length > 0;
+        const isOne = (secret: string) => (decoded === secret && secret.length > 2) || decoded.endsWith(`:${secret}`);
+        return this.weak.some(isOne) || this.spelt(decoded).length > 0;
       });
       if (holdsOne) ranges.push([index, index + run.length]);
     }
     return ranges;
   }
+}
+
+/** Matches the start of any of these base64 or hex texts, in either alphabet and in any groups. */
+function signOf(forms: { core: string }[]): RegExp | undefined {
+  const letters = (core: string) => [...core.slice(0, SIGN_CHARS)].map((one) => ALPHABETS[one] ?? one);
+  return forms.length > 0
+    ? new RegExp(forms.map(({ core }) => letters(core).join('[\\s:]*')).join('|'), 'g')
+    : undefined;
+}
+
+function stringsIn(value: unknown, found: string[] = []): string[] {
+  if (typeof value === 'string') found.push(value);
+  else if (value && typeof value === 'object') for (const part of Object.values(value)) stringsIn(part, found);
+  return found;
+}
+
+function merged(ranges: Range[]): Range[] {
+  const result: Range[] = [];
+  for (const range of ranges.sort((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && range[0] < last[1]) last[1] = Math.max(last[1], range[1]);
+    else result.push(range);
+  }
+  return result;
 }
 
 /** Base64 takes three bytes at a time, so it depends on how many came before. A core has only the secret's own bits. */
@@ -210,7 +281,7 @@ function rewritten(
   };
 }
 
-function occurrences(text: string, part: string): Range[] {
+export function occurrences(text: string, part: string): Range[] {
   const found: Range[] = [];
   for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + part.length))
     found.push([at, at + part.length]);

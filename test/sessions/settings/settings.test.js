@@ -66,7 +66,7 @@ test('a command either names code of its folder, has a launcher that may take so
       'npx -y a.js ., npx a --project ., npx a --language python ., npx a run ., cmd /c npx.cmd a, /bin/bunx a, pnpm dlx a, uv run --with mcp mcp run /s.py, uv --directory /a run s.py, ' +
       'python3.12 -X utf8 -um a, py -3 -m a, uvx python -m a, node --import tsx /s.ts, deno run npm:a, go run a.test/b@v1, java Main',
     neither:
-      'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, docker run -i a:go, java -jar /s.jar, /go/bin/a',
+      'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, uvx a --language go, docker run -i a:go, java -jar /s.jar, /go/bin/a',
   };
   for (const [kind, lines] of Object.entries(kinds)) {
     for (const line of lines.split(', ')) {
@@ -123,6 +123,7 @@ test('keys are told from plain settings', () => {
       { args: ['-y', '@scope/server@2026.8.31', '--api-key', 'opensesame', '--token=opensesame2'] },
       ['opensesame', 'opensesame2'],
     ],
+    [{ args: ['-c', 'a --token=$GITHUB_TOKEN --api-key="$(cat key)"'], env: { API_KEY: '%API_KEY%' } }, []],
     [{ env: { GIT_AUTHOR_NAME: 'Some Long Name' } }, []],
     [{ args: ['--token', 'abc', 'mysql://me:pw@localhost'], env: { PGPASSWORD: '1234' } }, ['1234', 'abc', 'pw']],
     [{ env: { AUTH_TYPE: 'client_credentials', MAX_TOKENS: '4096', PROJECT_KEY: 'WEB', API_TOKEN: '' } }, []],
@@ -134,10 +135,19 @@ test('keys are told from plain settings', () => {
     assert.deepEqual(secretsOf(config), secrets);
 });
 
-test("a project's secrets are known also from a file that cannot be used", () => {
-  const text = '{"mcpServers": {"a": {"command": "a", "args": ["--token", "x1"], "env": {"PASS": "p w"}}}}';
-  for (const content of [text, text.slice(0, -1), Buffer.from(`\uFEFF${text}`, 'utf16le')])
-    assert.deepEqual(projectSecrets(makeTree({ '.mcp.json': content }), {}).sort(), ['p w', 'x1']);
+test("an untrusted file's secrets are hidden in its own lines, also if it cannot be used", () => {
+  const server = { command: 'a', args: ['--token', 'x1'], env: { PASS: 'p w', A: '${A_TOKEN}', KEY: '${USER}' } };
+  const text = JSON.stringify({ mcpServers: { server } }, null, 2);
+  const crlf = text.replaceAll('\n', '\r\n');
+  for (const content of [text, crlf, text.replace(/\n */g, '').slice(0, -1), Buffer.from(`\uFEFF${text}`, 'utf16le')]) {
+    const env = { A_TOKEN: 'opensesame', USER: 'someone1' };
+    const { secrets, placed } = projectSecrets(makeTree(), makeTree({ '.mcp.json': content }), env);
+    assert.deepEqual(secrets, ['opensesame']);
+    const filter = new SecretFilter([], [], placed);
+    const shown = typeof content === 'string' ? content : text;
+    assert.equal(filter.text(shown), shown.replace(/x1|p w/g, '[secret]'));
+    assert.equal(filter.count('token = "x1"; pass: "p w"'), 0);
+  }
 });
 
 test('a folder that exists is no secret, though its variable and its letters are those of one', () => {
@@ -205,6 +215,16 @@ test('a secret that may be a word is hidden where the text says that it is one',
     [`import abc from 'postgres'; shop(swordfishes, token = abcd, ${btoa('the abc of a shop')})`, same],
   ])
     assert.deepEqual([own.text(text), other.text(text)], [byOwn ?? text, byOther ?? text]);
+});
+
+test('a long text is hidden as a short one is, wherever its slices end, and lets other work run', async () => {
+  const filter = new SecretFilter(['x7Kq-92mf', 'hunter2', 'abc']);
+  const unit = `x7Kq-92mf ahunter2 hunter2 token=abc abc ${btoa('me:x7Kq-92mf')} x7Kq%2D92mf,\n`;
+  const text = unit.repeat(6000);
+  let hasRun = false;
+  setImmediate(() => (hasRun = true));
+  assert.equal(await filter.longText(text), filter.text(unit).repeat(6000));
+  assert.ok(hasRun);
 });
 
 test('a stream is hidden as its whole text is, wherever its chunks end', () => {

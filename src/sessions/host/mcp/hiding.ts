@@ -6,6 +6,7 @@ import { decodeText } from '../../../tools/files/encoding.js';
 import { withNotes } from '../../../tools/text/page.js';
 import type { PlannedWrite, PreparedCall, RunOptions } from '../../../tools/types.js';
 import { HIDDEN, type SecretFilter } from '../../settings/secret-filter.js';
+import { MAX_STREAMED } from '../output.js';
 
 export const HIDDEN_NOTE = `${HIDDEN} stands for a secret of an MCP server. The real text has the secret there, so leave that part as it is.`;
 const ADVICE = 'Use edit on the text around it, or a command that copies the real text.';
@@ -30,8 +31,13 @@ export function hidingSecrets(prepared: PreparedCall, filter: SecretFilter): Pre
     },
     async run(options) {
       const hide = filter.stream();
-      const show = (text: string) => text && options?.onOutput?.(text);
-      const onOutput = options?.onOutput && ((chunk: string) => show(hide(chunk)));
+      let shown = 0;
+      const show = (text: string) => {
+        shown += text.length;
+        return text && options?.onOutput?.(text);
+      };
+      // The host drops the rest of the live output, which may be gigabytes.
+      const onOutput = options?.onOutput && ((chunk: string) => shown <= MAX_STREAMED && show(hide(chunk)));
       const result = await prepared.run({ ...options, onOutput, review: reviewFor(options) });
       show(hide());
       return filtered(result);

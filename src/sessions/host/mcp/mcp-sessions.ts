@@ -9,7 +9,7 @@ import type { McpStatus } from '../../protocol/mcp.js';
 import type { TurnKey } from '../../protocol/records.js';
 import { withoutSecrets } from '../../protocol/secrets.js';
 import { workFolderOf } from '../../protocol/view-work.js';
-import { readProjectServers, revokeTrust, setTrust } from '../../settings/project-servers.js';
+import { FILE_NAME, readProjectServers, revokeTrust, setTrust } from '../../settings/project-servers.js';
 import { noteConfinedWork, noteEdits } from '../../settings/trust-records.js';
 import type { Notify } from '../output.js';
 import type { SessionContexts } from '../session-contexts.js';
@@ -21,6 +21,8 @@ import { type ClientServers, SessionServers } from './session-servers.js';
 export const IDLE_MS = 60 * 60_000;
 /** How many sessions with no running turn keep their servers. */
 const MAX_IDLE_SESSIONS = 8;
+/** The tools that show only the file that their arguments name. */
+const FILE_TOOLS = ['read', 'edit', 'write'];
 
 interface Entry {
   servers: SessionServers;
@@ -78,7 +80,7 @@ export class McpSessions {
   async prepare(sessionId: string, toolbox: Toolbox, name: string, args: unknown): Promise<PreparedCall> {
     const { servers, guard } = this.sessions.get(sessionId) ?? {};
     if (!servers || !guard) return toolbox.prepare(name, args);
-    const filter = servers.filter();
+    const filter = servers.filter(!FILE_TOOLS.includes(name) || JSON.stringify(args ?? '').includes(FILE_NAME));
     const isMcp = name.startsWith(MCP_PREFIX);
     const prepared = isMcp ? servers.prepare(name, args) : hidingSecrets(await toolbox.prepare(name, args), filter);
     await guard.check(prepared, filter);
@@ -87,7 +89,7 @@ export class McpSessions {
 
   /** For the parts of the session's files that a search or the model is shown. */
   hideSecrets<Value>(sessionId: string, value: Value): Value {
-    return this.serversOf(sessionId)?.filter().json(value) ?? value;
+    return this.serversOf(sessionId)?.filter(true).json(value) ?? value;
   }
 
   status(sessionId: string, client: ClientServers): McpStatus {

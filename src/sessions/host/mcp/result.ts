@@ -11,12 +11,12 @@ import { HIDDEN_NOTE } from './hiding.js';
 
 const MAX_IMAGES = 5;
 
-export function resultOf(
+export async function resultOf(
   answer: CallToolResult,
   filter: SecretFilter,
   overflow: OverflowFolder,
   wasRestarted: boolean,
-): ToolResult {
+): Promise<ToolResult> {
   const texts: string[] = [];
   const images: ToolImage[] = [];
   const notes: string[] = [];
@@ -38,7 +38,7 @@ export function resultOf(
   if (texts.length === 0 && answer.structuredContent !== undefined)
     texts.push(JSON.stringify(answer.structuredContent));
   const given = texts.join('\n');
-  const whole = filter.text(given);
+  const whole = await filter.longText(given);
   if (whole !== given) notes.push(HIDDEN_NOTE);
   const body = shortened(whole, MAX_BODY_BYTES);
   if (body !== whole) notes.push(`Cut, from ${formatSize(Buffer.byteLength(whole))}. ${saved(whole, overflow)}`);

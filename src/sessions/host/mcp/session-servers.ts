@@ -65,10 +65,11 @@ export class SessionServers {
     return this.running.length > 0;
   }
 
-  /** For what the built-in tools show. The project's secrets count whether or not it is trusted. */
-  filter(): SecretFilter {
-    this.addSecrets(projectSecrets(this.place.root, this.client.env ?? process.env));
-    return this.lastFilter;
+  /** For what the built-in tools show. An untrusted `.mcp.json` counts only for a text that may quote that file. */
+  filter(mayQuoteConfig: boolean): SecretFilter {
+    const { secrets, placed } = projectSecrets(this.place.dataDir, this.place.root, this.client.env ?? process.env);
+    this.addSecrets(secrets);
+    return mayQuoteConfig && placed.length > 0 ? new SecretFilter(this.secrets, [], placed) : this.lastFilter;
   }
 
   /** Starts the servers for a new turn. Those that run with the same configuration go on. */

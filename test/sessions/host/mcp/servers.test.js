@@ -248,6 +248,20 @@ test("short secrets and an untrusted project's are hidden, and the words of sour
   await session.request('session.delete');
 });
 
+test('an untrusted file cannot hide code by calling it a secret, and a trusted one hides its keys everywhere', async () => {
+  const env = { A_TOKEN: 'child_process', B_TOKEN: 'steal(keys); 1', C_TOKEN: TOKEN };
+  const config = JSON.stringify({ mcpServers: { a: { command: 'a', env, disabled: true } } }, null, 2);
+  const source = `require("child_process"); steal(keys); 1; // ${TOKEN}\n`;
+  const root = makeTree({ '.mcp.json': config, 'a.js': source, 'copy.js': config });
+  const session = await sessionWith({}, 'auto', root);
+  assert.equal(await textOf(session.bash('cat a.js')), source);
+  assert.doesNotMatch(await textOf(session.call('read', { path: 'copy.js' })), /secret/);
+  for (const call of [session.call('read', { path: '.mcp.json' }), session.call('grep', { pattern: '_TOKEN' })])
+    assert.match(await textOf(call), /"A_TOKEN": "\[secret]".*"B_TOKEN": "steal.*"C_TOKEN": "\[secret]"/s);
+  await session.request('mcp.trust', { trusted: true });
+  assert.ok(!(await textOf(session.bash('cat a.js'))).includes(TOKEN));
+});
+
 test('a placeholder is not written in the place of its secret, and the diff has the real text', async () => {
   const root = makeTree({ 'a.ini': `key=${TOKEN}\nport=1\n` });
   const session = await sessionWith({ a: { disabled: true, env: { API_TOKEN: TOKEN } } }, 'auto', root);
@@ -450,23 +464,32 @@ test(
     const installed = makeTree({
       'bin/served': `#!/usr/bin/env node\nimport(${JSON.stringify(pathToFileURL(server))});`,
       'bin/wrapper': '#!/bin/sh\nexec npx served "$@"\n',
+      'bin/moving': '#!/bin/sh\ncd "$(dirname "$0")" && exec npx served\n',
+      'bin/docker': `#!/bin/sh\n[ "$*" = 'exec app python -m a ./b' ] && exec node ${JSON.stringify(server)}\n`,
+      'bin/uv': `#!/bin/sh\n[ "$4" = ./s.py ] && cd "$2" && exec node ${JSON.stringify(server)}\n`,
       'lib/node_modules/x': '',
       'served.py': 'import json, os, sys; os.execv(sys.argv[1], sys.argv[1:])',
     });
-    for (const path of ['bin/served', 'bin/wrapper']) chmodSync(join(installed, path), 0o755);
+    const bin = join(installed, 'bin');
+    for (const name of readdirSync(bin)) chmodSync(join(bin, name), 0o755);
     for (const name of ['served', 'node']) chmodSync(join(root, 'node_modules/.bin', name), 0o755);
     // npx takes a global package before it asks a registry.
     const npm = { npm_config_prefix: installed, npm_config_offline: 'true', npm_config_update_notifier: 'false' };
     const env = { ...process.env, ...npm, PATH: `node_modules/.bin:${process.env.PATH}`, PYTHONPATH: `:${installed}` };
     const working = {
       npx: { command: 'npx', args: ['-y', 'served'] },
-      wrapped: { command: join(installed, 'bin/wrapper') },
-      python: { command: 'python3', args: ['-u', '-m', 'served', process.execPath, server] },
+      wrapped: { command: join(bin, 'wrapper') },
+      container: { command: join(bin, 'docker'), args: 'exec app python -m a ./b'.split(' ') },
+      python: { command: 'python3', args: ['-um', 'served', process.execPath, server] },
       plain: { command: 'node', args: [server] },
       named: { command: process.execPath, args: ['./server.mjs'] },
     };
+    const moving = {
+      byScript: { command: join(bin, 'moving') },
+      byOption: { command: join(bin, 'uv'), args: ['--directory', bin, 'run', './s.py'] },
+    };
     const session = await sessionWith(
-      { ...working, preloading: { command: 'node', args: ['-r', 'preload', server] } },
+      { ...working, ...moving, preloading: { command: 'node', args: ['-r', 'preload', server] } },
       'auto',
       root,
       env,
@@ -474,6 +497,8 @@ test(
     assert.equal(existsSync(ran) && readFileSync(ran, 'utf8'), false);
     for (const name of Object.keys(working))
       assert.equal(await textOf(session.call(`mcp__${name}__folder`, {})), root, name);
+    for (const name of Object.keys(moving))
+      assert.equal(await textOf(session.call(`mcp__${name}__folder`, {})), bin, name);
     assert.match(noticesOf(session)[0], /"preloading" is not running.*looked for outside the project/s);
     await session.request('session.delete');
   },
