@@ -87,7 +87,7 @@ export function noteWrite(absolute: BytePath, { followsLink = false, movedFrom }
     from: Date.now(),
   });
   return () => {
-    const now = locate(absolute, followsLink);
+    const now = followsLink && stats?.isFile() ? { path, stats: statsAt(path) } : locate(absolute, followsLink);
     const until = now.stats?.isFile() ? now.stats.ctimeMs : Date.now() + 1;
     // A link that led nowhere, or a name in another case, is resolved only now.
     if (now.path !== path) ownActivity.begin({ path: now.path, from: Date.now() })(until);
@@ -110,18 +110,22 @@ export function stateOf({ ino, nlink, size, mtimeMs, ctimeMs, birthtimeMs }: Fil
 }
 
 function locate(absolute: BytePath, followsLink: boolean): { path: BytePath; stats?: Stats } {
-  const attempt = <T>(work: () => T): T | undefined => {
-    try {
-      return work();
-    } catch {
-      // The write itself will fail, and say why.
-      return undefined;
-    }
-  };
-  const statsAt = (path: BytePath) => attempt(() => lstatSync(toFsPath(path), { throwIfNoEntry: false }));
   const stats = statsAt(absolute);
   const real = stats && (followsLink || !stats.isSymbolicLink()) && attempt(() => realBytePath(absolute));
   if (real) return { path: real, stats: stats.isSymbolicLink() ? statsAt(real) : stats };
   const [, folder = '/', name = ''] = /^(.*\/)([^/]+)\/*$/s.exec(absolute) ?? [];
   return { path: `${(attempt(() => realBytePath(folder)) ?? folder).replace(/\/$/, '')}/${name}`, stats };
+}
+
+function statsAt(path: BytePath): Stats | undefined {
+  return attempt(() => lstatSync(toFsPath(path), { throwIfNoEntry: false }));
+}
+
+function attempt<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch {
+    // The write itself will fail, and say why.
+    return undefined;
+  }
 }

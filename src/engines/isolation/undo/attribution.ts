@@ -10,8 +10,8 @@ import type { TreeCopy } from './tree-copy.js';
 
 /** A shorter command is neither sampled nor looked at, and so pays nothing. */
 const FIRST_MS = 10;
-/** Sampling and looking each rest 20 times as long as they took, within these bounds. Where they are slow, 4 times. */
-const REST = { times: 20, leastTimes: 4, leastMs: 20, mostMs: 100 };
+/** Sampling and looking each rest 20 times as long as they took, within these bounds, and 4 times where they are slow. */
+const REST = { times: 20, leastTimes: 4, firstMs: 20, leastMs: 50, mostMs: 100 };
 /** A child's writes are counted for its parent only once that has waited for it. */
 const COUNTING_LAG_MS = 20;
 /**
@@ -68,6 +68,8 @@ export class Attribution {
   private readonly briefness = new Map<Act, boolean>();
   /** All that the calls have written, by absolute paths, as long as a sandbox can tell. */
   private confinedWrites: Set<BytePath> | undefined = new Set();
+  private readonly startedAt = Date.now();
+  private readonly timers = new Set<NodeJS.Timeout>();
   private sightings: Sightings;
   private samples: ProcessSamples | undefined;
   private lastWriteAt = 0;
@@ -78,9 +80,8 @@ export class Attribution {
   constructor(copy: TreeCopy, index: () => TreeIndex | undefined, onDoubts: (paths: BytePath[]) => void) {
     this.copy = copy;
     this.sightings = new Sightings(copy);
-    const startedAt = Date.now();
     this.repeat(async () => {
-      this.samples ??= ProcessSamples.since(startedAt, copy.place.root);
+      this.samples ??= ProcessSamples.since(this.startedAt, copy.place.root);
       this.samples?.take(this.family);
     });
     this.repeat(async () => {
@@ -118,6 +119,7 @@ export class Attribution {
   stop(): void {
     this.isStopped = true;
     this.looking?.abort();
+    for (const timer of this.timers) clearTimeout(timer);
     for (const { act } of this.calls) if (act) act.until ??= Date.now();
   }
 
@@ -317,13 +319,16 @@ export class Attribution {
   /** A round that fails only leaves less to judge by. The update after the command reports what is wrong. */
   private repeat(work: () => Promise<void>, restMs = FIRST_MS): void {
     const round = async (): Promise<void> => {
-      if (this.isStopped) return;
       const started = performance.now();
       await work().catch(() => {});
       const took = performance.now() - started;
-      this.repeat(work, Math.max(Math.min(took * REST.times, REST.mostMs), took * REST.leastTimes, REST.leastMs));
+      const leastMs = Date.now() < this.startedAt + BRIEF.ms ? REST.firstMs : REST.leastMs;
+      this.timers.delete(timer);
+      if (!this.isStopped)
+        this.repeat(work, Math.max(Math.min(took * REST.times, REST.mostMs), took * REST.leastTimes, leastMs));
     };
-    setTimeout(round, restMs).unref();
+    const timer = setTimeout(round, restMs).unref();
+    this.timers.add(timer);
   }
 }
 
@@ -338,7 +343,7 @@ function placesOf(path: BytePath): BytePath[] {
  */
 function mayHaveWritten({ stake, written, dirtied }: Work, { bytes, state }: Sighting): boolean {
   const size = state?.size ?? 0;
-  if (stake === 'agent') return written >= bytes;
+  if (stake === 'agent' && bytes < size) return written >= bytes;
   if (stake) return dirtied > 0 ? written >= bytes : written > WAKING_BYTES && [bytes, size].includes(written);
   const wakings = (written - size) / WAKING_BYTES;
   return (

@@ -41,15 +41,41 @@ let inherited: Variables | undefined;
 let delivery: Deferred | undefined;
 let lastQuestion = 0;
 let lastAct = 0;
+/** The act that ended last, if the parent has yet to be told. */
+let ended: Act | undefined;
+let isFlushDue = false;
 
 /** It blocks while the parent is behind, so that a job which writes without end fills no memory. */
-function send(message: FromChild): void {
-  const bytes = framed(message);
+function send(...messages: FromChild[]): void {
+  if (ended) messages.unshift({ type: 'actEnded', id: acts.get(ended) as number, until: ended.until as number });
+  ended = undefined;
+  const bytes = Buffer.concat(messages.map(framed));
   try {
     for (let at = 0; at < bytes.length; ) at += writeSync(REPLIES, bytes, at);
   } catch {
     // The parent has gone, so the input is about to close.
   }
+}
+
+/** An end goes with the next message, so that a loop which writes one file again and again is told as one write. */
+function passOn(act: Act): void {
+  if (act.until !== undefined) {
+    send();
+    ended = act;
+    if (!isFlushDue) setImmediate(flush);
+    isFlushDue = true;
+  } else if (ended && ended.path === act.path && ended.until === act.found?.ctimeMs && !act.source) {
+    acts.set(act, acts.get(ended) as number);
+    ended = undefined;
+  } else {
+    acts.set(act, ++lastAct);
+    send({ type: 'act', id: lastAct, act });
+  }
+}
+
+function flush(): void {
+  isFlushDue = false;
+  send();
 }
 
 /** Stands for the parent's workspace, of which the shell uses only the index. */
@@ -158,11 +184,7 @@ async function close(): Promise<void> {
 }
 
 observeSessions((id, event) => send({ type: 'session', id, event }));
-ownActivity.follow((act) => {
-  if (act.until !== undefined) return send({ type: 'actEnded', id: acts.get(act) as number, until: act.until });
-  acts.set(act, ++lastAct);
-  send({ type: 'act', id: lastAct, act });
-});
+ownActivity.follow(passOn);
 // Node would open its debugger on this signal.
 process.on('SIGUSR1', () => {});
 receive(process.stdin, (message) => (HANDLERS[(message as ToChild).type] as (message: unknown) => void)(message));
