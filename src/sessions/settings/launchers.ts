@@ -5,6 +5,8 @@ import type { McpServerConfig } from '../protocol/mcp.js';
 
 export const SCRIPT = /\.([cm]?[jt]sx?|py|rb|php|pl|lua|go|java|sh|ps1|bat|cmd|jar|so|wasm)$/i;
 export const INTERPRETER = /(^|[/\\])(node|deno|bun|tsx|python[\d.]*|(ba|da|z)?sh|ruby|perl|php|source|\.)$/;
+/** The options whose file can choose code, whatever its name. */
+export const CODE_OPTION = /^--?((r|cp|classpath|with|from|package)$|.*(config|require|import|loader|env-file|plugin))/;
 
 /** `uvx` and `uv tool` are none: they ignore a folder's settings and its virtualenv. */
 const LAUNCHERS = [
@@ -61,6 +63,14 @@ export function namesFolderCode({ command = '', args = [], env = {} }: McpServer
     .slice(runner === command ? 0 : args.indexOf(runner) + 1)
     .find((word, at) => word === '-m' || SCRIPT.test(word) || (at === 0 && isFirstScript(word)));
   return script !== undefined && isRelative(script);
+}
+
+/** Whether a server is given the folder or data in it, as with `--repository .` or `--db=./app.db`, and no code. */
+export function namesFolderData(server: McpServerConfig): boolean {
+  const words = (server.args ?? []).flatMap((arg) => arg.split('='));
+  const paths = words.flatMap((word, at) => (DOTTED.test(word) ? { word, option: words[at - 1] ?? '' } : []));
+  const isCode = paths.some(({ word, option }) => SCRIPT.test(word) || CODE_OPTION.test(option));
+  return paths.length > 0 && !isCode && !namesFolderCode(server);
 }
 
 /** Puts `folder` before a path that begins with `.` or `..`, also as an option's value. A bare name may be a package. */

@@ -7,7 +7,7 @@ import { hash } from '../../base/runtime/hash.js';
 import { tolerating } from '../../base/runtime/system-error.js';
 import { readSmallFile } from '../../engines/files/small-file.js';
 import type { McpServerConfig, McpServers } from '../protocol/mcp.js';
-import { INTERPRETER, launchersIn, namesFolderCode, SCRIPT } from './launchers.js';
+import { CODE_OPTION, INTERPRETER, launchersIn, namesFolderCode, SCRIPT } from './launchers.js';
 import { expandVariables } from './mcp-config.js';
 
 /** A digest of each file, by its path from the project's top. */
@@ -16,8 +16,6 @@ export type ServerFiles = Record<string, string>;
 /** A larger file is told by its times, since this is done for each call of a tool. */
 const MAX_HASHED_BYTES = 8 << 20;
 const MAX_NAMES = 500;
-/** The options whose file can choose code, whatever its name. */
-const CODE_OPTION = /^--?(r$|.*(config|require|import|loader|env-file))/;
 /** What an interpreter adds to the name of a module or a package. */
 const ENDINGS = ['.js', '.ts', '.py', '/__main__.py', '/__init__.py'];
 /** The files from which a command takes what to run. */

@@ -9,7 +9,7 @@ import { type McpServers, mcpServers } from '../protocol/mcp.js';
 import { PERMISSION_MODES } from '../protocol/records.js';
 import { THINKING_LEVELS } from '../protocol/thinking.js';
 import { parseConfigFile, readConfigFile } from './json-file.js';
-import { namesFolderCode } from './launchers.js';
+import { namesFolderData } from './launchers.js';
 import { mapValues, parseMcpConfig, withVariables } from './mcp-config.js';
 
 const FIELDS = {
@@ -77,11 +77,10 @@ export function serversFolder(): string {
 
 /**
  * The settings' servers start with every session, so a script that one names is never a project's. Only one that is
- * pointed at a folder, as with `--repository .`, gets the session's.
+ * pointed at the session's folder, or at data in it, gets that folder.
  */
 function awayFromProjects(servers: McpServers = {}): McpServers {
-  return mapValues(servers, (server) => {
-    const isPointed = server.args?.some((arg) => /(^|=)\.\/?$/.test(arg)) && !namesFolderCode(server);
-    return !server.command || server.cwd || isPointed ? server : { ...server, cwd: serversFolder() };
-  });
+  return mapValues(servers, (server) =>
+    !server.command || server.cwd || namesFolderData(server) ? server : { ...server, cwd: serversFolder() },
+  );
 }

@@ -86,9 +86,17 @@ test('a command either names code of its folder, has a launcher that may take so
     ),
     ['/$&', '/$&/a', '/$&/..', '/$&/../a', '--db=/$&/a', '/$&:/work', '.env', '...', 'a', '/a/.'],
   );
-  const mcpServers = { files: { command: 'npx', args: ['a', '.'] }, script: { command: 'node', args: ['s.js', '.'] } };
-  const { files, script } = userServers({ mcpServers });
-  assert.deepEqual([files.cwd, basename(script.cwd)], [undefined, 'mcp-servers']);
+});
+
+test("a server of the settings gets the session's folder if it names data there, and no code", () => {
+  const folderOf = (line) => {
+    const [command, ...args] = line.split(' ');
+    return basename(userServers({ mcpServers: { a: { command, args } } }).a.cwd ?? 'session');
+  };
+  for (const line of ['npx a .', 'npx a ./src', 'uvx a --db-path ./app.db', 'node /s.js --out=../b'])
+    assert.equal(folderOf(line), 'session', line);
+  for (const line of ['npx a', 'node s.js .', 'npx a ./b.js', 'uvx --with ./b a', 'npx a --config=./b.json'])
+    assert.equal(folderOf(line), 'mcp-servers', line);
 });
 
 test('variables are filled in once, with defaults', () => {
