@@ -11,7 +11,7 @@ export const CODE_OPTION = /^--?((r|cp|classpath|with|from|package)$|.*(config|r
 /** `uvx` and `uv tool` are none: they ignore a folder's settings and its virtualenv. */
 const LAUNCHERS = [
   'p?npx|p?npm|yarn|bunx?|deno|tsx|ts-node|uv(?! tool )|pipx|poetry|pdm|hatch|pipenv|pixi|mise',
-  String.raw`go(?=(?:\.exe)?"? (?:run|tool|-C) )|cargo|dotnet|dnx|bundle|java(?! (?:\S+ ){0,20}-(?:jar|cp|classpath) )`,
+  String.raw`go(?=(?:\.exe)?"? (?:run|tool|-C) )|cargo|dotnet(?!(?:\.exe)?"? \S+\.dll )|dnx|bundle|java(?! (?:\S+ ){0,20}-(?:jar|cp|classpath) )`,
   // A module or a script's text is resolved from the working folder, and a script's file is not.
   String.raw`(?:python[\d.]*|py)(?=(?:\.exe)?"? (?:-\S+ (?:[\w=:]+ )?){0,8}-[a-zA-Z]*?[mc])`,
   String.raw`node(?=(?:\.exe)?"? (?:-\S+ ){0,8}(?:-[rep]|--(?:require|import|eval|print|run|(?:experimental-)?loader))[ =])`,

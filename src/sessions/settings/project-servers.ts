@@ -10,13 +10,13 @@ import { decodeText } from '../../tools/files/encoding.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';
 import { parseMcpConfig, variablesNamedBy, withVariables } from './mcp-config.js';
-import { filterFor, isCredential, placedSecretsIn, secretsOf } from './mcp-secrets.js';
-import { HIDDEN, type PlacedSecret, SecretFilter } from './secret-filter.js';
+import { filterFor, isCredential, secretsOf } from './mcp-secrets.js';
+import { HIDDEN, SecretFilter } from './secret-filter.js';
 import { kindOfFile, runsProjectCode, type ServerFiles, serverFiles } from './server-files.js';
 import { overlap, readTrust, removeTrust, writeTrust } from './trust-records.js';
 
 export const FILE_NAME = '.mcp.json';
-/** How much of an untrusted file is searched for secrets, which is done for each call of a tool. */
+/** How much of an untrusted file is searched for secrets. */
 const MAX_UNTRUSTED_CHARS = 64 << 10;
 
 /** An isolated session's servers run its view's files, though the `.mcp.json` that counts is the project's. */
@@ -55,26 +55,26 @@ export function readProjectServers(
 }
 
 /**
- * The secrets in the file that holds for a folder, also those of a disabled server. A text that the user has not trusted
- * gives only the variables that it names, and the secrets that are `placed` in its own lines.
+ * The secrets in the file that holds for a folder, also those of a disabled server. If the user has not trusted its text,
+ * only the variables that it names count, and the text comes as `untrusted`.
  */
 export function projectSecrets(
   dataDir: string,
   folder: string,
   env: Record<string, string | undefined>,
-): { secrets: string[]; placed: PlacedSecret[] } {
+): { secrets: string[]; untrusted?: string } {
   const path = pathsFor(folder).find((file) => statOf(file));
   try {
     const bytes = path && readConfigFile(path);
-    if (!bytes) return { secrets: [], placed: [] };
+    if (!bytes) return { secrets: [] };
     if (readTrust(dataDir, path)?.digest === hash('sha256', bytes))
-      return { secrets: Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf), placed: [] };
-    const text = decodeText(bytes).slice(0, MAX_UNTRUSTED_CHARS);
-    const { variables } = withVariables({ all: { args: [text] } }, env).all;
-    return { secrets: secretsOf({ variables }), placed: placedSecretsIn(text) };
+      return { secrets: Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf) };
+    const untrusted = decodeText(bytes).slice(0, MAX_UNTRUSTED_CHARS);
+    const { variables } = withVariables({ all: { args: [untrusted] } }, env).all;
+    return { secrets: secretsOf({ variables }), untrusted };
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
-    return { secrets: [], placed: [] };
+    return { secrets: [] };
   }
 }
 

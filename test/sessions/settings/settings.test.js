@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { fromFolder, launchersIn, namesFolderCode } from '../../../dist/sessions/settings/launchers.js';
 import { expandVariables, withVariables } from '../../../dist/sessions/settings/mcp-config.js';
-import { filterFor, secretsOf } from '../../../dist/sessions/settings/mcp-secrets.js';
+import { filterFor, placedSecretsIn, secretsOf } from '../../../dist/sessions/settings/mcp-secrets.js';
 import { describeServer, projectSecrets } from '../../../dist/sessions/settings/project-servers.js';
 import { SecretFilter } from '../../../dist/sessions/settings/secret-filter.js';
 import { modelFlagsWith, readSettings, userServers } from '../../../dist/sessions/settings/settings.js';
@@ -66,7 +66,7 @@ test('a command either names code of its folder, has a launcher that may take so
       'npx -y a.js ., npx a --project ., npx a --language python ., npx a run ., cmd /c npx.cmd a, /bin/bunx a, pnpm dlx a, uv run --with mcp mcp run /s.py, uv --directory /a run s.py, ' +
       'python3.12 -X utf8 -um a, py -3 -m a, uvx python -m a, node --import tsx /s.ts, deno run npm:a, go run a.test/b@v1, java Main',
     neither:
-      'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, uvx a --language go, docker run -i a:go, java -jar /s.jar, /go/bin/a',
+      'node /s.js -r x, python /s.py -m x, uvx a --repository ., uv tool run a, uvx a --language go, docker run -i a:go, java -jar /s.jar, dotnet /s.dll, /go/bin/a',
   };
   for (const [kind, lines] of Object.entries(kinds)) {
     for (const line of lines.split(', ')) {
@@ -149,9 +149,9 @@ test("an untrusted file's secrets are hidden in its own lines, also if it cannot
   const crlf = text.replaceAll('\n', '\r\n');
   for (const content of [text, crlf, text.replace(/\n */g, '').slice(0, -1), Buffer.from(`\uFEFF${text}`, 'utf16le')]) {
     const env = { A_TOKEN: 'opensesame', USER: 'someone1' };
-    const { secrets, placed } = projectSecrets(makeTree(), makeTree({ '.mcp.json': content }), env);
+    const { secrets, untrusted } = projectSecrets(makeTree(), makeTree({ '.mcp.json': content }), env);
     assert.deepEqual(secrets, ['opensesame']);
-    const filter = new SecretFilter([], [], placed);
+    const filter = new SecretFilter([], [], placedSecretsIn(untrusted));
     const shown = typeof content === 'string' ? content : text;
     assert.equal(filter.text(shown), shown.replace(/x1|p w/g, '[secret]'));
     assert.equal(filter.count('token = "x1"; pass: "p w"'), 0);

@@ -10,7 +10,7 @@ import { counted } from '../../../tools/text/messages.js';
 import type { ToolListing } from '../../../tools/types.js';
 import type { McpProject, McpServerConfig, McpServerStatus, McpServers, McpStatus } from '../../protocol/mcp.js';
 import { expandVariables, withVariables } from '../../settings/mcp-config.js';
-import { filterFor, secretsOf } from '../../settings/mcp-secrets.js';
+import { filterFor, placedSecretsIn, secretsOf } from '../../settings/mcp-secrets.js';
 import { projectSecrets, readProjectServers } from '../../settings/project-servers.js';
 import { SecretFilter } from '../../settings/secret-filter.js';
 import type { StoredView } from '../store/transcript/records.js';
@@ -53,6 +53,7 @@ export class SessionServers {
   /** It keeps those of servers that have been replaced, too. */
   private readonly secrets = new Set<string>();
   private lastFilter = new SecretFilter([]);
+  private withUntrusted: { text: string; filter: SecretFilter } | undefined;
   private readonly closings = new Set<Promise<void>>();
   /** What the user was told at the last turn, which is not said again. */
   private told = new Set<string>();
@@ -67,9 +68,12 @@ export class SessionServers {
 
   /** For what the built-in tools show. An untrusted `.mcp.json` counts only for a text that may quote that file. */
   filter(mayQuoteConfig: boolean): SecretFilter {
-    const { secrets, placed } = projectSecrets(this.place.dataDir, this.place.root, this.client.env ?? process.env);
+    const { secrets, untrusted } = projectSecrets(this.place.dataDir, this.place.root, this.client.env ?? process.env);
     this.addSecrets(secrets);
-    return mayQuoteConfig && placed.length > 0 ? new SecretFilter(this.secrets, [], placed) : this.lastFilter;
+    if (!mayQuoteConfig || !untrusted) return this.lastFilter;
+    if (this.withUntrusted?.text !== untrusted)
+      this.withUntrusted = { text: untrusted, filter: new SecretFilter(this.secrets, [], placedSecretsIn(untrusted)) };
+    return this.withUntrusted.filter;
   }
 
   /** Starts the servers for a new turn. Those that run with the same configuration go on. */
@@ -207,7 +211,9 @@ export class SessionServers {
   private addSecrets(secrets: string[]): void {
     const known = this.secrets.size;
     for (const secret of secrets) this.secrets.add(secret);
-    if (this.secrets.size > known) this.lastFilter = new SecretFilter(this.secrets);
+    if (this.secrets.size === known) return;
+    this.lastFilter = new SecretFilter(this.secrets);
+    this.withUntrusted = undefined;
   }
 
   private offers(): Offer[] {
