@@ -10,7 +10,9 @@ const { setup, log } = GATE_DESCRIPTORS;
 if (isMainThread) {
   const { argv, env, rules } = JSON.parse(readFileSync(setup, 'utf8'));
   // It must exist before the filter does, which new threads inherit. Node would change the shell's streams if it used them.
-  const server = new Worker(new URL(import.meta.url), { workerData: rules, stdout: true, stderr: true });
+  // It would also queue a warning for each native descriptor that the gate closes, on a loop that never turns.
+  const options = { workerData: rules, stdout: true, stderr: true, trackUnmanagedFds: false };
+  const server = new Worker(new URL(import.meta.url), options);
   await startBehindGate({ argv, env, server, onGated: () => appendToLog(log, 'gated') });
 } else {
   const { WriteRules } = await import('./write-rules.js');

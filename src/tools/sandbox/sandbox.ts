@@ -22,7 +22,7 @@ import type { RunWatcher } from '../shell/child/child-shell.js';
 import type { Variables } from '../shell/child/messages.js';
 import { type Launch, type ProcessOptions, ShellProcess } from '../shell/child/shell-process.js';
 import type { OverflowFolder } from '../shell/overflow-folder.js';
-import { lockPathFor, openLock } from './gate-locks.js';
+import { lockPathFor, openLock, whilePaused } from './gate-locks.js';
 import { alternatesOf, repositoryOf } from './git-folders.js';
 import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
@@ -198,7 +198,8 @@ export class Sandbox implements RunWatcher, Haltable {
         proxyPort: this.#system.hasOwnLoopback ? port : undefined,
         copies: this.#folders.cargoFiles(setup.cwd, setup.environment),
       },
-      ask: indexesHidden ? async () => undefined : ask,
+      // The index lists folders by their paths, so a job that swapped one for a link meanwhile would be told of hidden files.
+      ask: async (...question) => (indexesHidden ? undefined : whilePaused(this.roots, () => ask(...question))),
       launch,
     });
     const identities = new Map([...program.fragilePaths, lockPath].map((path) => [path, before.get(path) ?? '']));
@@ -212,7 +213,7 @@ export class Sandbox implements RunWatcher, Haltable {
       void check();
       if (!this.isGated) return;
       running.wasActive = this.hasCommand() || hasJobs(running);
-      if (!running.wasActive) this.#log.shorten();
+      if (this.#log.isLong) whilePaused(this.roots, async () => this.#log.shorten()).catch(() => {});
     }, CHECK_MS).unref();
     void shell.ended.then(() => {
       clearInterval(timer);

@@ -45,7 +45,11 @@ export class WriteLog {
     return refused;
   }
 
-  /** Frees the file's space. Call it only while the gate is idle. */
+  get isLong(): boolean {
+    return !this.#isClosed && fstatSync(this.descriptor).size > CHUNK_BYTES;
+  }
+
+  /** Frees the file's space. Call it only while the gate is paused. */
   shorten(): void {
     if (this.#isClosed) return;
     this.#read();

@@ -15,8 +15,10 @@ import { appendToLog } from './write-log.js';
 
 /** The entries that can make a folder git's. */
 const GIT_PARTS = ['head', 'objects', 'refs', 'worktrees', 'commondir'];
-/** virtualenv fills `site-packages` before it marks the environment. */
-const PACKAGE_FOLDERS = ['node_modules', 'site-packages'];
+/** Installers and builds fill these with others' files. A mark such as `CACHEDIR.TAG` is not enough, since a command can write it. */
+const PACKAGE_FOLDERS = ['node_modules', 'site-packages', 'target'];
+/** The one guarded name that a virtual environment has outside its `site-packages`. */
+const ACTIVATE = /\/bin\/activate(\.\w+)?$/i;
 const MARKS = DEPENDENCY_MARKS.map(caseless);
 const MAX_CHECKED_BYTES = 64 << 10;
 /** After this, the user's links and git's settings are read again. */
@@ -59,8 +61,6 @@ export class WriteRules implements GateRules {
   readonly #sourceFolders: Set<string>;
   /** A link in the place of one of these would lead a guarded path elsewhere. */
   readonly #onTheWay = new Set<string>();
-  /** They have lost their mark, as they do in the middle of `rm -r`. */
-  readonly #unmarked = new Set<string>();
   readonly #recents = new Map<BytePath, Recent>();
 
   constructor({ tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
@@ -73,19 +73,15 @@ export class WriteRules implements GateRules {
   }
 
   admit(path: BytePath, kind: EntryKind): boolean {
-    const top = this.#topOf(path);
-    if (!top) return false;
+    if (!this.#topOf(path)) return false;
     const isChecked = this.#admitEntry(path, kind, inPlace);
     const [folder, name] = [dirname(path), caseless(basename(path))];
     if (GIT_PARTS.includes(name) && isRepository(folder, name) && !isRepository(folder)) this.#adoptRepository(folder);
-    if (MARKS.includes(name) && folder !== top && !entryAt(path))
-      for (const [below] of entriesBelow(folder)) this.release(folder + below);
     return isChecked;
   }
 
   release(path: BytePath): boolean {
     const verdict = this.#judge(path, inPlace);
-    if (MARKS.includes(caseless(basename(path))) && entryAt(path)) this.#unmarked.add(caseless(dirname(path)));
     if (verdict === 'free' || entryAt(path)?.isDirectory() !== false) return false;
     if (verdict === 'guarded') this.refuse(path);
     this.#readPlain(path, path);
@@ -135,12 +131,13 @@ export class WriteRules implements GateRules {
   /** An empty folder runs nothing, and with it a checkout goes on to its other files. */
   #admitEntry(path: BytePath, kind: EntryKind, locate: Locate): boolean {
     const [key, name] = [caseless(path), caseless(basename(path))];
+    // The next sandbox would take the folder for a dependency, and not look for guarded files in it.
     if (MARKS.includes(name) && this.#sourceFolders.has(dirname(key)) && !this.#tops.includes(dirname(path)))
       this.refuse(path);
     if (kind === 'folder') return false;
     const verdict = this.#judge(path, locate);
     const leadsAstray =
-      kind === 'link' && (this.#onTheWay.has(key) || (PARENT.test(name) && !this.#isInDependency(path, locate)));
+      kind === 'link' && (this.#onTheWay.has(key) || (PARENT.test(name) && !this.#isInPackages(path)));
     if (verdict === 'guarded' || (verdict === 'checked' && kind !== 'file') || leadsAstray) this.refuse(path);
     return verdict === 'checked';
   }
@@ -168,18 +165,19 @@ export class WriteRules implements GateRules {
       if (holdsAny && !this.#sourceFolders.has(key)) holder ??= folder;
     }
     if (holder && this.#isOrdinary(holder, top)) return verdict;
-    return this.#recent(top).autorun.has(toText(path)) && !this.#isInDependency(path, locate) ? 'guarded' : verdict;
+    const isActivate = ACTIVATE.test(path) && this.#mayHoldPackages(dirname(dirname(path)), top);
+    return !isActivate && this.#recent(top).autorun.has(toText(path)) ? 'guarded' : verdict;
   }
 
-  #isInDependency(path: BytePath, locate: Locate): boolean {
+  #isInPackages(path: BytePath): boolean {
     const top = this.#topOf(path) as BytePath;
-    for (let folder = dirname(path); folder !== top; folder = dirname(folder)) {
-      const key = caseless(folder);
-      if (this.#sourceFolders.has(key) || !this.#isOrdinary(folder, top)) continue;
-      if (PACKAGE_FOLDERS.includes(basename(key)) || this.#unmarked.has(key)) return true;
-      if (DEPENDENCY_MARKS.some((mark) => entryAt(`${locate(folder)}/${mark}`))) return true;
-    }
+    for (let folder = dirname(path); folder !== top; folder = dirname(folder))
+      if (PACKAGE_FOLDERS.includes(caseless(basename(folder))) && this.#mayHoldPackages(folder, top)) return true;
     return false;
+  }
+
+  #mayHoldPackages(folder: BytePath, top: BytePath): boolean {
+    return !this.#sourceFolders.has(caseless(folder)) && this.#isOrdinary(folder, top);
   }
 
   /** A folder such as `.vscode` gets no exemption, whatever it is made to look like. */

@@ -1,14 +1,16 @@
 // A thread that waits for the gate: its call's arguments, and the files that its paths lead to.
-import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
 import { constants } from 'node:os';
 import { systemError } from '../../../runtime/system-error.js';
-import { type BytePath, MAX_PATH_BYTES } from '../../byte-path.js';
+import { type BytePath, MAX_PATH_BYTES, toFsPath } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
 import { AT_FDCWD } from '../constants.js';
 import type { Native } from './native.js';
 
 export const O_PATH = 0x200000;
 const MAX_LINKS = 40;
+/** The kernel turns it into a restart of the call, or into EINTR, as the signal's handler has asked. */
+const ERESTARTSYS = 512;
 const PAGE_BYTES = 4096n;
 /** Where `struct seccomp_notif` has each value. */
 const NOTIFICATION = { id: 0, pid: 8, nr: 16, args: 32 };
@@ -70,7 +72,17 @@ export class Caller {
 
   /** A field of the thread's status, as it is written there. */
   status(name: 'Umask' | 'Tgid'): string {
-    return /\d+/.exec(this.#read('status').split(`\n${name}:`)[1])?.[0] as string;
+    return fieldOf(this.#read('status'), name);
+  }
+
+  /** Ends a call that would block, if a signal has come. Only a fatal one wakes a thread that waits for the gate. */
+  throwIfSignalled(): void {
+    const status = this.#read('status');
+    const [own, shared, blocked] = ['SigPnd', 'ShdPnd', 'SigBlk'].map((name) => BigInt(`0x${fieldOf(status, name)}`));
+    if (own & ~blocked) throw systemError(ERESTARTSYS);
+    if (!(shared & ~blocked) || Number(fieldOf(status, 'Tgid')) !== this.thread) return;
+    // If another thread took the signal, the program would see the kernel's own error number.
+    throw systemError(fieldOf(status, 'Threads') === '1' ? ERESTARTSYS : 'EINTR');
   }
 
   /** What `/dev/tty` stands for. A sandbox has only terminals of its own. */
@@ -85,28 +97,33 @@ export class Caller {
   resolve(folder: number, given: BytePath, followsLast: boolean): Place {
     if (given === '') throw systemError('ENOENT');
     const ahead = namesIn(given[0] === '/' ? given : `${this.#folderOf(folder)}/${given}`);
-    let current = '';
+    let [current, endsInSlash] = ['', given.endsWith('/')];
     for (let links = 0; ahead.length > 0; ) {
       let name = ahead.pop() as string;
       const isLast = ahead.length === 0;
       if (current === '/proc') name = this.#inProcesses(name);
       const next = `${current}/${name}`;
-      if (isLast && !followsLast) current = next;
+      // This also fails if what comes before is no folder.
+      const target = isLast && !followsLast ? undefined : this.#linkAt(next, isLast);
+      if (target !== undefined) {
+        const nameless = isLast && DESCRIPTOR_LINK.test(next) && this.#holdIfNameless(next);
+        if (nameless) return nameless;
+        if (++links > MAX_LINKS) throw systemError('ELOOP');
+        if (target[0] === '/') current = '';
+        endsInSlash ||= isLast && target.endsWith('/');
+        ahead.push(...namesIn(target));
+      } else if ((isLast && !followsLast) || (name !== '.' && name !== '..')) current = next;
       else if (name === '..') current = current.slice(0, Math.max(0, current.lastIndexOf('/')));
-      else if (name !== '.') {
-        const target = this.#linkAt(next, isLast);
-        if (target === undefined) current = next;
-        else {
-          const nameless = isLast && DESCRIPTOR_LINK.test(next) && this.#holdIfNameless(next);
-          if (nameless) return nameless;
-          if (++links > MAX_LINKS) throw systemError('ELOOP');
-          if (target[0] === '/') current = '';
-          ahead.push(...namesIn(target));
-        }
-      }
     }
     const path = current || '/';
-    return { path, argument: cString(given.endsWith('/') ? `${path}/` : path) };
+    return { path, argument: cString(endsInSlash ? `${path}/` : path) };
+  }
+
+  /** The file that one of the thread's descriptors is open on. */
+  behind(descriptor: number): Place {
+    const link = this.#linkTo(descriptor);
+    if (this.#linkAt(link, true) === undefined) throw systemError('EBADF');
+    return this.resolve(AT_FDCWD, link, true);
   }
 
   /** Keeps a descriptor of the gate's until `release`. */
@@ -124,8 +141,12 @@ export class Caller {
     return scratch.toString('latin1', 0, readSync(descriptor, scratch));
   }
 
+  #linkTo(descriptor: number): BytePath {
+    return `/proc/${this.thread}/${descriptor === AT_FDCWD ? 'cwd' : `fd/${descriptor}`}`;
+  }
+
   #folderOf(descriptor: number): BytePath {
-    const path = this.#linkAt(`/proc/${this.thread}/${descriptor === AT_FDCWD ? 'cwd' : `fd/${descriptor}`}`, true);
+    const path = this.#linkAt(this.#linkTo(descriptor), true);
     if (path?.[0] !== '/') throw systemError(path ? 'ENOTDIR' : 'EBADF');
     return path;
   }
@@ -149,10 +170,18 @@ export class Caller {
   #holdIfNameless(link: BytePath): Place | undefined {
     const descriptor = this.hold(openSync(link, O_PATH));
     const stats = fstatSync(descriptor);
-    if ((stats.isFile() || stats.isDirectory() || stats.isSymbolicLink()) && stats.nlink > 0) return undefined;
     const path = `/proc/self/fd/${descriptor}`;
+    const name = this.#linkAt(path, false) as BytePath;
+    // The name by which it was opened may be gone while it has others, as after `O_TMPFILE` and `linkat`.
+    const hasName =
+      !name.endsWith(' (deleted)') || lstatSync(toFsPath(name), { throwIfNoEntry: false })?.ino === stats.ino;
+    if (hasName && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())) return undefined;
     return { path, argument: cString(path), isNameless: true };
   }
+}
+
+function fieldOf(status: string, name: string): string {
+  return /\w+/.exec(status.split(`\n${name}:`)[1])?.[0] as string;
 }
 
 /** The last comes first. */

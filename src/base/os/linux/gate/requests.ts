@@ -55,11 +55,9 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
   /** For a folder's descriptor and the path that follows it. */
   const at = (caller: Caller, index: number, follows = false, flags = 0) => {
     const given = caller.string(index + 1);
-    if (given === '' && flags & AT_EMPTY_PATH) return behind(caller, index);
+    if (given === '' && flags & AT_EMPTY_PATH) return caller.behind(caller.int(index));
     return caller.resolve(caller.int(index), given, follows);
   };
-  const behind = (caller: Caller, index: number) =>
-    caller.resolve(AT_FDCWD, `/proc/self/fd/${caller.int(index)}`, true);
 
   function adoptUmask(caller: Caller): number {
     const mask = Number.parseInt(caller.status('Umask'), 8);
@@ -217,7 +215,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     unlinkat: (caller) => unlink(at(caller, 0), caller.int(2)),
     truncate: (caller) => truncate(here(caller, 0, true), caller.long(1)),
     chmod: (caller) => chmod(here(caller, 0, true)),
-    fchmod: (caller) => chmod(behind(caller, 0)),
+    fchmod: (caller) => chmod(caller.behind(caller.int(0))),
     fchmodat: (caller) => chmod(at(caller, 0, true)),
     fchmodat2: (caller) => chmod(at(caller, 0, !(caller.int(3) & AT_SYMLINK_NOFOLLOW), caller.int(3))),
     bind,

@@ -1,5 +1,5 @@
 // The gate's thread. It takes the calls that seccomp reports one at a time, so nothing in the sandbox can change a path
-// between its check and its use. If it ends, the kernel fails them all.
+// between its check and its use.
 import { constants } from 'node:os';
 import { O_CLOEXEC } from '../constants.js';
 import { callNumbers, type GatedCall } from '../syscall-filter.js';
@@ -12,10 +12,11 @@ import { type GateRules, type Handover, type Outcome, requestHandlers } from './
 const [RECV, SEND, ID_VALID, ADDFD, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40182103, 0x40082104];
 const NOTIFICATION_BYTES = 80;
 const [FLAG_CONTINUE, FLAG_SETFD, FLAG_SYNC_WAKE_UP] = [1, 1, 1];
-const [LOCK_EX, LOCK_UN] = [2, 8];
+const [LOCK_EX, LOCK_NB, LOCK_UN] = [2, 4, 8];
 const POLLIN = 1;
-/** How often a call that would block is tried again. */
+/** How often a call that would block, or that came during a pause, is tried again. */
 const RETRY_MS = 5;
+const FAILED_STATUS = 70;
 
 /** Never returns. It changes nothing while another process holds the file at `GATE_DESCRIPTORS.lock`. */
 export function serveGate(listener: number, rules: GateRules): never {
@@ -34,9 +35,12 @@ export function serveGate(listener: number, rules: GateRules): never {
   let waiting: Caller[] = [];
 
   function perform(caller: Caller): Outcome {
-    checked(flock(GATE_DESCRIPTORS.lock, LOCK_EX));
+    // Calls are received during a pause too. Until then any signal interrupts one, which programs do not expect of `mkdir`.
+    if (flock(GATE_DESCRIPTORS.lock, LOCK_EX | LOCK_NB) < 0) return 'later';
     try {
-      return (handlers.get(caller.call) as (caller: Caller) => Outcome)(caller);
+      const outcome = (handlers.get(caller.call) as (caller: Caller) => Outcome)(caller);
+      if (outcome === 'later') caller.throwIfSignalled();
+      return outcome;
     } finally {
       flock(GATE_DESCRIPTORS.lock, LOCK_UN);
     }
@@ -72,15 +76,20 @@ export function serveGate(listener: number, rules: GateRules): never {
   Error.stackTraceLimit = 0;
   // From Linux 6.6 on, the caller and this thread then hand one processor back and forth.
   native.ioctlValue(listener, SET_FLAGS, FLAG_SYNC_WAKE_UP);
-  for (let retriedAt = 0; ; ) {
-    if (waiting.length === 0 || native.poll(Int32Array.of(listener, POLLIN), 1, RETRY_MS) > 0) {
-      const notification = Buffer.alloc(NOTIFICATION_BYTES);
-      if (ioctl(listener, RECV, notification) === 0) answer(new Caller(notification, native));
+  try {
+    for (let retriedAt = 0; ; ) {
+      if (waiting.length === 0 || native.poll(Int32Array.of(listener, POLLIN), 1, RETRY_MS) > 0) {
+        const notification = Buffer.alloc(NOTIFICATION_BYTES);
+        if (ioctl(listener, RECV, notification) === 0) answer(new Caller(notification, native));
+      }
+      if (waiting.length === 0 || performance.now() - retriedAt < RETRY_MS) continue;
+      retriedAt = performance.now();
+      const due = waiting.filter((caller) => ioctl(listener, ID_VALID, about(caller)) === 0);
+      waiting = [];
+      due.forEach(answer);
     }
-    if (waiting.length === 0 || performance.now() - retriedAt < RETRY_MS) continue;
-    retriedAt = performance.now();
-    const due = waiting.filter((caller) => ioctl(listener, ID_VALID, about(caller)) === 0);
-    waiting = [];
-    due.forEach(answer);
+  } finally {
+    // Without this thread every change in the sandbox would wait for ever.
+    native.exit(FAILED_STATUS);
   }
 }
