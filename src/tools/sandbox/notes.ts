@@ -31,6 +31,12 @@ const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
   },
 ];
 
+/** Git goes on after such a file, and may even end with status 0. */
+const GIT_SKIPPED = /^(error|warning): unable to (create|unlink)/m;
+const HALF_UPDATED =
+  'Git has updated only some files. See git status: the refused ones may show as changed, and that must not be committed. ' +
+  'If HEAD has moved, git restore of those files outside the sandbox completes it.';
+
 export interface Stops {
   script: string;
   output: string;
@@ -59,6 +65,7 @@ export function notesOn(stops: Stops): string[] {
     ...(hidden.length > 0 ? [`The sandbox hides ${hidden.join(', ')}.`] : []),
     ...(addresses.length > 0 ? [`The sandbox blocked ${addresses.join(', ')}, which cannot be allowed.`] : []),
     ...(refused.length > 0 ? [refusalOf(refused)] : []),
+    ...(refused.length > 0 && GIT_SKIPPED.test(output) ? [HALF_UPDATED] : []),
     ...[...setAside].map(([path, aside]) =>
       aside
         ? `The sandbox allows no new ${path}, since another program may run it. It was renamed to ${aside}.`

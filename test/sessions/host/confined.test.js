@@ -258,17 +258,17 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     const params = { root: project, permissionMode: 'confined', isolated: true };
     const there = await new Session(host, (await host.request('session.create', params)).sessionId).begin();
     git(project, 'config', 'core.hooksPath', 'hooks');
-    await run('echo x | tee a.txt hooks/pre-commit; mkdir new; touch new/CACHEDIR.TAG new/.envrc', there);
+    await run('echo x | tee a.txt hooks/pre-commit; mkdir target; touch target/.envrc', there);
     await there.request('session.endTurn', { status: 'completed' });
     await assert.rejects(there.request('session.apply'), {
       code: 'CONFLICT',
-      message: /: hooks\/pre-commit, new\/.envrc\./,
+      message: /: hooks\/pre-commit, target\/.envrc\./,
     });
     assert.equal(git(project, 'status', '-s'), '');
     const { files } = await there.request('session.unapplied');
     assert.deepEqual(
       files.flatMap(({ path, guarded }) => (guarded ? path : [])),
-      ['hooks/pre-commit', 'new/.envrc'],
+      ['hooks/pre-commit', 'target/.envrc'],
     );
     await there.request('session.apply', { force: true });
     assert.equal(textOf(project, 'hooks/pre-commit'), 'x\n');
@@ -278,13 +278,13 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
   test("a redo does not write a file that runs later, if it was the sandbox's work", async () => {
     const project = repository({ '.npmrc': 'old' });
     const there = await host.session('confined', project);
-    await run('mkdir new; touch new/CACHEDIR.TAG new/.envrc', there);
+    await run('mkdir target; touch target/a target/.envrc', there);
     await there.attempt('bash', { command: 'echo allowed > .npmrc', outsideSandbox: true }, 'allow');
     await there.request('session.endTurn', { status: 'completed' });
     await there.request('session.undo');
-    assert.deepEqual([existsSync(join(project, 'new')), textOf(project, '.npmrc')], [false, 'old']);
-    assert.match((await there.request('session.redo')).notes.join(), /^Not written.*"new\/.envrc"\.$/);
-    assert.deepEqual([readdirSync(join(project, 'new')), textOf(project, '.npmrc')], [['CACHEDIR.TAG'], 'allowed\n']);
+    assert.deepEqual([existsSync(join(project, 'target')), textOf(project, '.npmrc')], [false, 'old']);
+    assert.match((await there.request('session.redo')).notes.join(), /^Not written.*"target\/.envrc"\.$/);
+    assert.deepEqual([readdirSync(join(project, 'target')), textOf(project, '.npmrc')], [['a'], 'allowed\n']);
   });
 
   test('what a user changes while a confined program writes is left out of the turn', async () => {
@@ -320,6 +320,22 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     await there.request('session.undo');
     await until(() => existsSync(join(project, 'swapped')));
     assert.deepEqual([readdirSync(outside), readdirSync(join(project, 'moved')).length], [[], 20]);
+  });
+
+  test('a job that swaps a folder for a link gets no hidden text into instructions', needs('python3'), async () => {
+    const filesIn = (top, text) =>
+      Object.fromEntries([...'abcdefghijklmnop'].map((name) => [`${top}/${name}/AGENTS.md`, text]));
+    writeFiles(home, filesIn('.ssh', SECRET));
+    writeFiles(root, filesIn('d', 'plain'));
+    const swap = `import ctypes, os; libc = ctypes.CDLL(None); open('swapping', 'w')
+while os.path.exists('swapping'): libc.renameat2(-100, b'd', -100, b'l', 2)`;
+    await run(`cd ${root}; ln -s ~/.ssh l; python3 -c "${swap}" & until [ -e swapping ]; do sleep 0.01; done`);
+    const command = `: ${Object.keys({ ...filesIn('d'), ...filesIn('l') }).join(' ')}`;
+    const texts = new Set();
+    for (let round = 0; round < 20; round++)
+      for (const { text } of (await session.call('bash', { command })).instructions ?? []) texts.add(text);
+    await run('rm swapping; wait');
+    assert.deepEqual([...texts], ['plain']);
   });
 
   // Run by root, the tests above have not covered the other kind of user. This has CI run the file again.

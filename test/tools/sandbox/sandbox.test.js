@@ -16,7 +16,7 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { bindNative } from '../../../dist/base/os/linux/gate/native.js';
-import { lockPathFor, pauseGates } from '../../../dist/tools/sandbox/gate-locks.js';
+import { pauseGates } from '../../../dist/tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../../dist/tools/sandbox/halts.js';
 import { Sandbox } from '../../../dist/tools/sandbox/sandbox.js';
 import { OverflowFolder } from '../../../dist/tools/shell/overflow-folder.js';
@@ -112,11 +112,11 @@ describe('a confined toolbox', needs('a sandbox'), () => {
         ['mkdir -p d/e; touch d/e/a; mv d .vscode', '.vscode'],
         ['mkdir d; touch d/config.toml; mv d .cargo; ln -s d .cargo', '.cargo'],
         ['mkdir -p node_modules/p; touch node_modules/p/.npmrc; mv node_modules/p p', 'p'],
-        ['mkdir d; touch d/CACHEDIR.TAG d/tasks.json; mv d .vscode', '.vscode'],
-        ['mkdir -p .cargo/CACHEDIR.TAG; touch .cargo/config.toml', '.cargo/config.toml'],
+        ['touch CACHEDIR.TAG pyvenv.cfg .envrc', '.envrc'],
+        ['mkdir -p .idea/bin ../app/bin; touch {.idea,../app}/bin/activate', '../app/bin/activate'],
         ['mkdir -p .cargo/{HEAD,objects,refs}; touch .cargo/config', '.cargo/config'],
         ['mkdir -p .claude/node_modules; touch .claude/node_modules/a', '.claude/node_modules/a'],
-        ['touch ../app/CACHEDIR.TAG ../app/.envrc', '../app/.envrc'],
+        ['touch ../app/CACHEDIR.TAG', '../app/CACHEDIR.TAG'],
         ['mkdir -p ../tools/hooks; touch ../tools/hooks/pre-commit; rm -r ../tools', '../tools/hooks/pre-commit'],
         ['mkdir hooks; touch hooks/pre-commit; ln -s w ../tools', '../tools'],
         ['touch env.sh; ln -s w ../later; mv ../w ../later', '../later'],
@@ -174,7 +174,9 @@ libc.prctl(4, 0); open('still', 'w'); print(os.path.exists('still'))`);
         mkdir d; rmdir d; rmdir d/.; rm gone; rm -f .envrc; touch gone/f d/f/g; mv d d/x; ln -s loop loop; touch loop; unlink l/
         (set -C; echo x > h); cp /bin/true t && ./t; mkdir x; (cd x; rmdir ../x; touch f) 2>&1; touch é $'\xff'
         python3 -c "import os; f = os.open('.', os.O_TMPFILE | os.O_RDWR, 0o600); open(f'/dev/fd/{f}', 'w').write('tmp')
-os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.open('h', os.O_WRONLY)))"
+os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.open('h', os.O_WRONLY)))
+os.fchmod(f, 0o604); open(f'/dev/fd/{f}', 'a').write('more'); os.fchmod(99, 0)"
+        echo x > h/../up; echo x > h/.; ln -s new/ slash; echo x > slash
         cat h named; rm t; stat -c '%A %h %N' *`;
       const outside = spawnSync('/bin/bash', ['-c', `exec 2>&1; ${script}`], {
         cwd: makeTree(),
@@ -191,6 +193,21 @@ os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.o
       let output = '';
       while (!/Job \d+ ended/.test(output)) output += (await toolbox.run('job', { id: details.jobId, wait: 30 })).text;
       assert.match(output, /^on the terminal/m);
+    });
+
+    test('a signal interrupts an open that waits for a reader, or restarts it, as its handler asks', async () => {
+      const text = await python(`import signal, threading
+os.chdir(os.environ['TMPDIR']); os.mkfifo('fifo'); signal.signal(signal.SIGALRM, lambda *_: None)
+signal.setitimer(0, 0.01, 0.01); print(libc.open(b'fifo', os.O_WRONLY), ctypes.get_errno())
+signal.siginterrupt(signal.SIGALRM, False); os.system('sleep 0.05 && cat fifo &'); print(libc.open(b'fifo', os.O_WRONLY) > 0)
+signal.setitimer(0, 0)`);
+      assert.equal(text, '-1 4\nTrue\n');
+    });
+
+    test('a checkout that it stops half-way is named as such', async () => {
+      const text = await run(`cd ${root}; git init -q half; cd half
+        git update-index --add --cacheinfo 100644,$(git hash-object -w /dev/null),.vscode/tasks.json; git checkout .`);
+      assert.match(text, /refused to write .*tasks\.json[\s\S]*Git has updated only some files/);
     });
 
     test("its own Unix sockets work, and no way leads to one of the user's", async (t) => {
@@ -225,8 +242,8 @@ with multiprocessing.get_context('fork').Manager() as manager: print(list(manage
         await run(`cd ${root}; mkdir o; cd o; git init -q r && git -C r commit -qm x --allow-empty && git clone -q r c &&
         git -C c config user.name a && git -C c worktree add -q ../t && git -C t commit -qm y --allow-empty && mv r r2 &&
         ! ln c/.git/description c/.git/config 2> /dev/null &&
-        mkdir -p v/bin tmp/x node_modules/p && touch v/pyvenv.cfg v/bin/activate tmp/CACHEDIR.TAG tmp/x/.npmrc node_modules/p/.npmrc &&
-        mv tmp target && mv node_modules/{p,q} && rm v/pyvenv.cfg && git init -q $TMPDIR/r && git -C $TMPDIR/r config core.pager x &&
+        mkdir -p v/bin target/x node_modules/p && touch v/pyvenv.cfg v/bin/activate target/x/.npmrc node_modules/p/.npmrc &&
+        mv node_modules/{p,q} && rm v/pyvenv.cfg && git init -q $TMPDIR/r && git -C $TMPDIR/r config core.pager x &&
         cd .. && rm -rf o && echo done`);
       assert.match(text, /^done\n(?!.*sandbox)/s);
     });
@@ -249,12 +266,10 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
     test('anyone can pause it, for a folder below its root too', async () => {
       await run('true');
       const resume = await pauseGates([join(root, 'app')]);
-      const command = run(`ln -s a ${root}/late`);
-      const waiter = new RegExp(`-> FLOCK.*:${lstatSync(lockPathFor([root])).ino} `);
-      await until(() => waiter.test(readFileSync('/proc/locks', 'utf8')));
+      await run(`/bin/ln -s a ${root}/late & until [[ $(< /proc/$!/wchan) == *seccomp* ]]; do :; done`);
       assert.ok(!isThere(root, 'late'));
       resume();
-      await command;
+      await run('wait');
       assert.ok(isThere(root, 'late'));
     });
 
