@@ -16,6 +16,7 @@ import { ReadingCommands } from '../../sessions/host/undo/reading-commands.js';
 import { restoredMessage } from '../../tools/changes/text.js';
 import type { RestoredTurn } from '../../tools/changes/types.js';
 import { autorunFilesIn } from '../../tools/paths/autorun-files.js';
+import { whilePaused } from '../../tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../tools/sandbox/halts.js';
 import type { Events, Pi, PiContext } from './pi-api.js';
 import { spellingsOf } from './pi-paths.js';
@@ -63,6 +64,7 @@ export class PiUndo {
       hasSession: (name) => existsSync(this.#ownerFile(name)),
       guardedIn: autorunFilesIn,
       whileHalted,
+      whilePaused,
     });
     // A handler of `tool_call` that throws would block the call.
     pi.on('tool_call', (event, context) => this.#begin(event, context).catch((error) => this.#warn(context, error)));

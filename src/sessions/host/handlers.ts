@@ -167,7 +167,7 @@ export function hostHandlers({
         : {
             tools: [...listTools(sandboxTerms(sessionId)), ...(await mcp.tools(sessionId))],
             serverInstructions: mcp.instructions(sessionId),
-            ...mcp.hideSecrets(sessionId, contexts.surroundings(sessionId)),
+            ...mcp.hideSecrets(sessionId, await contexts.surroundings(sessionId)),
           },
     'tools.execute': async ({ name, args, ...key }) => {
       const result = await contexts.withInstructions(key.sessionId, args, await calls.execute(key, name, args));

@@ -9,6 +9,7 @@ import { environmentInView } from '../../engines/isolation/redirect/environment.
 import { openWorkspace, type Workspace } from '../../engines/workspace/open-workspace.js';
 import { openToolbox } from '../../tools/open-toolbox.js';
 import { AllowedFolders } from '../../tools/paths/allowed-folders.js';
+import { whilePaused } from '../../tools/sandbox/gate-locks.js';
 import { OverflowFolder } from '../../tools/shell/overflow-folder.js';
 import type { Toolbox } from '../../tools/toolbox.js';
 import { RpcError } from '../protocol/errors.js';
@@ -106,24 +107,25 @@ export class SessionContexts {
   }
 
   /** Reads what the model is told of the session's project, without opening its workspace. */
-  surroundings(sessionId: string): Pick<ToolList, 'instructions' | 'environment' | 'copyOf'> {
+  async surroundings(sessionId: string): Promise<Pick<ToolList, 'instructions' | 'environment' | 'copyOf'>> {
     const session = this.store.session(sessionId);
     const root = workFolderOf(session);
     // A root that was on a damaged line is empty, which as a path would be the host's own folder.
     if (!root) return {};
     const project = new ProjectContext(root, this.privateFolders());
-    return {
+    return whilePaused([root], () => ({
       instructions: project.instructions(),
       environment: project.environment(),
       copyOf: session.isolated ? session.root : undefined,
-    };
+    }));
   }
 
   /** Adds to a call's result the instructions of the folders that it touched. One with no details never ran. */
   async withInstructions(sessionId: string, args: unknown, result: ToolResult): Promise<ToolResult> {
     const context = await this.contexts.get(sessionId)?.opening.catch(() => undefined);
     if (!context || Object.keys(result.details ?? {}).length === 0) return result;
-    return new ProjectContext(context.root, context.allowedFolders.excluded).withInstructions(result, args);
+    const project = new ProjectContext(context.root, context.allowedFolders.excluded);
+    return whilePaused([context.root], () => project.withInstructions(result, args));
   }
 
   /** Ends the session's shell with its jobs, and deletes its overflow files and what was typed in it. */

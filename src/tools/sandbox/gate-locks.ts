@@ -49,7 +49,7 @@ export async function pauseGates(folders: string[]): Promise<() => void> {
   return resume;
 }
 
-export async function whilePaused<T>(folders: string[], work: () => Promise<T>): Promise<T> {
+export async function whilePaused<T>(folders: string[], work: () => T | Promise<T>): Promise<T> {
   const resume = await pauseGates(folders);
   try {
     return await work();

@@ -213,7 +213,7 @@ export class Sandbox implements RunWatcher, Haltable {
       void check();
       if (!this.isGated) return;
       running.wasActive = this.hasCommand() || hasJobs(running);
-      if (this.#log.isLong) whilePaused(this.roots, async () => this.#log.shorten()).catch(() => {});
+      if (this.#log.isLong) whilePaused(this.roots, () => this.#log.shorten()).catch(() => {});
     }, CHECK_MS).unref();
     void shell.ended.then(() => {
       clearInterval(timer);

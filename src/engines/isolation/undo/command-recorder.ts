@@ -37,6 +37,8 @@ export interface RunningCommand extends TurnName {
 export interface RecorderPlace extends CopyPlace {
   /** Returns the log of a command that a kill interrupted, unless its session is gone. */
   logOf(command: RunningCommand): TurnLog | undefined;
+  /** Keeps confined jobs from swapping a folder for a link while files are read, which could put a hidden one in the copy. */
+  whilePaused?(folders: string[], work: () => Promise<void>): Promise<void>;
 }
 
 /** The time from a command's start to its end. */
@@ -214,7 +216,9 @@ export class CommandRecorder {
       }
     };
     const logs = own.map(({ log }) => log);
-    return this.reportingTo(logs, copy.update(index, this.closing.signal, logAll)).finally(() => {
+    const { root, whilePaused = (_, work) => work() } = this.place;
+    const updated = whilePaused([root], () => copy.update(index, this.closing.signal, logAll));
+    return this.reportingTo(logs, updated).finally(() => {
       for (const { attribution } of own) attribution?.followCopy();
     });
   }

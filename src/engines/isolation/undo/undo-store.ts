@@ -20,6 +20,7 @@ export interface UndoStoreOptions {
   limits?: HistoryLimits;
   guardedIn?: GuardedIn;
   whileHalted?: Halter;
+  whilePaused?: RecorderPlace['whilePaused'];
 }
 
 /** Whether changes are recorded for a terminal with these variables. */
@@ -80,11 +81,12 @@ export class UndoStore {
   }
 
   private placeOf(root: string): RecorderPlace {
-    const { excluded, hasSession } = this.options;
+    const { excluded, hasSession, whilePaused } = this.options;
     return {
       copies: this.copies,
       root,
       excluded,
+      whilePaused,
       logOf: ({ session, turn, turnId }) =>
         hasSession(session) ? this.historyOf(session, root).logOf({ turn, turnId }) : undefined,
     };

@@ -12,6 +12,7 @@ import { isUndoOn, UndoStore } from '../../../engines/isolation/undo/undo-store.
 import { type ChangesQuery, describeChanges } from '../../../tools/changes/describe.js';
 import { restoredMessage } from '../../../tools/changes/text.js';
 import { autorunFilesIn } from '../../../tools/paths/autorun-files.js';
+import { whilePaused } from '../../../tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../../tools/sandbox/halts.js';
 import { counted } from '../../../tools/text/messages.js';
 import type { PreparedCall, RunOptions } from '../../../tools/types.js';
@@ -58,6 +59,7 @@ export class SessionUndo {
       hasSession: (sessionId) => this.rootIfAny(sessionId) !== undefined,
       guardedIn: autorunFilesIn,
       whileHalted,
+      whilePaused,
     });
   }
 

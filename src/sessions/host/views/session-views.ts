@@ -9,6 +9,7 @@ import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { endsWithin } from '../../../base/runtime/waiting.js';
 import type { IsoFileChange } from '../../../engines/isolation/types.js';
 import { autorunFilesIn } from '../../../tools/paths/autorun-files.js';
+import { whilePaused } from '../../../tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../../tools/sandbox/halts.js';
 import { RpcError } from '../../protocol/errors.js';
 import { COMMAND_MS } from '../../protocol/limits.js';
@@ -82,9 +83,7 @@ export class SessionViews {
     if (await this.reopen(view)) return;
     // A kill, or `iso stop`, may have kept a discard from saying so.
     await this.tellOfDiscard(sessionId);
-    const { startKept } = await keptViews();
-    const start =
-      this.starts.get(view.path) ?? startKept(view, this.options).finally(() => this.starts.delete(view.path));
+    const start = this.starts.get(view.path) ?? this.start(view).finally(() => this.starts.delete(view.path));
     this.starts.set(view.path, start);
     if (await endsWithin(start, COMMAND_MS)) return start;
     throw new RpcError('BUSY', `${quoted(view.original)} is still being copied for this session. Try again later`);
@@ -211,11 +210,17 @@ export class SessionViews {
     const unsaved = { sessionId, view, formerFolder: parent?.folder };
     this.unsaved.add(unsaved);
     try {
-      await (await keptViews()).startKept(view, this.options, parent?.view);
+      await this.start(view, parent?.view);
       return await save({ sessionId, view });
     } finally {
       await this.settle(unsaved);
     }
+  }
+
+  /** A confined job that swapped a folder for a link meanwhile could have a hidden file copied into the view. */
+  private async start(view: StoredView, parent?: StoredView): Promise<void> {
+    const { startKept } = await keptViews();
+    await whilePaused([view.original, ...(parent ? [parent.path] : [])], () => startKept(view, this.options, parent));
   }
 
   /** Deletes a new view if its session was not stored. Otherwise it tells a fork's model where it works now. */
