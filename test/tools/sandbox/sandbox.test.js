@@ -78,9 +78,12 @@ describe('a confined toolbox', needs('a sandbox'), () => {
     const closers = [];
     let root, toolbox, run;
     const python = (code) =>
-      run(`python3 - <<'END'\nimport ctypes, os, sys\nlibc = ctypes.CDLL(None, use_errno=True)\n${code}\nEND`);
+      run(`python3 -S - <<'END'\nimport ctypes, os, sys\nlibc = ctypes.CDLL(None, use_errno=True)\n${code}\nEND`);
 
     before(async () => {
+      // A version manager's wrapper costs more than most of these scripts.
+      const executable = spawnSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).stdout;
+      process.env.PATH = `${dirname(executable)}:${process.env.PATH}`;
       root = repository({ 'app/main.js': '', 'scripts/env.sh': '' });
       symlinkSync('scripts/env.sh', join(root, 'hop'));
       symlinkSync('hop', join(root, '.bashrc'));
@@ -194,6 +197,9 @@ os.fchmod(f, 0o604); open(f'/dev/fd/{f}', 'a').write('more'); os.fchmod(99, 0)"
       while (!/Job \d+ ended/.test(output)) output += (await toolbox.run('job', { id: details.jobId, wait: 30 })).text;
       assert.match(output, /^on the terminal/m);
     });
+
+    test('a device cannot be made, as for any user without privileges', async () =>
+      assert.match(await run('mknod $TMPDIR/device c 1 3'), /Operation not permitted/));
 
     test('a signal interrupts an open that waits for a reader, or restarts it, as its handler asks', async () => {
       const text = await python(`import signal, threading

@@ -173,8 +173,8 @@ export class Caller {
     const path = `/proc/self/fd/${descriptor}`;
     const name = this.#linkAt(path, false) as BytePath;
     // The name by which it was opened may be gone while it has others, as after `O_TMPFILE` and `linkat`.
-    const hasName =
-      !name.endsWith(' (deleted)') || lstatSync(toFsPath(name), { throwIfNoEntry: false })?.ino === stats.ino;
+    const isStillThere = () => lstatSync(toFsPath(name), { throwIfNoEntry: false })?.ino === stats.ino;
+    const hasName = stats.nlink > 0 && (!name.endsWith(' (deleted)') || isStillThere());
     if (hasName && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())) return undefined;
     return { path, argument: cString(path), isNameless: true };
   }

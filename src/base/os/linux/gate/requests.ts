@@ -133,9 +133,9 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     return make(place, 'folder', () => native.mkdir(place.argument, mode));
   }
 
-  function mknod(caller: Caller, place: Place, mode: number): Outcome {
+  function mknod(caller: Caller, place: Place, mode: number, device: number): Outcome {
     adoptUmask(caller);
-    return make(place, 'other', () => native.mknodat(AT_FDCWD, place.argument, mode, 0));
+    return make(place, 'other', () => native.mknodat(AT_FDCWD, place.argument, mode, device));
   }
 
   function symlink(target: BytePath, place: Place): Outcome {
@@ -201,8 +201,8 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     close: closeDraft,
     mkdir: (caller) => mkdir(caller, here(caller, 0), caller.int(1)),
     mkdirat: (caller) => mkdir(caller, at(caller, 0), caller.int(2)),
-    mknod: (caller) => mknod(caller, here(caller, 0), caller.int(1)),
-    mknodat: (caller) => mknod(caller, at(caller, 0), caller.int(2)),
+    mknod: (caller) => mknod(caller, here(caller, 0), caller.int(1), caller.int(2)),
+    mknodat: (caller) => mknod(caller, at(caller, 0), caller.int(2), caller.int(3)),
     symlink: (caller) => symlink(caller.string(0), here(caller, 1)),
     symlinkat: (caller) => symlink(caller.string(0), at(caller, 1)),
     link: (caller) => link(here(caller, 0), here(caller, 1)),
