@@ -175,7 +175,7 @@ libc.prctl(4, 0); open('still', 'w'); print(os.path.exists('still'))`);
       const script = String.raw`umask 027; mkdir -p d/e; echo a > d/f; echo b >> d/f; ln d/f h; ln -s d/f l; echo c >> l; mv d/e e/
         mkfifo p; (sleep 0.05; cat p) & echo through > p; wait; echo out > /dev/stdout | cat; truncate -s 4 h; chmod u+x l
         mkdir d; rmdir d; rmdir d/.; rm gone; rm -f .envrc; touch gone/f d/f/g; mv d d/x; ln -s loop loop; touch loop; unlink l/
-        (set -C; echo x > h); cp /bin/true t && ./t; mkdir x; (cd x; rmdir ../x; touch f) 2>&1; touch é $'\xff'
+        (set -C; echo x > h); cp /bin/true t && ./t; mkdir x; (cd x; rmdir ../x; touch f; mkdir ../x) 2>&1; touch é $'\xff'
         python3 -c "import os; f = os.open('.', os.O_TMPFILE | os.O_RDWR, 0o600); open(f'/dev/fd/{f}', 'w').write('tmp')
 os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.open('h', os.O_WRONLY)))
 os.fchmod(f, 0o604); open(f'/dev/fd/{f}', 'a').write('more'); os.fchmod(99, 0)"

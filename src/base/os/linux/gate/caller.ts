@@ -1,6 +1,7 @@
 // A thread that waits for the gate: its call's arguments, and the files that its paths lead to.
 import { closeSync, existsSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
 import { constants } from 'node:os';
+import { resolve } from 'node:path';
 import { systemError } from '../../../runtime/system-error.js';
 import { type BytePath, MAX_PATH_BYTES, toFsPath } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
@@ -14,6 +15,8 @@ const ERESTARTSYS = 512;
 const PAGE_BYTES = 4096n;
 /** Where `struct seccomp_notif` has each value. */
 const NOTIFICATION = { id: 0, pid: 8, nr: 16, args: 32 };
+/** The kernel adds it to the path of an open file whose name is gone. */
+const REMOVED = ' (deleted)';
 const DESCRIPTOR_LINK = /^\/proc\/[^/]+\/(task\/\d+\/)?fd\/\d+$/;
 
 const scratch = Buffer.alloc(MAX_PATH_BYTES);
@@ -96,7 +99,7 @@ export class Caller {
   /** Follows a path as the thread would. The gate then uses the very text that it has checked, which holds no link. */
   resolve(folder: number, given: BytePath, followsLast: boolean): Place {
     if (given === '') throw systemError('ENOENT');
-    const ahead = namesIn(given[0] === '/' ? given : `${this.#folderOf(folder)}/${given}`);
+    const ahead = namesIn(given[0] === '/' ? given : joined(this.#folderOf(folder), given));
     let [current, endsInSlash] = ['', given.endsWith('/')];
     for (let links = 0; ahead.length > 0; ) {
       let name = ahead.pop() as string;
@@ -174,10 +177,16 @@ export class Caller {
     const name = this.#linkAt(path, false) as BytePath;
     // The name by which it was opened may be gone while it has others, as after `O_TMPFILE` and `linkat`.
     const isStillThere = () => lstatSync(toFsPath(name), { throwIfNoEntry: false })?.ino === stats.ino;
-    const hasName = stats.nlink > 0 && (!name.endsWith(' (deleted)') || isStillThere());
+    const hasName = stats.nlink > 0 && (!name.endsWith(REMOVED) || isStillThere());
     if (hasName && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())) return undefined;
     return { path, argument: cString(path), isNameless: true };
   }
+}
+
+/** A removed folder can still be left by `..`, as in `rm -r ../build; mkdir ../build`. */
+function joined(folder: BytePath, relative: BytePath): BytePath {
+  const [up] = (folder.endsWith(REMOVED) && /^(\.\.\/+)+/.exec(relative)) || [''];
+  return `${up ? resolve(folder, up) : folder}/${relative.slice(up.length)}`;
 }
 
 function fieldOf(status: string, name: string): string {
