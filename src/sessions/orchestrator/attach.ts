@@ -41,8 +41,8 @@ const NOT_LISTENING: ReadonlySet<string | undefined> = new Set([
 ]);
 
 /** Attaches this process to a data folder's orchestrator, starting one if there is none. Rejects with an `RpcError`. */
-export async function attach({ dataDir, command, warn, timeouts }: AttachOptions): Promise<Attachment> {
-  const options = { dataDir: resolve(dataDir), command, warn, timeouts: { ...TIMEOUTS, ...timeouts } };
+export async function attach({ dataDir, timeouts, ...rest }: AttachOptions): Promise<Attachment> {
+  const options = { ...rest, dataDir: resolve(dataDir), timeouts: { ...TIMEOUTS, ...timeouts } };
   const connections = new Set<Duplex>();
   let role: Role | undefined = await elect(options);
   let election: Promise<Role> | undefined;

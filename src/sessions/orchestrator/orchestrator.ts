@@ -28,6 +28,8 @@ export interface OrchestratorOptions {
   command: string[];
   warn(message: string): void;
   timeouts: Timeouts;
+  /** A turn is about to start, so the sidecar loads beside the host and not after it. */
+  expectsTurn?: boolean;
 }
 
 export interface CloseOptions {
@@ -73,6 +75,8 @@ export class Orchestrator {
       throw error;
     }
     self.wakeHost();
+    // If it fails, the turn says why.
+    if (options.expectsTurn) self.sidecar.ready().catch(() => {});
     self.queue.sweep().catch(({ message }: Error) => warn(message));
     return self;
   }

@@ -51,7 +51,12 @@ async function local(
 ): Promise<Connected> {
   if (dataDir === '') throw new UnderpinError('INVALID_ARGUMENT', '--data-dir is empty');
   const { attach, attachDetached, localTransport } = await import('../../../sessions/orchestrator/attach.js');
-  const options = { dataDir: resolve(dataDir ?? dataFolder()), command: underpinCommand(), warn: onWarning };
+  const options = {
+    dataDir: resolve(dataDir ?? dataFolder()),
+    command: underpinCommand(),
+    warn: onWarning,
+    expectsTurn: handshake.model !== undefined,
+  };
   const attachment = await (detached ? attachDetached : attach)(options);
   const stopWaiting = new AbortController();
   const onWait = (): void => {
