@@ -2,14 +2,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { PtySession } from '../../../dist/index.js';
-import {
-  EVASIVE_SCRIPTS,
-  isRunning,
-  openDescriptorCount,
-  ownChildren,
-  scaled,
-  until,
-} from '../../support/processes.js';
+import { EVASIVE_SCRIPTS, isRunning, openDescriptorCount, ownChildren, until } from '../../support/processes.js';
+import { scaled } from '../../support/property.js';
 import { makeTree } from '../../support/tree.js';
 
 export function begin(command, options) {
