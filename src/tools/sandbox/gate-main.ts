@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
 import { GATE_DESCRIPTORS, serveGate, startBehindGate } from '../../base/os/write-gate.js';
 import { appendToLog } from './write-log.js';
-import type { GuardedPaths } from './write-rules.js';
+import { type GuardedPaths, WriteRules } from './write-rules.js';
 
 const { setup, log } = GATE_DESCRIPTORS;
 
@@ -15,7 +15,6 @@ if (isMainThread) {
   const server = new Worker(new URL(import.meta.url), options);
   await startBehindGate({ argv, env, server, onGated: () => appendToLog(log, 'gated') });
 } else {
-  const { WriteRules } = await import('./write-rules.js');
   const rules = new WriteRules(workerData as GuardedPaths, log);
   parentPort?.postMessage('loaded');
   parentPort?.once('message', (listener) => serveGate(listener, rules));
