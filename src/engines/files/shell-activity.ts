@@ -6,7 +6,7 @@ import { realBytePath } from '../../base/os/paths.js';
 
 export type FileState = Pick<Stats, 'ino' | 'nlink' | 'size' | 'mtimeMs' | 'ctimeMs' | 'birthtimeMs'>;
 
-/** A write has a path, and a program has a pid. The times are those of `Date.now`. */
+/** A write has a path, a program has a pid, and the launch of one has neither. The times are those of `Date.now`. */
 export interface Act {
   from: number;
   /** Absolute, with links resolved. A folder stands for all that is in it. */
@@ -58,14 +58,18 @@ export class ShellActivity {
 /** That of the shells in this thread. */
 export const ownActivity = new ShellActivity();
 
-/** Notes a program that was started at `from`, until it exits. */
-export function noteProgram(
-  { pid, exited }: { pid: number; exited: Promise<unknown> },
-  from: number,
-  mark?: Act['mark'],
-): void {
-  const end = ownActivity.begin({ pid, from, mark });
-  void exited.then(() => end());
+/**
+ * Notes that a program is being started, since it may change a file before its pid is known. The caller calls the result
+ * with the program, or with nothing if that failed. It is then noted until it exits.
+ */
+export function noteLaunch(mark?: Act['mark']): (program?: { pid: number; exited: Promise<unknown> }) => void {
+  const from = Date.now();
+  const endLaunch = ownActivity.begin({ from });
+  return (program) => {
+    const end = program && ownActivity.begin({ pid: program.pid, from, mark });
+    void program?.exited.then(() => end?.());
+    endLaunch();
+  };
 }
 
 interface WriteKind {

@@ -1,10 +1,13 @@
 // Decides whose each change is that appears while a command runs. No system tells an ordinary user which process wrote a
 // file, so this compares the time of the change with what the shell, its programs and the other processes were doing.
+import { setImmediate } from 'node:timers/promises';
 import type { BytePath } from '../../../base/os/byte-path.js';
+import { pause } from '../../../base/runtime/waiting.js';
 import type { Act, ShellActivity } from '../../files/shell-activity.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { foldersAbove, isFolderPath, Tree } from '../tree.js';
 import { type Family, isStartedBy, ProcessSamples, type Work } from './process-samples.js';
+import { Rivals } from './rivals.js';
 import { type Sighting, Sightings } from './sightings.js';
 import type { TreeCopy } from './tree-copy.js';
 
@@ -14,6 +17,10 @@ const FIRST_MS = 10;
 const REST = { times: 20, leastTimes: 4, firstMs: 20, leastMs: 50, mostMs: 100 };
 /** A child's writes are counted for its parent only once that has waited for it. */
 const COUNTING_LAG_MS = 20;
+/** On a loaded machine, a program can be stopped for this long between a file's stamp and the count of its write. */
+const STALL_MS = 250;
+/** A short command has too few samples to show which processes are always busy. A doubt gets more, for this long. */
+const SETTLING = { ms: 250, restMs: 20 };
 /**
  * A program is brief if it ends this soon, or sleeps through all but a few samples. Someone else is unlikely to change a
  * file just while it is at work.
@@ -21,9 +28,6 @@ const COUNTING_LAG_MS = 20;
 const BRIEF = { cpuMs: 200, ms: 1000, wakings: 4, rounds: 10 };
 /** A deletion this close to the command's writes in the folder is part of the same work. */
 const NEAR_MS = 250;
-const PAGE_BYTES = 4096;
-/** What a process writes to wake one of its own threads. */
-const WAKING_BYTES = 8;
 /** Orders the shell's writes within one millisecond. */
 const STEP_MS = 0.002;
 
@@ -53,6 +57,7 @@ export class Attribution {
   private readonly copy: TreeCopy;
   private readonly calls: (CommandCall & { act?: Act; from: number; leave?(): void })[] = [];
   private readonly programs = new Set<Act>();
+  private readonly launches = new Set<Act>();
   private readonly programPids = new Set<number>();
   private readonly family: Family = { pids: new Set(), marks: new Map() };
   /** The jobs of earlier turns, which are neither the command nor its rivals. */
@@ -63,7 +68,8 @@ export class Attribution {
   private readonly arrivals = new Map<BytePath, number>();
   /** When the command wrote files here, in steps of `NEAR_MS`. */
   private readonly writingTimes = new Set<number>();
-  /** These two hold for one round of judging. */
+  /** These three hold for one round of judging. */
+  private rivals = new Rivals(undefined);
   private readonly moments = new Map<string, Moment>();
   private readonly briefness = new Map<Act, boolean>();
   /** All that the calls have written, by absolute paths, as long as a sandbox can tell. */
@@ -80,10 +86,7 @@ export class Attribution {
   constructor(copy: TreeCopy, index: () => TreeIndex | undefined, onDoubts: (paths: BytePath[]) => void) {
     this.copy = copy;
     this.sightings = new Sightings(copy);
-    this.repeat(async () => {
-      this.samples ??= ProcessSamples.since(this.startedAt, copy.place.root);
-      this.samples?.take(this.family);
-    });
+    this.repeat(async () => this.sample());
     this.repeat(async () => {
       const { sightings } = this;
       this.looking ??= new AbortController();
@@ -139,21 +142,16 @@ export class Attribution {
   }
 
   /** Judges the changes that an update has found, before the copy takes them in. */
-  authorsOf(paths: BytePath[]): Map<BytePath, Author> {
-    if (paths.length > 0) this.samples?.take(this.family);
+  async authorsOf(paths: BytePath[]): Promise<Map<BytePath, Author>> {
+    if (paths.length === 0) return new Map();
     const tree = new Tree(this.copy.place.root);
-    const authors = this.judgeAll(paths, (path) => this.sightings.allOf(path, tree));
-    // A folder goes with what changed in it, and with the command if any of that is the command's.
-    const inside = new Map<BytePath, Author[]>();
-    for (const [path, author] of authors) {
-      if (isFolderPath(path) && author !== 'command') continue;
-      for (const folder of foldersAbove(path)) inside.set(folder, [...new Set(inside.get(folder)).add(author)]);
+    for (const path of paths) this.sightings.lookAgain(path, tree);
+    for (const deadline = Date.now() + SETTLING.ms; ; await pause(SETTLING.restMs)) {
+      if (!this.isStopped) await this.hearFromShell();
+      if (!this.isStopped || this.samples) this.sample();
+      const authors = this.withFolders(this.judgeAll(paths, (path) => this.sightings.allOf(path)));
+      if (!this.samples || Date.now() > deadline || ![...authors.values()].includes('uncertain')) return authors;
     }
-    for (const [folder, all] of inside) {
-      if (!authors.has(folder) || authors.get(folder) === 'command') continue;
-      authors.set(folder, all.includes('command') ? 'command' : all.includes('uncertain') ? 'uncertain' : 'other');
-    }
-    return authors;
   }
 
   /** When a file was made that `mv` brought from a place outside the copy, even if it has been rewritten since. */
@@ -175,7 +173,36 @@ export class Attribution {
     return (this.calls.findLast(({ from }) => from <= until) ?? this.calls[0])?.label;
   }
 
+  private sample(): void {
+    this.samples ??= ProcessSamples.since(this.startedAt, this.copy.place.root);
+    this.samples?.take(this.family);
+  }
+
+  /** A change can be on disk while the shell's word of it is still in the pipe, or its program has yet to be named. */
+  private async hearFromShell(): Promise<void> {
+    // Only between two of these are the pipes sure to be read.
+    await setImmediate();
+    await setImmediate();
+    const [launches, deadline] = [[...this.launches], Date.now() + BRIEF.ms];
+    while (launches.some((act) => this.launches.has(act)) && Date.now() < deadline) await pause(1);
+  }
+
+  private withFolders(authors: Map<BytePath, Author>): Map<BytePath, Author> {
+    // A folder goes with what changed in it, and with the command if any of that is the command's.
+    const inside = new Map<BytePath, Author[]>();
+    for (const [path, author] of authors) {
+      if (isFolderPath(path) && author !== 'command') continue;
+      for (const folder of foldersAbove(path)) inside.set(folder, [...new Set(inside.get(folder)).add(author)]);
+    }
+    for (const [folder, all] of inside) {
+      if (!authors.has(folder) || authors.get(folder) === 'command') continue;
+      authors.set(folder, all.includes('command') ? 'command' : all.includes('uncertain') ? 'uncertain' : 'other');
+    }
+    return authors;
+  }
+
   private take(act: Act): void {
+    if (act.pid === undefined && act.path === undefined) this.launches[act.until === undefined ? 'add' : 'delete'](act);
     if (act.pid !== undefined) {
       this.family.pids.add(act.pid);
       if (act.mark) this.family.marks.set(act.mark[1], act.mark[0]);
@@ -212,13 +239,16 @@ export class Attribution {
 
   /** A file that the command and someone else both changed is uncertain. */
   private judgeAll(paths: BytePath[], sightingsOf: (path: BytePath) => Sighting[]): Map<BytePath, Author> {
+    this.rivals = new Rivals(this.samples);
     this.moments.clear();
     this.briefness.clear();
     const taken = this.confinedWrites && this.calls[0]?.takeWrites?.();
     if (!taken) this.confinedWrites = undefined;
     for (const path of taken ?? []) this.confinedWrites?.add(path);
-    const judged = paths.map((path) => {
-      const sightings = sightingsOf(path);
+    const seen = paths.map((path) => ({ path, sightings: sightingsOf(path) }));
+    for (const { sightings } of seen)
+      for (const one of sightings) if (one.bytes > 0) this.rivals.note(one, this.momentOf(one).others);
+    const judged = seen.map(({ path, sightings }) => {
       const authors = sightings.filter(({ bytes }) => bytes > 0).map((one) => this.judgeWrite(path, one));
       return { path, authors, last: sightings[sightings.length - 1] };
     });
@@ -243,18 +273,27 @@ export class Attribution {
   private judgeWrite(path: BytePath, sighting: Sighting): Author {
     const known = this.judgeByShell(path, sighting);
     if (known) return known;
-    const { programs, own, others } = this.momentOf(sighting);
-    const isUnseen = ({ pid, until }: Act) => until !== undefined && !this.samples?.hasSeen(pid as number);
-    // A count that is not known is `NaN`, and so may be enough.
-    const hasWritten = !(sum(own, 'dirtied') === 0 && sum(own, 'written') < sighting.bytes) || programs.some(isUnseen);
-    const rivals = others.filter((one) => mayHaveWritten(one, sighting));
-    if (!hasWritten) return rivals.some(({ stake }) => stake === 'person') ? 'other' : 'uncertain';
+    const { rivals } = this;
+    const { others } = this.momentOf(sighting);
+    if (!this.wasWriting(sighting, sighting.until)) {
+      if (others.some((one) => rivals.hasSaved(one, sighting))) return 'other';
+      if (!this.wasWriting(sighting, Math.min(sighting.seenAt, sighting.until + STALL_MS))) return 'uncertain';
+    }
     // The command may have overwritten a save that no look has shown.
     const unseen = sighting.replaces ? this.momentOf({ ...sighting, from: sighting.unseenAt }).others : [];
-    if (rivals.length > 0 || unseen.some((one) => one.stake === 'person' && mayHaveWritten(one, sighting)))
-      return 'uncertain';
+    const suspects = [...others, ...unseen.filter(({ stake }) => stake === 'editor' || stake === 'launcher')];
+    if (suspects.some((one) => rivals.mayHaveWritten(one, sighting))) return 'uncertain';
     this.writingTimes.add(Math.floor(sighting.until / NEAR_MS));
     return 'command';
+  }
+
+  /** Whether the command's processes wrote enough for a change. */
+  private wasWriting(sighting: Sighting, until: number): boolean {
+    const { programs, own } = this.momentOf({ ...sighting, until });
+    const { bytes, isInPlace } = sighting;
+    // Only a part of an old file may have been written. A count that is not known is `NaN`, and so may be enough.
+    const isTooLittle = sum(own, 'written') < bytes && sum(own, 'dirtied') < (isInPlace ? 1 : bytes);
+    return !isTooLittle || programs.some((one) => one.until !== undefined && this.isUnseen(one));
   }
 
   /** Judges a deletion, a rename or the like, which no counter shows: it is of whoever was running at that moment. */
@@ -262,11 +301,11 @@ export class Attribution {
     const known = this.judgeByShell(path, sighting);
     if (known) return known;
     const { programs, own, others } = this.momentOf(sighting);
-    const hasRun = own.length > 0 || programs.some(({ pid }) => !this.samples?.hasSeen(pid as number));
-    const rivals = others.filter(({ stake }) => stake);
-    if (!hasRun || rivals.some(({ dirtied }) => dirtied > 0)) return 'uncertain';
+    const hasRun = own.length > 0 || programs.some((one) => this.isUnseen(one));
+    if (!hasRun || others.some((one) => this.rivals.wasSaving(one))) return 'uncertain';
     const isWriting = [-1, 0, 1].some((step) => this.writingTimes.has(Math.floor(sighting.until / NEAR_MS) + step));
-    return rivals.length === 0 || isWriting || programs.some((one) => this.isBrief(one)) ? 'command' : 'uncertain';
+    if (isWriting || programs.some((one) => this.isBrief(one))) return 'command';
+    return others.some((one) => this.rivals.wasAwake(one, sum(own, 'written') !== 0)) ? 'uncertain' : 'command';
   }
 
   /** Judges by what the shell knows. Returns undefined if that leaves it open, and there are samples to ask. */
@@ -292,15 +331,18 @@ export class Attribution {
     const moment: Moment = { programs, own: [], others: [] };
     for (const work of this.samples?.between(from, until + COUNTING_LAG_MS) ?? []) {
       if (isStartedBy(work, this.family.pids)) moment.own.push(work);
-      else if (!isStartedBy(work, this.olderJobs)) moment.others.push(work);
+      else if (!work.isElsewhere && !isStartedBy(work, this.olderJobs)) moment.others.push(work);
     }
     this.moments.set(key, moment);
     return moment;
   }
 
+  private isUnseen({ pid }: Act): boolean {
+    return !this.samples?.workOf(pid as number).length;
+  }
+
   private isBrief(program: Act): boolean {
-    const { pid, from, until } = program;
-    if (until === undefined) return false;
+    const { pid, from, until = Date.now() } = program;
     if (!this.briefness.has(program)) {
       const pids = new Set([pid]);
       const work = this.samples?.between(from, until).filter((one) => isStartedBy(one, pids)) ?? [];
@@ -335,20 +377,6 @@ export class Attribution {
 /** The keys of the writes that can have reached a path. */
 function placesOf(path: BytePath): BytePath[] {
   return [...foldersAbove(path), path].map((place) => place.replace(/\/$/, ''));
-}
-
-/**
- * Some process is always writing somewhere. So one that has nothing to do with the folder counts only if it wrote just
- * that much, to one file.
- */
-function mayHaveWritten({ stake, written, dirtied }: Work, { bytes, state }: Sighting): boolean {
-  const size = state?.size ?? 0;
-  if (stake === 'agent' && bytes < size) return written >= bytes;
-  if (stake) return dirtied > 0 ? written >= bytes : written > WAKING_BYTES && [bytes, size].includes(written);
-  const wakings = (written - size) / WAKING_BYTES;
-  return (
-    Number.isInteger(wakings) && wakings >= 0 && wakings <= Math.min(size / 256, 8) && dirtied <= 2 * size + PAGE_BYTES
-  );
 }
 
 function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied'): number {

@@ -208,7 +208,7 @@ export class CommandRecorder {
         const rivals = [...atStart, ...recordings].filter((other) => other.session !== session);
         const roots = rivals.flatMap(({ recorder }) => recorder.copy?.root ?? []);
         const isContested = (path: BytePath) => roots.some((root) => (copy.root + path).startsWith(root));
-        const authors = attribution?.authorsOf(changes.map(({ path }) => path));
+        const authors = await attribution?.authorsOf(changes.map(({ path }) => path));
         const authorOf = ({ path }: FoundChange) => (!isContested(path) && authors?.get(path)) || 'uncertain';
         // The copy does not notice that an ignored file was overwritten, but the shell knows its own writes.
         const overwritten = attribution?.writtenPaths().filter(isIgnoredFile) ?? [];

@@ -7,10 +7,14 @@ import { BACKDATES_BIRTH } from '../../../base/os/platform.js';
 import type { Cancellation } from '../../../base/runtime/cancellation.js';
 import { tolerating } from '../../../base/runtime/system-error.js';
 import type { StampedFolder } from '../../files/tree-index.js';
-import { foldersAbove, nameOf, parentFolderOf, type Tree, type Version } from '../tree.js';
+import { IgnoredFiles } from '../git/ignored-files.js';
+import { foldersAbove, isFolderPath, isGitName, nameOf, parentFolderOf, type Tree, type Version } from '../tree.js';
 import { type Entry, keptContentOf, MAX_FILE_BYTES, NO_ACCESS } from './contents.js';
 import { type CopiedFolder, namesIn, othersIn, ROW_LENGTH, Row, rowAt, Source } from './copied-folder.js';
 import { type CopyStore, checkLimits, type FolderUpdates } from './copy-store.js';
+
+/** Several ticks of the clock that stamps files. */
+const LATE_MARGIN_MS = 50;
 
 /** A file's change, or a folder's if the path ends with `/`. */
 export interface FoundChange {
@@ -45,8 +49,13 @@ export class CopyUpdate {
   private readonly formerInodes = new Set<number>();
   private readonly totals: CopyStore['totals'];
   private readonly stamp = new Float64Array(STAMP_LENGTH);
+  private readonly startedAt = Date.now();
+  private readonly cancellation: Cancellation;
+  private ignoredFiles: IgnoredFiles | undefined;
 
-  constructor(store: CopyStore, tree: Tree) {
+  /** It must be made before the folders are listed. */
+  constructor(store: CopyStore, tree: Tree, cancellation: Cancellation) {
+    this.cancellation = cancellation;
     this.store = store;
     this.tree = tree;
     this.totals = { ...store.totals };
@@ -73,10 +82,10 @@ export class CopyUpdate {
     if (hasSameEntries && !old.isUnsettled && haveSameStamps(listed.stamps, old.rows)) return;
 
     const ctimeMs = isSettled(stats.ctimeMs, Date.now()) ? stats.ctimeMs : Number.NaN;
-    const others = hasSameEntries ? old.others : othersIn(this.tree, listed);
+    const { others, ...whole } = hasSameEntries ? { ...listed, others: old.others } : this.withLateEntries(listed, old);
     const wasLeftOut = !old && this.wasLeftOut(path);
-    const files = this.compareFiles(listed, old, wasLeftOut);
-    this.put(path, { ...files, subfolders, others, mode: stats.mode, ctimeMs, isUnsettled: false });
+    const files = this.compareFiles(whole, old, wasLeftOut);
+    this.put(path, { ...files, subfolders: whole.subfolders, others, mode: stats.mode, ctimeMs, isUnsettled: false });
     if (!wasLeftOut && old?.mode !== stats.mode)
       this.changes.push({
         path: path || './',
@@ -85,7 +94,7 @@ export class CopyUpdate {
         ctimeMs: stats.ctimeMs,
       });
     if (wasLeftOut || hasSameEntries) return;
-    const kept = new Set(subfolders);
+    const kept = new Set(whole.subfolders);
     for (const name of old?.subfolders ?? []) if (!kept.has(name)) this.dropFolder(path + name);
     this.compareOthers(path, old, others);
   }
@@ -104,7 +113,8 @@ export class CopyUpdate {
   }
 
   /** Reads the files whose stamps differ. The changes are whole once it resolves. */
-  async read(cancellation: Cancellation): Promise<void> {
+  async read(): Promise<void> {
+    const { cancellation } = this;
     for (const { old } of this.unread) if (old) this.formerInodes.add(old[Stamp.Inode]);
     try {
       for (const file of this.unread) {
@@ -135,6 +145,33 @@ export class CopyUpdate {
     }
     if (!isUnsettled) this.put(path, { ...folder, isUnsettled });
     return true;
+  }
+
+  /** Finds the entries that are not listed. One that was made since the listing must not pass for an ignored one. */
+  private withLateEntries(listed: StampedFolder, old: CopiedFolder | undefined) {
+    const [unlisted, known] = [othersIn(this.tree, listed), new Set(old?.others)];
+    const late = new Set(
+      unlisted?.filter((name) => !known.has(name) && !isGitName(name) && this.isLate(listed.path + name)),
+    );
+    if (late.size === 0) return { ...listed, others: unlisted };
+    const files = [...late].filter((name) => !isFolderPath(name));
+    const stamps = new Float64Array(listed.stamps.length + files.length * STAMP_LENGTH).fill(Number.NaN);
+    stamps.set(listed.stamps);
+    return {
+      path: listed.path,
+      names: listed.names + files.map((name) => `${name}\0`).join(''),
+      stamps,
+      // A new folder comes with the next listing.
+      subfolders: [...listed.subfolders, ...(old?.subfolders.filter((name) => late.has(name)) ?? [])],
+      others: unlisted?.filter((name) => !late.has(name)),
+    };
+  }
+
+  private isLate(path: BytePath): boolean {
+    const stats = isFolderPath(path) ? this.folderStats(path) : tolerating(NO_ACCESS, () => this.tree.stats(path));
+    if (stats && stats.ctimeMs < this.startedAt - LATE_MARGIN_MS) return false;
+    this.ignoredFiles ??= new IgnoredFiles(this.tree, this.tree, this.cancellation);
+    return !this.ignoredFiles.hasNow(path);
   }
 
   private compareFiles(listed: StampedFolder, old: CopiedFolder | undefined, wasLeftOut: boolean) {

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { type BytePath, toBytePath, toText } from '../../../base/os/byte-path.js';
 import { withCancellation } from '../../../base/runtime/cancellation.js';
 import { UnderpinError } from '../../../base/runtime/errors.js';
-import { ifPresent } from '../../../base/runtime/system-error.js';
+import { ifPresent, tolerating } from '../../../base/runtime/system-error.js';
 import { listPaths } from '../errors.js';
-import { isFolderPath } from '../tree.js';
+import { isFolderPath, Tree } from '../tree.js';
 import { withLock } from '../views/records.js';
 import { newId, readStored, writeStored } from '../views/stored.js';
 import { CommandRecorder, type RecorderPlace, takeInChanges } from './command-recorder.js';
+import { NO_ACCESS } from './contents.js';
 import { fileChanges, type LoggedTurn, sumUp } from './logged-turn.js';
 import { finishRestoring, restore } from './restore.js';
 import { type LoggedChange, readKept, readLog, TurnLog, type TurnName } from './turn-log.js';
@@ -172,7 +173,7 @@ export class UndoHistory {
       const paths = fileChanges(changes).map(({ path }) => path);
       const edited = [...new Set([...conflicts, ...paths.filter((path, at) => path === paths[at + 1])])].sort();
       const undecided = direction === 'undo' && !request.uncertain ? uncertain : [];
-      if (edited.length + undecided.length > 0) throw conflict(direction, turn.turn, edited, undecided);
+      if (edited.length + undecided.length > 0) throw conflict(direction, turn.turn, edited, undecided, new Tree(root));
       return restored;
     };
     const read = (path: BytePath, hash: string): Buffer => this.contentOf(turn.turn, path, hash);
@@ -259,8 +260,15 @@ function fileOf({ path, before, after }: LoggedChange): Restored['files'][number
   return { path: toText(path), action: before ? (after ? 'changed' : 'deleted') : 'created' };
 }
 
-function conflict(direction: Direction, turn: number, edited: BytePath[], undecided: LoggedChange[]): UnderpinError {
-  const since = listPaths(edited);
+function conflict(
+  direction: Direction,
+  turn: number,
+  edited: BytePath[],
+  undecided: LoggedChange[],
+  tree?: Tree,
+): UnderpinError {
+  const folders = new Set(edited.filter((path) => tolerating(NO_ACCESS, () => tree?.folder(`${path}/`))));
+  const since = listPaths(edited.filter((path) => !folders.has(path)));
   const commands = [...new Set(undecided.map(({ during }) => during))];
   const doubts = commands.map((command) => {
     const paths = new Set(undecided.flatMap(({ path, during }) => (during === command ? path : [])));
@@ -271,6 +279,8 @@ function conflict(direction: Direction, turn: number, edited: BytePath[], undeci
   });
   const causes = [
     since && `These files have been changed since: ${since}.`,
+    folders.size > 0 &&
+      `These are now folders with ignored or later files in them, which must be moved away first: ${listPaths([...folders])}.`,
     ...doubts,
     doubts.length > 0 && 'Choose whether to include or skip these uncertain files.',
   ];

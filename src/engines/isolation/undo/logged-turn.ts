@@ -1,7 +1,7 @@
 // Sums up a turn's log: its net changes, and in sentences what an undo cannot restore.
 import type { BytePath } from '../../../base/os/byte-path.js';
 import { listPaths } from '../errors.js';
-import { isFolderPath, nameOf, parentFolderOf } from '../tree.js';
+import { foldersAbove, isFolderPath, parentFolderOf } from '../tree.js';
 import { MAX_FILE_BYTES } from './contents.js';
 import { type Gap, type Kept, type LoggedChange, type LogRecord, netChanges, type TurnName } from './turn-log.js';
 
@@ -47,9 +47,9 @@ export function sumUp(records: LogRecord[]): Pick<LoggedTurn, 'changes' | 'aside
   // An ignored file that a tool wrote is covered all the same.
   for (const { path } of logged) if (gaps.get(path) === 'ignored') gaps.delete(path);
   const asides: LoggedChange[] = [];
-  for (const { net, arrived } of movedIn(logged)) {
-    if (net.before) asides.push({ ...net, path: asideOf(net.path, arrived), before: arrived, after: undefined });
-    else gaps.set(net.path, 'moved');
+  for (const { net, arrived, place } of movedIn(logged)) {
+    if (place === undefined) gaps.set(net.path, 'moved');
+    else asides.push({ ...net, path: asideOf(place, net.path, arrived), before: arrived, after: undefined });
   }
   const notes = Object.entries(GAPS).flatMap(([why, words]) => {
     const paths = [...gaps.keys()].filter((path) => gaps.get(path) === why).sort();
@@ -66,8 +66,11 @@ export function sumUp(records: LogRecord[]): Pick<LoggedTurn, 'changes' | 'aside
   };
 }
 
-/** The changes by which the turn moved in a file that no undo would put back. Undoing one would lose its only copy. */
-function movedIn(logged: LoggedChange[]): { net: LoggedChange; arrived: Kept }[] {
+/**
+ * The changes by which the turn moved in a file that no undo would put back. Undoing one would lose its only copy.
+ * `place` is the path of a file that it, or a folder above it, has replaced.
+ */
+function movedIn(logged: LoggedChange[]): { net: LoggedChange; arrived: Kept; place?: BytePath }[] {
   const arrivals = logged.filter(({ isMovedIn }) => isMovedIn);
   if (arrivals.length === 0) return [];
   const net = netChanges(logged);
@@ -77,16 +80,20 @@ function movedIn(logged: LoggedChange[]): { net: LoggedChange; arrived: Kept }[]
   const arrived = new Map(
     logged.flatMap(({ path, after }) => (after?.hash && atRisk.has(after.hash) ? [[path, after] as const] : [])),
   );
+  const former = new Set(net.flatMap(({ path, before }) => (before ? path : [])));
   return net.flatMap((change) => {
     const kept = change.after && arrived.get(change.path);
-    return kept ? { net: change, arrived: kept } : [];
+    if (!kept) return [];
+    const places = [...foldersAbove(change.path).map((folder) => folder.slice(0, -1)), change.path];
+    return { net: change, arrived: kept, place: places.find((path) => former.has(path)) };
   });
 }
 
 /** The hash keeps the name from being taken. */
-function asideOf(path: BytePath, { hash = '' }: Kept): BytePath {
-  const name = nameOf(path);
-  return `${parentFolderOf(path)}${name.length > MAX_ASIDE_NAME_BYTES ? 'file' : name}.moved-in-${hash.slice(0, 8)}`;
+function asideOf(place: BytePath, path: BytePath, { hash = '' }: Kept): BytePath {
+  const folder = parentFolderOf(place);
+  const name = path.slice(folder.length).replaceAll('/', '.');
+  return `${folder}${name.length > MAX_ASIDE_NAME_BYTES ? 'file' : name}.moved-in-${hash.slice(0, 8)}`;
 }
 
 /** Leaves out the folders. */

@@ -1,11 +1,15 @@
 // Samples what the machine's processes do while a command runs, to tell who was running and writing at a given moment.
 // Only Linux counts that for an ordinary user.
+import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isWithin, throughLinksIfPossible } from '../../../base/os/paths.js';
 import { type ProcessWork, processTable, type WorkMeter, workMeter } from '../../../base/os/processes/process-table.js';
 import { packageFile } from '../../../base/package-files.js';
 import { partitionPoint } from '../../../base/runtime/binary-search.js';
+import { tolerating } from '../../../base/runtime/system-error.js';
+import { NO_ACCESS } from './contents.js';
+import { CLOCK_LAG_MS } from './sightings.js';
 
 /** An editor may save in any folder, wherever it was started. These match the path of its program. */
 const EDITOR_NAME =
@@ -13,15 +17,26 @@ const EDITOR_NAME =
 const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetbrains|\/jbr\/|android-studio|eclipse/i;
 /** How long it is remembered what a process has to do with the folder. */
 const STAKE_MS = 1000;
+/** Vim writes its swap file at each save, so that is no log. */
+const SWAP_FILE = /\.sw[a-p]$/;
+export const PAGE_BYTES = 4096;
 
-/** What a process has to do with the folder: a person works there through it, or another session does, or a program. */
-export type Stake = 'person' | 'agent' | 'program' | undefined;
+/**
+ * What a process has to do with the folder. A person works there through an editor, or anything else on a terminal. A
+ * launcher started Underpin, and may be an editor too. An agent is another host at work there. A program runs there or
+ * names it.
+ */
+export type Stake = 'editor' | 'launcher' | 'agent' | 'program' | undefined;
 
 /** What one process did between two samples. The counts of writes are `NaN` if they could not be read. */
 export interface Work extends ProcessWork {
   stake: Stake;
   /** Counts the samples. */
   round: number;
+  /** The time between the two. */
+  spanMs: number;
+  /** It is Underpin or was started by one, and has no stake. */
+  isElsewhere: boolean;
 }
 
 /** What makes a process the command's: it is one of these or descends from one, or it has one of these variables. */
@@ -35,6 +50,7 @@ export class ProcessSamples {
   private readonly root: string;
   private readonly meter: WorkMeter;
   private readonly slices: { from: number; until: number; work: Work[] }[] = [];
+  private readonly byProcess = new Map<number, Work[]>();
   private readonly stakes = new Map<number, { stake: Stake; at: number }>();
   /** On the clock of the process table. Of a process that started later, all the work is known. */
   private readonly startedAt: number;
@@ -79,9 +95,18 @@ export class ProcessSamples {
         dirtied: since('dirtied'),
       });
     }
-    const work = done
-      .map((one) => ({ ...one, stake: this.stakeOf(one), round: this.slices.length }))
-      .filter((one) => one.stake || one.dirtied > 0 || isStartedBy(one, pids) || isOurs(one));
+    const work: Work[] = [];
+    for (const one of done) {
+      const [stake, isOwn] = [this.stakeOf(one), isStartedBy(one, pids)];
+      if (!stake && !(one.dirtied > 0) && !isOwn && !isOurs(one)) continue;
+      // A line in a log dirties a page now and then.
+      const isLogging = stake && !isOwn && one.dirtied > 0 && this.hasLogged(one.pid);
+      const dirtied = isLogging ? Math.max(0, one.dirtied - PAGE_BYTES) : one.dirtied;
+      const isElsewhere = !stake && [one.pid, ...one.ancestors].some((pid) => this.usualStakeOf(pid) === 'agent');
+      const kept = { ...one, dirtied, stake, isElsewhere, round: this.slices.length, spanMs: at - this.last.at };
+      work.push(kept);
+      if (!this.byProcess.get(one.pid)?.push(kept)) this.byProcess.set(one.pid, [kept]);
+    }
     this.slices.push({ from: this.last.at, until: Date.now(), work });
     this.last = { at, all };
   }
@@ -94,9 +119,24 @@ export class ProcessSamples {
     return slices.slice(first, end).flatMap(({ work }) => work);
   }
 
-  /** Whether a sample has shown this process at work. */
-  hasSeen(pid: number): boolean {
-    return this.stakes.has(pid);
+  /** All that the samples have shown of a process. */
+  workOf(pid: number): Work[] {
+    return this.byProcess.get(pid) ?? [];
+  }
+
+  /** The time that the samples cover. */
+  get spanMs(): number {
+    return this.last.at - (this.slices[0]?.from ?? this.last.at);
+  }
+
+  /** Whether a file that it holds open outside the folder has been written since the last sample. */
+  private hasLogged(pid: number): boolean {
+    return this.meter.openPaths(pid).some((path) => {
+      if (!path.startsWith('/') || path.startsWith('/proc/') || this.isInside(path) || SWAP_FILE.test(path))
+        return false;
+      const stats = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR'], () => statSync(path));
+      return stats?.isFile() && stats.mtimeMs >= this.last.at - CLOCK_LAG_MS;
+    });
   }
 
   private stakeOf({ pid, ancestors }: ProcessWork): Stake {
@@ -119,12 +159,12 @@ export class ProcessSamples {
     if (!program) return undefined;
     const [args, folder] = [processTable().args(pid), this.meter.workingFolder(pid)];
     if (pid === process.pid || (program === process.execPath && isUnderpin(args, folder))) return 'agent';
-    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program) || this.isLauncher(pid)) return 'person';
-    if (this.isInside(folder)) return this.meter.hasTerminal(pid) ? 'person' : 'program';
+    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program)) return 'editor';
+    if (this.isLauncher(pid)) return 'launcher';
+    if (this.isInside(folder)) return this.meter.hasTerminal(pid) ? 'editor' : 'program';
     return args.some((arg) => `${arg}/`.includes(`${this.root}/`)) ? 'program' : undefined;
   }
 
-  /** Whether it is the program that started Underpin, which may be an editor too. */
   private isLauncher(pid: number): boolean {
     const at = this.ancestors.indexOf(pid);
     return pid > 1 && at >= 0 && this.ancestors.slice(0, at).every((nearer) => this.usualStakeOf(nearer) === 'agent');

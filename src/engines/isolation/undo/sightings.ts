@@ -17,6 +17,8 @@ import type { TreeCopy } from './tree-copy.js';
 export const CLOCK_LAG_MS = 11;
 /** Linux writes a dirty page out within this time. Until then, a write to it dirties nothing new. */
 const DIRTY_MS = 40_000;
+/** A database's size is a multiple of this, and it writes single pages. */
+const SECTOR_BYTES = 512;
 
 /** One change to one path. */
 export interface Sighting {
@@ -29,6 +31,8 @@ export interface Sighting {
   unseenAt: number;
   /** A file was there before. */
   replaces: boolean;
+  /** It is still the same file. */
+  isInPlace?: boolean;
   /** The fewest bytes that its maker wrote. It is 0 for a deletion, a rename, a link, a folder or a mode. */
   bytes: number;
   state: FileState | undefined;
@@ -84,15 +88,22 @@ export class Sightings {
     const later = looks.findIndex((look, at) => at > 0 && (look.state?.ctimeMs ?? look.seenAt) > state.ctimeMs);
     const at = later < 0 ? looks.length : later;
     if (!isSame(looks[at - 1].state, state)) looks.splice(at, 0, { state, seenAt, unseenAt: this.startedAt });
+    // A look may have shown it in the very millisecond of the shell's write, which would then seem to be its cause.
+    else looks[at - 1].seenAt = Math.min(looks[at - 1].seenAt, seenAt);
   }
 
-  /** Looks once more at a path that is known to have changed. Returns its changes, the earliest first. */
-  allOf(path: BytePath, tree: Tree): Sighting[] {
+  /** Looks once more at a path that is known to have changed. */
+  lookAgain(path: BytePath, tree: Tree): void {
     const looks = this.looksAt(path);
     // A folder's stamp changes with each entry, so only its first sighting tells of the folder itself.
     const isSeen =
       isFolderPath(path) && looks.length > 1 && Boolean(looks.at(-1)?.state) === Boolean(statsOf(tree, path));
     if (!isSeen) this.lookAt(tree, path, looks.length === 1);
+  }
+
+  /** A path's changes, the earliest first. */
+  allOf(path: BytePath): Sighting[] {
+    const looks = this.looksAt(path);
     return looks.slice(1).map((look, at) => this.sightingOf(looks[at].state, look));
   }
 
@@ -148,13 +159,14 @@ export class Sightings {
     const isInPlace = old?.ino === ino;
     const times = [mtimeMs, isInPlace ? 0 : birthtimeMs].filter(isRecent);
     const isWritten = !isBare && (isInPlace ? old.size !== size || old.mtimeMs !== mtimeMs : times.length > 0);
-    const mayBeAppended = isInPlace && size >= old.size && old.ctimeMs > ctimeMs - DIRTY_MS;
-    const bytes = !isWritten ? 0 : mayBeAppended ? Math.min(size, size - old.size || 1) : size;
+    const mayBePartial =
+      isInPlace && size >= old.size && (old.ctimeMs > ctimeMs - DIRTY_MS || size % SECTOR_BYTES === 0);
+    const bytes = !isWritten ? 0 : mayBePartial ? Math.min(size, size - old.size || 1) : size;
     // The ctime is that of the last step, such as a rename, which can come long after the write.
     const starts = !isWritten ? [] : times.length > 0 ? times : [unseenAt];
     const from = Math.min(isTimed ? ctimeMs : unseenAt, ...[ctimeMs].filter(isRecent), ...starts);
     const until = isTimed ? Math.max(ctimeMs, isInPlace ? 0 : foldersChangedAt) + CLOCK_LAG_MS : seenAt;
-    return { ...seen, from, until, endedAfter: isTimed ? ctimeMs : Math.min(ctimeMs, earliest), bytes };
+    return { ...seen, from, until, endedAfter: isTimed ? ctimeMs : Math.min(ctimeMs, earliest), bytes, isInPlace };
   }
 
   private adopt(path: BytePath, looks: Look[]): void {

@@ -133,7 +133,7 @@ export class TreeCopy {
           const lists = this.lists.list(tree, index, cancellation);
           return store.commit(await firstCopy(store, this.place.root, lists, cancellation));
         }
-        await update.read(cancellation);
+        await update.read();
         await onChanges(update);
         store.commit(update.folders);
       });
@@ -153,7 +153,7 @@ export class TreeCopy {
 
   /** Gives up once more than `maxUnread` files would have to be read. */
   private async compare(tree: Tree, index: TreeIndex | undefined, maxUnread: number, cancellation: Cancellation) {
-    const update = new CopyUpdate(this.store, tree);
+    const update = new CopyUpdate(this.store, tree, cancellation);
     for await (const folders of this.lists.list(tree, index, cancellation)) {
       for (const folder of folders) {
         update.compare(folder);

@@ -67,10 +67,10 @@ export class TurnRecorder {
       const { recorder, attribution } = this.recording;
       attribution?.enter(call, this.log.startedAt);
       const uncovered = [...this.written].filter((path) => !recorder.covers(path));
-      if (uncovered.length === 0) return;
+      if (uncovered.length === 0 || !attribution) return;
       this.watching = await recordWrites(this.place.root, this.log);
-      attribution?.watch(uncovered);
-      this.watching.watch(uncovered, (path) => attribution?.authorsOf([path]).get(path) ?? 'uncertain');
+      attribution.watch(uncovered);
+      this.watching.watch(uncovered, (paths) => attribution.authorsOf(paths));
     });
     this.isBeginning = await Promise.race([begun.then(() => false), stopped.promise.then(() => true)]);
     leave?.();

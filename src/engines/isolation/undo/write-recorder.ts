@@ -17,11 +17,13 @@ const WRITE_MS = 2000;
 /** Longer than the time between two samples of the processes. */
 const HELD_MS = 1000;
 
+type Judge = (paths: BytePath[]) => Promise<Map<BytePath, Author>>;
+
 export interface WriteRecording {
   /** Saves the files that are about to be written. Each path is absolute, with links resolved. It never throws. */
   plan(files: { path: string; after?: Uint8Array }[]): void;
   /** Saves files that a command may change. Each path leads from the root. It never throws. */
-  watch(paths: BytePath[], authorOf: (path: BytePath) => Author): void;
+  watch(paths: BytePath[], judge: Judge): void;
   /** The paths of the files that were saved. */
   readonly paths: ReadonlySet<BytePath>;
   /** Logs what was written. After a failure, a file counts only if it has the content that was planned. */
@@ -34,16 +36,9 @@ export async function recordWrites(root: string, log: TurnLog): Promise<WriteRec
   const held = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR', 'EMFILE'], () => WorkingFolder.enter(toBytePath(root)));
   const plans: PlannedChange[] = [];
   const paths = new Set<BytePath>();
-  let authorOf: ((path: BytePath) => Author) | undefined;
-  const guarded = (work: () => void): void => {
+  let authorsOf: Judge | undefined;
+  const save = (recordsOf: (tree: Tree) => LogRecord[]): void => {
     try {
-      work();
-    } catch (error) {
-      logFailure(log, error);
-    }
-  };
-  const save = (recordsOf: (tree: Tree) => LogRecord[]): void =>
-    guarded(() => {
       const tree = new Tree(root);
       const records = recordsOf(tree).filter((record) => record.type !== 'planned' || !paths.has(record.path));
       for (const record of records) {
@@ -53,18 +48,27 @@ export async function recordWrites(root: string, log: TurnLog): Promise<WriteRec
         for (const path of [record.path, ...record.folders]) claim.paths.add(tree.root + path);
       }
       log.append(records);
-    });
+    } catch (error) {
+      logFailure(log, error);
+    }
+  };
   return {
     paths,
     plan: (files) => save((tree) => files.map(({ path, after }) => planOrGap(log, tree, root, path, after))),
     watch(watched, judge) {
-      authorOf = judge;
+      authorsOf = judge;
       save((tree) => watched.map((path) => planOf(log, tree, path)));
     },
     async end(hasFailed) {
       const tree = new Tree(root);
-      const outcomes = () => plans.flatMap((plan) => outcomeOf(log, tree, plan, hasFailed ? 'failed' : 'ended'));
-      guarded(() => log.append(outcomes().map((record) => judged(record, authorOf))));
+      try {
+        const outcomes = plans.flatMap((plan) => outcomeOf(log, tree, plan, hasFailed ? 'failed' : 'ended'));
+        const authors =
+          authorsOf && (await authorsOf(outcomes.flatMap((one) => (one.type === 'change' ? one.path : []))));
+        log.append(outcomes.map((record) => judged(record, authors)));
+      } catch (error) {
+        logFailure(log, error);
+      }
       setTimeout(() => held?.release(), HELD_MS).unref();
       await claim.release();
     },
@@ -123,9 +127,9 @@ function outcomeOf(log: TurnLog, tree: Tree, plan: PlannedChange, how: 'ended' |
   return change.type === 'change' && isSameKept(before, change.after) ? [written] : [...made, change, written];
 }
 
-function judged(record: LogRecord, authorOf: ((path: BytePath) => Author) | undefined): LogRecord {
-  if (record.type !== 'change' || !authorOf) return record;
-  const author = authorOf(record.path);
+function judged(record: LogRecord, authors: Map<BytePath, Author> | undefined): LogRecord {
+  if (record.type !== 'change') return record;
+  const author = authors?.get(record.path);
   if (author === 'other') return { type: 'left', path: record.path };
   return author === 'uncertain' ? { ...record, isUncertain: true } : record;
 }

@@ -7,7 +7,7 @@ import { SIGNAL_NUMBERS } from '../../../base/os/platform.js';
 import { findPrograms, isExecutableFile, isPath } from '../../../base/os/processes/path-search.js';
 import { signalProcess } from '../../../base/os/processes/signals.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
-import { noteProgram } from '../../files/shell-activity.js';
+import { noteLaunch } from '../../files/shell-activity.js';
 import { MARKER_NAME } from '../../process/family.js';
 import type { Bytes } from '../bytes.js';
 import { errorText } from '../errors.js';
@@ -37,7 +37,7 @@ export async function runProgram(
   let program: RunningProgram;
   await task.maybeYield();
   const cwd = overrides.cwd ?? shell.realCwd;
-  const startedAt = Date.now();
+  const launched = noteLaunch([MARKER_NAME, shell.run.programs.marker]);
   try {
     program = await shell.run.programs.start({
       path: shell.resolve(path, cwd),
@@ -50,7 +50,9 @@ export async function runProgram(
       ignoredSignals: [...shell.traps].flatMap(([name, action]) => (action === '' && signalNumber(name)) || []),
       attached: shell.session.isAttached,
     });
+    launched(program);
   } catch (error) {
+    launched();
     await task.maybeYield();
     const code = systemErrorCode(error);
     if (code === 'ENOEXEC') {
@@ -69,7 +71,6 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
-  noteProgram(program, startedAt, [MARKER_NAME, shell.run.programs.marker]);
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);

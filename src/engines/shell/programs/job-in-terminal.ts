@@ -5,7 +5,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { processSystem } from '../../../base/os/processes/system.js';
 import { systemErrorCode, UnderpinError } from '../../../base/runtime/errors.js';
 import { describeSystemError } from '../../../base/runtime/system-error.js';
-import { noteProgram } from '../../files/shell-activity.js';
+import { noteLaunch } from '../../files/shell-activity.js';
 import { MARKER_NAME, ProcessFamily } from '../../process/family.js';
 import type { Bytes } from '../bytes.js';
 import { describeState, RUN_TEXT } from '../fallback/state-transfer.js';
@@ -72,6 +72,7 @@ export async function startTerminalJob(shell: ShellState, script: Bytes, request
   const { columns, rows, onStart } = request;
   const cwd = shell.realCwd;
   const decoder = new StringDecoder();
+  const launched = noteLaunch();
   try {
     const { path, argv } = commandWithSettings({
       path: shell.resolve(bash),
@@ -82,16 +83,16 @@ export async function startTerminalJob(shell: ShellState, script: Bytes, request
     });
     const environment = [...variables].map(([name, value]) => `${name}=${value}`);
     const launch = { path, argv, environment, cwd, columns, rows };
-    const from = Date.now();
     const terminal = await processSystem().openTerminal(launch, (bytes) => onOutput(decoder.write(bytes)));
     family.add(terminal.child, true);
-    noteProgram(terminal.child, from);
+    launched(terminal.child);
     const onOutput = onStart({
       ended: terminal.finished.then(async () => (await terminal.child.exited).status),
       stop: () => family.end(GRACE_MS),
       write: (text) => terminal.write(Buffer.from(text)),
     });
   } catch (cause) {
+    launched();
     const reason = describeSystemError(systemErrorCode(cause));
     throw new UnderpinError('UNREADABLE', `The job could not be started: ${reason}.`, { cause });
   }

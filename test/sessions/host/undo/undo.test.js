@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import {
   appendFileSync,
+  copyFileSync,
   existsSync,
   readdirSync,
   readFileSync,
@@ -213,6 +214,35 @@ test('what a user saves while a program runs is never reverted unasked', needs('
   }
 });
 
+test("an editor's log is no save, and its save is not taken for a generator's", needs('/proc'), async (t) => {
+  const [session, elsewhere] = [await open(), makeTree()];
+  copyFileSync('/bin/sh', join(elsewhere, 'vim'));
+  const editor = spawn(join(elsewhere, 'vim'), { cwd: elsewhere, stdio: ['pipe', 'ignore', 'inherit'] });
+  t.after(() => editor.stdin.end());
+  editor.stdin.write('exec >> log\n');
+  const generator = (gate) => ({
+    command: `node -e 'let n = 0; console.log("wait" + "ing");
+      setInterval(() => fs.existsSync("${gate}") ? process.exit() : fs.writeFileSync("out" + n++, "x"), 5)'`,
+    open: () => writeFileSync(gate, ''),
+  });
+  const hasWritten = (number) => until(() => existsSync(join(session.root, `out${number}`)));
+  const start = snapshot(session.root);
+  await interrupted(session, generator(join(elsewhere, 'first')), async () => {
+    await hasWritten(10);
+    editor.stdin.write('echo a line of the log\n');
+    await hasWritten(20);
+  });
+  await session.undo();
+  assert.deepEqual(snapshot(session.root), start);
+
+  await interrupted(session, generator(join(elsewhere, 'second')), async () => {
+    await hasWritten(20);
+    editor.stdin.write(`echo my edit > ${session.root}/a\n`);
+    await until(() => read(session, 'a') === 'my edit\n');
+  });
+  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `node.*: "a"/ });
+});
+
 test('a file that a user and a command both changed is a conflict, whoever came first', async () => {
   const session = await open();
   const gate = gated('echo last >> b');
@@ -245,10 +275,23 @@ test("whatever a command's builtins and programs change is undone with no questi
     'git mv d moved; git mv a renamed; git reset -q',
     `node -e '${generator}'`,
   ];
-  for (const command of commands) {
-    const [{ isError }] = await session.turn(command);
-    await session.undo();
-    assert.deepEqual([isError, snapshot(session.root)], [false, start], command);
+  // This process started the host. It is as busy as a test runner, and asks for the changes as an open page does.
+  const logs = makeTree();
+  let [isDone, lines] = [false, 0];
+  const logging = setInterval(() => writeFileSync(join(logs, `${lines++}`), 'x'.repeat(lines % 50)), 5);
+  const asking = (async () => {
+    while (!isDone) await session.changes({ diffs: false });
+  })();
+  try {
+    for (const command of commands) {
+      const [{ isError }] = await session.turn(command);
+      await session.undo();
+      assert.deepEqual([isError, snapshot(session.root)], [false, start], command);
+    }
+  } finally {
+    clearInterval(logging);
+    isDone = true;
+    await asking;
   }
 });
 
@@ -348,6 +391,20 @@ test('a file that was moved over another is kept beside it', async () => {
   assert.match(notes.join('\n'), /under a new name: "a.moved-in-/);
   await session.redo();
   assert.deepEqual(snapshot(session.root), end);
+});
+
+test('a folder in the place of a file gives up what was moved in, and ignored files in it are a named conflict', async () => {
+  const session = await open({ '.gitignore': 'local\n*.log\n', local: 'only copy', a: 'a' });
+  await until(() => Date.now() > statSync(join(session.root, 'a')).ctimeMs + 50);
+  await session.turn('rm a; mkdir a; mv local a/x');
+  const end = snapshot(session.root);
+  const { files } = await session.undo();
+  assert.deepEqual([read(session, 'a'), read(session, files[1].path)], ['a', 'only copy']);
+  await session.redo();
+  assert.deepEqual(snapshot(session.root), end);
+  await session.undo();
+  await session.turn('rm a; mkdir a; echo x > a/x.log');
+  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /touched. These are now folders .*: "a"\.$/ });
 });
 
 test('a repository that went, and an ignored file that the shell overwrote, are named', async () => {

@@ -1,0 +1,87 @@
+// Picks the processes outside a command that may have made a change. On a busy machine some are always running and
+// writing, and that tells nothing. So one counts only if it did at that moment what it does not do all the time.
+import { PAGE_BYTES, type ProcessSamples, type Work } from './process-samples.js';
+import type { Sighting } from './sightings.js';
+
+/** What a process writes to wake one of its own threads. */
+const WAKING_BYTES = 8;
+const MOST_WAKINGS = 8;
+/** A process is busy if more samples than this show it at work. An editor must also be so for this share of the time. */
+const BUSY = { samples: 3, share: 1 / 4 };
+
+/** The count that shows a process at work. */
+type Sign = 'cpuMs' | 'written' | 'dirtied';
+
+/** It serves for one round of judging. */
+export class Rivals {
+  private readonly samples: ProcessSamples | undefined;
+  /** The work that has just the size of a file that changed then. It does not make a process busy. */
+  private readonly fitting = new Set<Work>();
+  private readonly busy = new Map<string, boolean>();
+
+  constructor(samples: ProcessSamples | undefined) {
+    this.samples = samples;
+  }
+
+  /** Is told of each write, and of what the other processes did at its moment, before any is judged. */
+  note(sighting: Sighting, others: Work[]): void {
+    for (const work of others) if (fits(work, sighting)) this.fitting.add(work);
+  }
+
+  /** Whether it may have saved the file, although the command was writing too. */
+  mayHaveWritten(work: Work, sighting: Sighting): boolean {
+    const { stake, dirtied, written } = work;
+    if (stake === 'agent') return written >= sighting.bytes && (dirtied > 0 || sighting.bytes < sizeOf(sighting));
+    const isEnough = stake !== undefined && dirtied > 0 && written >= sighting.bytes;
+    return (isEnough || fits(work, sighting)) && !this.isBusy(work, signOfSaving(work));
+  }
+
+  /** Whether a person saved the file through it, given that the command was not writing. */
+  hasSaved(work: Work, sighting: Sighting): boolean {
+    const { stake, dirtied, written } = work;
+    if (stake !== 'editor' && stake !== 'launcher') return false;
+    if (dirtied > 0) return written >= sighting.bytes && !this.isBusy(work, 'dirtied');
+    return this.mayHaveWritten(work, sighting);
+  }
+
+  /** Whether it has to do with the folder, and wrote to some file. */
+  wasSaving(work: Work): boolean {
+    return work.stake !== undefined && work.dirtied > 0 && !this.isBusy(work, signOfSaving(work));
+  }
+
+  /** Whether it has to do with the folder, and woke up. The command's output wakes all but editors. */
+  wasAwake(work: Work, hasOutput: boolean): boolean {
+    return work.stake !== undefined && (work.stake === 'editor' || !hasOutput) && !this.isBusy(work, 'cpuMs');
+  }
+
+  private isBusy({ pid, stake }: Work, sign: Sign): boolean {
+    if (stake === 'agent' || !this.samples) return false;
+    const key = `${pid} ${stake} ${sign}`;
+    if (!this.busy.has(key)) {
+      const least = sign === 'written' ? WAKING_BYTES : 0;
+      const times = this.samples.workOf(pid).filter((one) => one[sign] > least && !this.fitting.has(one));
+      const share = times.reduce((sum, { spanMs }) => sum + spanMs, 0) / this.samples.spanMs;
+      const isOften = times.length > (stake ? BUSY.samples : 0);
+      this.busy.set(key, isOften && (stake !== 'editor' || share > BUSY.share));
+    }
+    return this.busy.get(key) === true;
+  }
+}
+
+/** An editor is always writing to its screen and its sockets, so only pages tell, where they are counted. */
+function signOfSaving({ stake, dirtied }: Work): Sign {
+  return stake === 'editor' && dirtied > 0 ? 'dirtied' : 'written';
+}
+
+/** Whether it wrote just that much, to one file. */
+function fits({ stake, written, dirtied }: Work, sighting: Sighting): boolean {
+  const size = sizeOf(sighting);
+  if (dirtied === 0) return stake !== undefined && written > WAKING_BYTES && [sighting.bytes, size].includes(written);
+  const wakings = (written - size) / WAKING_BYTES;
+  const isSize = Number.isInteger(wakings) && wakings >= 0 && wakings <= Math.min(size / 256, MOST_WAKINGS);
+  return isSize && dirtied <= 2 * size + 2 * PAGE_BYTES;
+}
+
+function sizeOf({ state }: Sighting): number {
+  return state?.size ?? 0;
+}
