@@ -305,7 +305,7 @@ export class Attribution {
     if (!hasRun || others.some((one) => this.rivals.wasSaving(one))) return 'uncertain';
     const isWriting = [-1, 0, 1].some((step) => this.writingTimes.has(Math.floor(sighting.until / NEAR_MS) + step));
     if (isWriting || programs.some((one) => this.isBrief(one))) return 'command';
-    return others.some((one) => this.rivals.wasAwake(one, sum(own, 'written') !== 0)) ? 'uncertain' : 'command';
+    return others.some((one) => this.rivals.wasAwake(one)) ? 'uncertain' : 'command';
   }
 
   /** Judges by what the shell knows. Returns undefined if that leaves it open, and there are samples to ask. */

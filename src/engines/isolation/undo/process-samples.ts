@@ -132,8 +132,7 @@ export class ProcessSamples {
   /** Whether a file that it holds open outside the folder has been written since the last sample. */
   private hasLogged(pid: number): boolean {
     return this.meter.openPaths(pid).some((path) => {
-      if (!path.startsWith('/') || path.startsWith('/proc/') || this.isInside(path) || SWAP_FILE.test(path))
-        return false;
+      if (!path.startsWith('/') || this.isInside(path) || SWAP_FILE.test(path)) return false;
       const stats = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR'], () => statSync(path));
       return stats?.isFile() && stats.mtimeMs >= this.last.at - CLOCK_LAG_MS;
     });

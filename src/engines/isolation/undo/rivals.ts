@@ -49,9 +49,9 @@ export class Rivals {
     return work.stake !== undefined && work.dirtied > 0 && !this.isBusy(work, signOfSaving(work));
   }
 
-  /** Whether it has to do with the folder, and woke up. The command's output wakes all but editors. */
-  wasAwake(work: Work, hasOutput: boolean): boolean {
-    return work.stake !== undefined && (work.stake === 'editor' || !hasOutput) && !this.isBusy(work, 'cpuMs');
+  /** Whether it may have deleted or renamed something. Scripts and servers wake too often for that to tell. */
+  wasAwake(work: Work): boolean {
+    return (work.stake === 'editor' || work.stake === 'agent') && !this.isBusy(work, 'cpuMs');
   }
 
   private isBusy({ pid, stake }: Work, sign: Sign): boolean {
