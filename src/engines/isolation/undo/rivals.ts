@@ -17,6 +17,8 @@ export class Rivals {
   private readonly samples: ProcessSamples | undefined;
   /** The work that has just the size of a file that changed then. It does not make a process busy. */
   private readonly fitting = new Set<Work>();
+  /** The sizes of all the files that changed during a piece of work. */
+  private readonly changedBytes = new Map<Work, number>();
   private readonly busy = new Map<string, boolean>();
 
   constructor(samples: ProcessSamples | undefined) {
@@ -25,15 +27,18 @@ export class Rivals {
 
   /** Is told of each write, and of what the other processes did at its moment, before any is judged. */
   note(sighting: Sighting, others: Work[]): void {
-    for (const work of others) if (fits(work, sighting)) this.fitting.add(work);
+    for (const work of others) {
+      if (fits(work, sighting)) this.fitting.add(work);
+      this.changedBytes.set(work, (this.changedBytes.get(work) ?? 0) + sizeOf(sighting));
+    }
   }
 
   /** Whether it may have saved the file, although the command was writing too. */
   mayHaveWritten(work: Work, sighting: Sighting): boolean {
     const { stake, dirtied, written } = work;
     if (stake === 'agent') return written >= sighting.bytes && (dirtied > 0 || sighting.bytes < sizeOf(sighting));
-    const isEnough = stake !== undefined && dirtied > 0 && written >= sighting.bytes;
-    return (isEnough || fits(work, sighting)) && !this.isBusy(work, signOfSaving(work));
+    if (fits(work, sighting)) return !this.isBusy(work, signOfSaving(work));
+    return written >= sighting.bytes && this.wasSaving(work);
   }
 
   /** Whether a person saved the file through it, given that the command was not writing. */
@@ -44,9 +49,16 @@ export class Rivals {
     return this.mayHaveWritten(work, sighting);
   }
 
-  /** Whether it has to do with the folder, and wrote to some file. */
+  /** Whether it may have saved some file here. A script that wrote more than has changed was writing something else. */
   wasSaving(work: Work): boolean {
-    return work.stake !== undefined && work.dirtied > 0 && !this.isBusy(work, signOfSaving(work));
+    const { stake, dirtied, written } = work;
+    if (!stake || !(dirtied > 0) || this.isBusy(work, signOfSaving(work))) return false;
+    const changed = this.changedBytes.get(work);
+    return (
+      stake === 'editor' ||
+      stake === 'agent' ||
+      (changed !== undefined && written <= changed + MOST_WAKINGS * WAKING_BYTES)
+    );
   }
 
   /** Whether it may have deleted or renamed something. Scripts and servers wake too often for that to tell. */

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import {
   appendFileSync,
-  copyFileSync,
   existsSync,
   readdirSync,
   readFileSync,
@@ -214,34 +214,45 @@ test('what a user saves while a program runs is never reverted unasked', needs('
   }
 });
 
-test("an editor's log is no save, and its save is not taken for a generator's", needs('/proc'), async (t) => {
-  const [session, elsewhere] = [await open(), makeTree()];
-  copyFileSync('/bin/sh', join(elsewhere, 'vim'));
-  const editor = spawn(join(elsewhere, 'vim'), { cwd: elsewhere, stdio: ['pipe', 'ignore', 'inherit'] });
-  t.after(() => editor.stdin.end());
-  editor.stdin.write('exec >> log\n');
-  const generator = (gate) => ({
-    command: `node -e 'let n = 0; console.log("wait" + "ing");
+test(
+  "an editor's log is no save, and its save is not taken for a generator's",
+  needs('/proc', 'python3'),
+  async (t) => {
+    const [session, elsewhere] = [await open(), makeTree()];
+    // It works on a terminal in the folder. One with an editor's name would be a suspect in other tests' folders too.
+    const script = `import os, sys
+orders = os.fdopen(os.dup(0))
+os.dup2(os.openpty()[1], 0)
+log = open(sys.argv[1], "w", buffering=1)
+log.write("started\\n")
+print(flush=True)
+for order in orders: exec(order)`;
+    const editor = spawn('python3', ['-c', script, join(elsewhere, 'log')], { cwd: session.root });
+    t.after(() => editor.stdin.end());
+    await once(editor.stdout, 'data');
+    const generator = (gate) => ({
+      command: `node -e 'let n = 0; console.log("wait" + "ing");
       setInterval(() => fs.existsSync("${gate}") ? process.exit() : fs.writeFileSync("out" + n++, "x"), 5)'`,
-    open: () => writeFileSync(gate, ''),
-  });
-  const hasWritten = (number) => until(() => existsSync(join(session.root, `out${number}`)));
-  const start = snapshot(session.root);
-  await interrupted(session, generator(join(elsewhere, 'first')), async () => {
-    await hasWritten(10);
-    editor.stdin.write('echo a line of the log\n');
-    await hasWritten(20);
-  });
-  await session.undo();
-  assert.deepEqual(snapshot(session.root), start);
+      open: () => writeFileSync(gate, ''),
+    });
+    const hasWritten = (number) => until(() => existsSync(join(session.root, `out${number}`)));
+    const start = snapshot(session.root);
+    await interrupted(session, generator(join(elsewhere, 'first')), async () => {
+      await hasWritten(10);
+      editor.stdin.write('print("a line", file=log)\n');
+      await hasWritten(20);
+    });
+    await session.undo();
+    assert.deepEqual(snapshot(session.root), start);
 
-  await interrupted(session, generator(join(elsewhere, 'second')), async () => {
-    await hasWritten(20);
-    editor.stdin.write(`echo my edit > ${session.root}/a\n`);
-    await until(() => read(session, 'a') === 'my edit\n');
-  });
-  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `node.*: "a"/ });
-});
+    await interrupted(session, generator(join(elsewhere, 'second')), async () => {
+      await hasWritten(20);
+      editor.stdin.write('with open("a", "w") as file: print("my edit", file=file)\n');
+      await until(() => read(session, 'a') === 'my edit\n');
+    });
+    await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `node.*: "a"/ });
+  },
+);
 
 test('a file that a user and a command both changed is a conflict, whoever came first', async () => {
   const session = await open();
