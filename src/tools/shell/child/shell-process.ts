@@ -61,7 +61,7 @@ export class ShellProcess {
   readonly ended: Promise<void>;
   /** Why it has ended or is ending, in words that follow "The shell". */
   cause: string | undefined;
-  /** Is told what the shell writes and runs. */
+  /** @internal Is told what the shell writes and runs. */
   onAct: ((message: ActMessage) => void) | undefined;
   readonly #child: PipedProgram;
   readonly #ask: TreeIndex['ask'];
