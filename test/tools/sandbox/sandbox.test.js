@@ -152,13 +152,15 @@ describe('a confined toolbox', needs('a sandbox'), () => {
     });
 
     test('a path that another thread changes during the call cannot slip through', async () => {
-      const text = await python(`import threading
+      const text = await python(`import itertools, threading
 path = ctypes.create_string_buffer(b'plain.', 8)
 sys.setswitchinterval(1e-5)
 def flip():
-  while True: path.value = b'.envrc'; path.value = b'plain.'
+  for name in itertools.cycle([b'.envrc', b'plain.']): path.value = name
 threading.Thread(target=flip, daemon=True).start()
-opened = [libc.close(libc.creat(path, 0o600)) == 0 for _ in range(300)]
+opened = []
+while len(opened) < 300 or (len(set(opened)) < 2 and len(opened) < 20000):
+  opened.append(libc.close(libc.creat(path, 0o600)) == 0)
 print(True in opened, False in opened, os.path.exists('.envrc'))`);
       assert.match(text, /^True True False\n/);
     });
