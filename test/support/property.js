@@ -1,11 +1,5 @@
-// Random tests are seeded, so a run can be repeated. TEST_SEED picks another seed, and TEST_SCALE multiplies the runs.
 import fc from 'fast-check';
-
-export const SEED = Number(process.env.TEST_SEED ?? 1);
-
-export function scaled(count) {
-  return Math.ceil(count * Number(process.env.TEST_SCALE ?? 1));
-}
+import { SEED, scaled } from './seed.js';
 
 /** The options of `fc.assert` and `fc.sample`. */
 export function seeded(runs) {

@@ -1,7 +1,7 @@
 // Seeded calls of grep and sed, as lists of arguments, and the files that they read.
 import assert from 'node:assert/strict';
 import { test } from './needs.js';
-import { scaled } from './property.js';
+import { scaled } from './seed.js';
 import { sameAsBash } from './shell.js';
 import { chooser } from './workspace.js';
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { fuzzyFind, getWorkProfile, glob, grep, openWorkspace } from '../../dist/index.js';
 import { needs } from './needs.js';
-import { SEED } from './property.js';
+import { SEED } from './seed.js';
 import { makeTree } from './tree.js';
 
 const COLD = { grep, glob, fuzzyFind };

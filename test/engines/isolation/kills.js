@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { apply } from '../../../dist/engines/isolation/calls.js';
 import { isoDiff } from '../../../dist/index.js';
-import { SEED, scaled } from '../../support/property.js';
+import { SEED, scaled } from '../../support/seed.js';
 import { calls } from './interlude.js';
 import { describeTree, sh } from './trees.js';
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { PtySession } from '../../../dist/index.js';
 import { EVASIVE_SCRIPTS, isRunning, openDescriptorCount, ownChildren, until } from '../../support/processes.js';
-import { scaled } from '../../support/property.js';
+import { scaled } from '../../support/seed.js';
 import { makeTree } from '../../support/tree.js';
 
 export function begin(command, options) {

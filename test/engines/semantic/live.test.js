@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import { getWorkProfile } from '../../../dist/index.js';
-import { scaled } from '../../support/property.js';
+import { scaled } from '../../support/seed.js';
 import { modelFiles, openSemantic, pathsFor, SYNONYMS, THINGS } from '../../support/semantic.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
 import { chooser, filler, indexFilesIn, nextStatus, open, openReady, shell } from '../../support/workspace.js';

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { test } from 'node:test';
 import { astEdit, astGrep, Shell } from '../../../dist/index.js';
-import { scaled } from '../../support/property.js';
+import { scaled } from '../../support/seed.js';
 import { runIn } from '../../support/shell.js';
 import { makeTree } from '../../support/tree.js';
 import { simulateWindowsWatcher } from '../../support/windows-watcher.js';

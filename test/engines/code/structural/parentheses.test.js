@@ -6,7 +6,7 @@ import { test } from 'node:test';
 import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { astEdit } from '../../../../dist/index.js';
-import { SEED, scaled } from '../../../support/property.js';
+import { SEED, scaled } from '../../../support/seed.js';
 import { makeTree } from '../../../support/tree.js';
 
 /** A program around a piece of code, at `§`. */

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import fc from 'fast-check';
 import { astEdit } from '../../../../dist/index.js';
-import { SEED, scaled } from '../../../support/property.js';
+import { SEED, scaled } from '../../../support/seed.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
 
 const LIST_TEMPLATES = [

@@ -10,7 +10,7 @@ import { Killed, Task } from '../../../../dist/engines/shell/task.js';
 import { open, pipeOf, readAll, readLine, run, start, stayAlive } from '../../../support/channels.js';
 import { needs } from '../../../support/needs.js';
 import { EVASIVE_SCRIPTS, isRunning, openDescriptorCount, ownChildren, until } from '../../../support/processes.js';
-import { scaled } from '../../../support/property.js';
+import { scaled } from '../../../support/seed.js';
 import { makeTree } from '../../../support/tree.js';
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => `${index}\n`).join('');

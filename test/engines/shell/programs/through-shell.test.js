@@ -3,7 +3,7 @@ import { Shell } from '../../../../dist/index.js';
 import { runScript } from '../../../support/child.js';
 import { has, test } from '../../../support/needs.js';
 import { EVASIVE_SCRIPTS, isRunning, openDescriptorCount, ownChildren, until } from '../../../support/processes.js';
-import { scaled } from '../../../support/property.js';
+import { scaled } from '../../../support/seed.js';
 import { runEmbedded, runIn, sameAsBash } from '../../../support/shell.js';
 import { makeTree } from '../../../support/tree.js';
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { checkProperty, SEED } from '../../../support/property.js';
+import { checkProperty } from '../../../support/property.js';
+import { SEED } from '../../../support/seed.js';
 import { ScratchStore, say } from './scratch-store.js';
 
 async function storeOf(contents, role) {

@@ -1,6 +1,6 @@
 import { test } from 'node:test';
 import { needs } from '../../../support/needs.js';
-import { SEED, scaled } from '../../../support/property.js';
+import { SEED, scaled } from '../../../support/seed.js';
 import { runKills } from './run-kills.js';
 
 for (const [script, count] of Object.entries({ turn: 15, day: 3 })) {
