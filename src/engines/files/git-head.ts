@@ -3,6 +3,7 @@ import { type BytePath, toText } from '../../base/os/byte-path.js';
 import { statOf } from '../../base/os/paths.js';
 import { fileText } from '../../base/os/processes/path-search.js';
 import { tolerating } from '../../base/runtime/system-error.js';
+import { readVarint } from './git-varint.js';
 import { readSmallFile } from './small-file.js';
 
 /** What the file has if the references are in a reftable. */
@@ -36,8 +37,8 @@ function headIn(table: Buffer): BytePath | undefined {
     return table.toString(as, at - length, at);
   };
   const number = (): number => {
-    let value = table[at] & 127;
-    while (table[at++] & 128) value = (value + 1) * 128 + (table[at] & 127);
+    const { value, end } = readVarint(table, at);
+    at = end;
     return value;
   };
   if (take(1) !== 'r') return undefined;

@@ -33,7 +33,7 @@ export function Fold({ id, className = '', defaultOpen = false, keepsOpen, summa
   }
   return (
     <div ref={element} className={`fold ${className}`}>
-      <button type="button" className="fold-summary" aria-expanded={isOpen} onClick={() => choose(!isOpen)}>
+      <button type="button" className="row-button fold-summary" aria-expanded={isOpen} onClick={() => choose(!isOpen)}>
         {summary}
         <Icon name="chevron" size={12} />
       </button>

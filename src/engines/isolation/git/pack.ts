@@ -3,6 +3,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { inflateSync } from 'node:zlib';
 import { OPEN_FILE_FLAGS } from '../../../base/os/file-reader.js';
+import { readVarint } from '../../files/git-varint.js';
 
 const SIGNATURE = Buffer.from([0xff, 0x74, 0x4f, 0x63, 0, 0, 0, 2]);
 /** The signature and 256 running counts come first. The last count is of all objects. */
@@ -101,9 +102,8 @@ export class Pack {
       return { start: offset + at + this.idBytes, size, base };
     }
     if (type !== Type.OffsetDelta) return { start: offset + at, size };
-    let distance = header[at] & 127;
-    while (header[at++] & 128) distance = (distance + 1) * 128 + (header[at] & 127);
-    return { start: offset + at, size, base: offset - distance };
+    const { value: distance, end } = readVarint(header, at);
+    return { start: offset + end, size, base: offset - distance };
   }
 }
 
