@@ -18,6 +18,8 @@ export interface JobDetails {
   /** The job that the call names, or all of them. */
   jobs: { id: number; command: string; state: JobState; exitCode?: number }[];
   fullOutputPath?: string;
+  /** The call was confined, and the user let it type into a job outside the sandbox. */
+  outsideSandbox?: boolean;
 }
 
 const schema = z.strictObject({
@@ -57,7 +59,11 @@ export const jobTool = defineTool({
     const stops = job.isConfined ? (call.shell.sandbox?.takeNotes('', text, job.exitCode !== 0) ?? []) : [];
     return {
       text: withNotes(text, [actionNote, note, ...stops, status]),
-      details: { jobs: [detailsOf(job)], ...(path && { fullOutputPath: path }) },
+      details: {
+        jobs: [detailsOf(job)],
+        ...(path && { fullOutputPath: path }),
+        ...(call.confinement?.isOutside && { outsideSandbox: true }),
+      },
     };
   },
 });

@@ -8,6 +8,7 @@ import { createServer } from 'node:http';
  * - `calls`: `[{ name, args, id? }]`
  * - `status`, `error`, `headers`: an HTTP failure
  * - `promptTokens`, `finishReason`: what the server reports
+ * - `earlyTokens`: the prompt's tokens, reported before the text as some providers do
  * - `cut`: drop the connection after the text
  */
 export async function startModelServer(script) {
@@ -38,7 +39,7 @@ export function isSummaryRequest({ tools }) {
 }
 
 async function answer(response, reply, number) {
-  const { text = [], thinking, calls = [], status, error = 'Refused', headers, cut } = reply;
+  const { text = [], thinking, calls = [], status, error = 'Refused', headers, cut, earlyTokens } = reply;
   const { promptTokens = 100, finishReason = calls.length > 0 ? 'tool_calls' : 'stop' } = reply;
   if (status) {
     response.writeHead(status, { 'content-type': 'application/json', ...headers });
@@ -51,6 +52,7 @@ async function answer(response, reply, number) {
     return new Promise((resolve) => response.write(`data: ${JSON.stringify(event)}\n\n`, resolve));
   };
   const sendDelta = (delta, finish_reason = null) => send({ choices: [{ index: 0, delta, finish_reason }] });
+  if (earlyTokens) await send({ choices: [], usage: { prompt_tokens: earlyTokens, completion_tokens: 0 } });
   await sendDelta({ role: 'assistant', reasoning_content: thinking });
   for (const piece of [text].flat()) await (typeof piece === 'function' ? piece() : sendDelta({ content: piece }));
   if (cut) {

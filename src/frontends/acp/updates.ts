@@ -1,6 +1,6 @@
 // Turns a session's events into the updates that an editor shows. It serves the history of a loaded session too.
 import type { ClientCapabilities, SessionUpdate } from '@agentclientprotocol/sdk';
-import { blocksOf, fieldsOf, textOf } from '../../sessions/agent/stored-content.js';
+import { blocksOf, fieldsOf, ranOutside, textOf } from '../../sessions/agent/stored-content.js';
 import type { SessionEvent } from '../../sessions/protocol/client-methods.js';
 import { type AssistantPart, type Message, UNDO_PREFIX } from '../../sessions/protocol/records.js';
 import { escaped, fenced, textContent } from './content.js';
@@ -39,6 +39,8 @@ export class SessionUpdates {
   private readonly options: UpdateOptions;
   private reply: SentReply | undefined;
   private readonly outputs = new Map<string, { text: string; timer?: NodeJS.Timeout }>();
+  /** Those of the calls that have no result yet. */
+  private readonly titles = new Map<string, string>();
   private usedTokens = 0;
   private cost = 0;
 
@@ -95,9 +97,10 @@ export class SessionUpdates {
 
   private takeMessage({ id, role, content, turnId }: Message): void {
     const { root, send } = this.options;
-    if (role === 'summary') {
-      this.takeSummary(id, textOf(content));
-      this.cost += Number(fieldsOf(fieldsOf(content).usage).cost) || 0;
+    if (role === 'summary' || role === 'usage') {
+      if (role === 'summary') this.takeSummary(id, textOf(content));
+      // These tokens say nothing of how full the window is.
+      this.takeUsage({ cost: fieldsOf(fieldsOf(content).usage).cost });
     } else if (id.startsWith(UNDO_PREFIX)) {
       this.say(`\n\n${fenced(textOf(content))}\n\n`);
     } else if (role === 'user') {
@@ -108,6 +111,10 @@ export class SessionUpdates {
       const update = describeResult(root, turnId, content, this.isLive ? 'new' : 'neither');
       clearTimeout(this.outputs.get(update.toolCallId)?.timer);
       this.outputs.delete(update.toolCallId);
+      const title = this.titles.get(update.toolCallId);
+      this.titles.delete(update.toolCallId);
+      // An editor may show nothing of a call but its title.
+      if (ranOutside(content)) update.title = `[outside the sandbox] ${title ?? ''}`;
       send({ sessionUpdate: 'tool_call_update', ...update });
     } else {
       const fields = fieldsOf(content);
@@ -116,7 +123,10 @@ export class SessionUpdates {
         : [{ type: 'text', text: textOf(content) }];
       this.completeReply(id, parts);
       for (const part of parts) {
-        if (part?.type === 'toolCall') send({ sessionUpdate: 'tool_call', ...describeCall(root, turnId, part) });
+        if (part?.type !== 'toolCall') continue;
+        const call = describeCall(root, turnId, part);
+        this.titles.set(call.toolCallId, call.title);
+        send({ sessionUpdate: 'tool_call', ...call });
       }
       this.wasCutOff = fields.stopReason === 'length';
       this.takeUsage(fieldsOf(fields.usage));

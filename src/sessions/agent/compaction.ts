@@ -15,7 +15,7 @@ import type { ModelConnection } from './model-connection.js';
 import { describeFailure } from './provider-errors.js';
 import { usageOf } from './replies.js';
 import { cutToTokens, textTokens, tokensOf } from './shorten.js';
-import { addUsage, cutMiddle, fieldsOf, mapStrings, noUsage, textOf, wellFormed } from './stored-content.js';
+import { addUsage, cutMiddle, fieldsOf, mapStrings, textOf, wellFormed } from './stored-content.js';
 import { roomFor, splitAtSummary } from './summaries.js';
 
 /** The share of the history that stays word for word. The rest of the budget is room to work until the next summary. */
@@ -49,6 +49,8 @@ export interface CompactionParts {
   view: ContextView;
   signal: AbortSignal;
   tell(notice: string): void;
+  /** Each request's tokens are added to it, so that the caller has them after a failure too. */
+  usage: TokenUsage;
 }
 
 /**
@@ -67,7 +69,7 @@ export async function compact(
   const next: StoredMessage | undefined = messages[cut];
   parts.tell("Summarising the history to make room in the model's window. The transcript keeps everything.");
   const material = stepsOf(older, parts.connection.model).flat().map(asMaterial).join('\n\n');
-  const { text, usage } = await summarise(material, earlier?.text, request?.instructions, parts);
+  const text = await summarise(material, earlier?.text, request?.instructions, parts);
   const prompts = older.filter(({ role }) => role === 'user');
   const open = prompts.filter(({ turnId }) => turnId === next?.turnId);
   // A long turn is summarised more than once, and only the first time is its prompt among the messages.
@@ -78,7 +80,7 @@ export async function compact(
     firstPrompt: earlier ? earlier.firstPrompt : wordForWord([prompts.find(({ content }) => textOf(content))?.content]),
     openPrompt: wordForWord([carried, ...open.map(({ content }) => content)]),
     files: filesAfter(older, earlier?.files),
-    usage,
+    usage: parts.usage,
   };
 }
 
@@ -135,13 +137,12 @@ async function summarise(
   material: string,
   earlier: string | undefined,
   wishes: string | undefined,
-  { choice, connection, view, signal, tell }: CompactionParts,
-): Promise<{ text: string; usage: TokenUsage }> {
+  { choice, connection, view, signal, tell, usage }: CompactionParts,
+): Promise<string> {
   const summaryTokens = roomFor('text', view.budget);
   const ask = task(Math.min(summaryTokens >> 1, MAX_SUMMARY_WORDS), wishes);
   let partTokens = Math.max(MIN_PART_TOKENS, view.requestTokens - summaryTokens - textTokens(WRITER + ask));
   let [text, left] = [earlier ?? '', material];
-  const usage = noUsage();
   let isWhole = true;
   for (let done = 0; left !== '' || done === 0; ) {
     const readable = cutToTokens(left, partTokens * Math.max(1, MAX_PARTS - done));
@@ -165,7 +166,7 @@ async function summarise(
     done++;
   }
   if (!isWhole) tell('The history was too long to read whole, so the summary leaves out its middle.');
-  return { text, usage };
+  return text;
 }
 
 /** Where the first `tokens` of a text end, between two messages if that wastes little. */

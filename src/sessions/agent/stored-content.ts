@@ -38,6 +38,11 @@ export function instructionsOf(content: unknown): InstructionFile[] {
   return Array.isArray(instructions) ? instructions.filter((file) => isFile(fieldsOf(file))) : [];
 }
 
+/** Whether a tool's result is that of a confined session's call which ran outside the sandbox. */
+export function ranOutside(content: unknown): boolean {
+  return fieldsOf(fieldsOf(content).details).outsideSandbox === true;
+}
+
 export interface UsageTotal extends TokenUsage {
   /** Only some of the tokens had a price. */
   isCostPartial?: boolean;

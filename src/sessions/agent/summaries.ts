@@ -31,7 +31,8 @@ export function splitAtSummary(history: StoredMessage[]): SummarisedHistory {
   const summary = at < 0 ? undefined : summaryOf(history[at].content);
   // If the first kept message was on a damaged line, all are kept: some are then told twice, but none is lost.
   const start = summary?.firstKeptId === undefined ? at : history.findIndex(({ id }) => id === summary.firstKeptId);
-  return { summary, messages: history.slice(Math.max(start, 0)).filter(({ role }) => role !== 'summary') };
+  const messages = history.slice(Math.max(start, 0)).filter(({ role }) => role !== 'summary' && role !== 'usage');
+  return { summary, messages };
 }
 
 /** Reads a stored summary, whose other fields may be any JSON if another program wrote it. */

@@ -15,15 +15,21 @@ import {
 import { pause } from '../../base/runtime/waiting.js';
 import type { AgentEvent, Prompt } from '../protocol/agent-methods.js';
 import type { ToolList } from '../protocol/host-methods.js';
-import { type AssistantContent, type NewMessage, noticeAbout, toolMessageId } from '../protocol/records.js';
+import {
+  type AssistantContent,
+  type NewMessage,
+  noticeAbout,
+  type TokenUsage,
+  toolMessageId,
+} from '../protocol/records.js';
 import { apiKeysOf, redact } from '../protocol/secrets.js';
 import { compact } from './compaction.js';
 import { ContextView } from './context-view.js';
 import { hostTools, type TurnChannel, toolContentOf, unlessAborted } from './host-tools.js';
 import { connectModel, type ModelConnection } from './model-connection.js';
 import { describeFailure, MAX_RETRIES, planRetry } from './provider-errors.js';
-import { storedReply } from './replies.js';
-import { blocksOf } from './stored-content.js';
+import { storedReply, usageOf } from './replies.js';
+import { blocksOf, noUsage } from './stored-content.js';
 
 type Ending = Omit<Extract<AgentEvent, { type: 'end' }>, 'type'>;
 
@@ -89,11 +95,11 @@ class Turn {
       }
       if (!reply) return this.loopDetector.isStuck ? { status: 'failed', error: STUCK } : { status: 'completed' };
       const error = await this.prepareRetry(reply);
-      if (signal.aborted) return { status: 'aborted' };
       if (error !== undefined) {
         this.keepText(reply, 'error');
         return { status: 'failed', error };
       }
+      if (signal.aborted) return { status: 'aborted' };
     }
   }
 
@@ -162,8 +168,12 @@ class Turn {
   private async summarise(): Promise<boolean> {
     const { prompt, connection, view } = this;
     const { signal } = this.channel.stop;
-    const parts = { choice: prompt.model, connection, view, signal, tell: (text: string) => this.tell(text) };
-    const content = await compact(prompt.history, parts, prompt.compact);
+    const usage = noUsage();
+    const parts = { choice: prompt.model, connection, view, signal, usage, tell: (text: string) => this.tell(text) };
+    const content = await compact(prompt.history, parts, prompt.compact).catch((error) => {
+      this.keepUsage(usage);
+      throw error;
+    });
     if (content) this.store({ id: randomUUID(), role: 'summary', content });
     return content !== undefined;
   }
@@ -224,12 +234,14 @@ class Turn {
       const error = describeFailure(reply, undefined, model);
       if (!this.view.tighten())
         return `${error}\nThe request cannot be shortened further. The model needs a larger window`;
+      this.keepUsage(usageOf(reply));
       if (this.hasStreamed) this.announceRetry(0, error);
       return undefined;
     }
     const plan = planRetry(reply, this.response, this.retries + 1);
     const error = describeFailure(reply, this.response?.status, model);
     if (plan.delayMs === undefined) return plan.reason ? `${error}\n${plan.reason}` : error;
+    this.keepUsage(usageOf(reply));
     this.retries++;
     this.announceRetry(plan.delayMs, error);
     await pause(plan.delayMs, this.channel.stop.signal);
@@ -250,6 +262,12 @@ class Turn {
     const content = { ...storedReply({ ...reply, stopReason }, this.messageId), environment: this.view.environment };
     content.parts = content.parts.filter((part) => part.type !== 'toolCall' && part.text !== '');
     if (content.parts.length > 0) this.store({ id: this.messageId, role: 'assistant', content });
+    else this.keepUsage(usageOf(reply));
+  }
+
+  /** Stores what the provider counted for requests that left nothing else to store, since they are paid for too. */
+  private keepUsage(usage: TokenUsage): void {
+    if (Object.values(usage).some(Boolean)) this.store({ id: randomUUID(), role: 'usage', content: { usage } });
   }
 
   private store(message: NewMessage): void {

@@ -26,7 +26,7 @@ export const seq = z.int().nonnegative();
 /** @internal */
 export const newMessage = z.object({
   id,
-  role: z.enum(['user', 'assistant', 'tool', 'summary']),
+  role: z.enum(['user', 'assistant', 'tool', 'summary', 'usage']),
   content: z.unknown(),
 });
 /** The variables of a terminal, for its turns' commands. @internal */

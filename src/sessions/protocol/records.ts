@@ -42,8 +42,11 @@ export const CUT_BY_FORK = 'the session was forked here';
 
 export interface NewMessage {
   id: string;
-  role: 'user' | 'assistant' | 'tool' | 'summary';
-  /** Any JSON. Underpin's own turns store a `UserContent`, `AssistantContent`, `ToolContent` or `SummaryContent`. */
+  role: 'user' | 'assistant' | 'tool' | 'summary' | 'usage';
+  /**
+   * Any JSON. Underpin's own turns store a `UserContent`, `AssistantContent`, `ToolContent` or `SummaryContent`, and
+   * `{ usage }` for requests that left no reply or summary.
+   */
   content: unknown;
 }
 

@@ -109,6 +109,14 @@ pageTest('compaction is asked for, and its summary or its failure is shown', asy
   assert.deepEqual(await tab.messages(), ['Plan the garden', 'Roses first.']);
 });
 
+pageTest('a request that failed shows in the tokens alone', async () => {
+  const { tab, page } = await openSession();
+  await tab.send(script('Be filtered', { finishReason: 'content_filter' }));
+  await tab.finishes(/content_filter/);
+  assert.match(await page.locator('.composer-bar').textContent(), /120 tokens/);
+  assert.doesNotMatch(await tab.log.textContent(), /usage/);
+});
+
 pageTest('the cost stands beside the tokens, and counts summaries', async () => {
   await stage.tab.open('priced');
   await stage.tab.sees('3K tokens · $1.25');

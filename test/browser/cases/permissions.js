@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { faulty } from '../../support/mcp-servers.js';
 import { has } from '../../support/needs.js';
 import { makeTree } from '../../support/tree.js';
 import { createSession, FILES, gate, openSession, pageTest, run, script } from '../stage.js';
@@ -191,4 +192,25 @@ pageTest('a confined session runs a command unasked, and marks one that ran outs
   await tab.finishes('Done.');
   assert.equal(await tab.log.locator('.card-mark').count(), 1);
   await tab.card(/^Run echo two.* outside the sandbox exit 0/).waitFor();
+});
+
+pageTest("a confined session marks an MCP server's call, also while it runs", async (t) => {
+  if (!has('a sandbox')) return t.skip('needs a sandbox');
+  const root = makeTree({ '.mcp.json': JSON.stringify({ mcpServers: { own: faulty() } }) });
+  const { tab, page } = await openSession({ root, permissionMode: 'confined' });
+  await tab.button('Review').click();
+  await tab.button('Trust this file').click();
+  await tab.button('Stop trusting').waitFor();
+  await page.keyboard.press('Escape');
+  await tab.send(
+    script('Call', ...['pid', 'hang'].map((name) => ({ calls: [{ name: `mcp__own__${name}`, args: {} }] }))),
+  );
+  await tab.answer('Allow');
+  await tab.card(/^own: pid outside the sandbox/).waitFor();
+  await tab.card(/^own: hang needs permission/).waitFor();
+  await tab.answer('Allow');
+  await tab.card(/^own: hang outside the sandbox running/).waitFor();
+  await page.screenshot({ path: '/tmp/sess-mark.png' }); // SHOT
+  await tab.button('Stop').click();
+  await tab.card(/^own: hang outside the sandbox Cancelled/).waitFor();
 });

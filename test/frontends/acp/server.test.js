@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
 import { everythingOverHttp } from '../../support/http-mcp-server.js';
-import { everything } from '../../support/mcp-servers.js';
+import { everything, faulty } from '../../support/mcp-servers.js';
 import { startModelServer } from '../../support/model-server.js';
+import { needs } from '../../support/needs.js';
 import { isRunning, until } from '../../support/processes.js';
 import { scratchEnv } from '../../support/serve.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
@@ -172,6 +173,21 @@ test("images, mentions and the editor's MCP servers reach the model, in the mode
   assert.match(session.text(), /summary in place of the older messages:\*\*\n\nThe gist\./);
   await session.prompt('/servers');
   assert.match(session.text(), /- ref: ready, tools: \d+/);
+});
+
+test("an MCP call's title says that it ran outside the sandbox, in confined alone", needs('a sandbox'), async () => {
+  const session = await editor.open(makeTree(), [{ name: 'own', ...faulty(), env: [] }]);
+  for (const modeId of ['ask', 'confined']) {
+    await session.request('session/set_mode', { modeId });
+    replies.push({ calls: [{ name: 'mcp__own__pid', args: {} }] });
+    session.answers.push('allow');
+    await session.prompt('Call');
+  }
+  assert.deepEqual(
+    session.calls().map(({ title }) => title),
+    ['mcp__own__pid', '[outside the sandbox] mcp__own__pid'],
+  );
+  await session.request('session/delete');
 });
 
 test("the editor's servers at an address get their headers, over both transports, also in a loaded session", async (t) => {

@@ -155,6 +155,19 @@ for (const [name, reply, reason] of [
   });
 }
 
+test('the tokens of a summary that fails are counted, and are nothing new to summarise', async (t) => {
+  const { turn, requests } = await startRig(t, ['The gist.', { text: 'Half', finishReason: 'length' }]);
+  const { history } = await turn({ model, history: chat(2), compact: {} });
+  const failed = await turn({ model, history: chat(2), compact: {} });
+  const spent = failed.history.at(-1);
+  assert.deepEqual(
+    [spent.role, spent.content],
+    ['usage', { usage: { input: 100, output: 20, cacheRead: 0, cacheWrite: 0 } }],
+  );
+  const again = await turn({ model, history: [...history, spent], compact: {} });
+  assert.deepEqual([notices(again), requests.length], [['There is nothing new to summarise.'], 2]);
+});
+
 test('an abort during a summary stores nothing, and asks the model no more', async (t) => {
   let stop;
   const { turn, requests } = await startRig(t, () => ({

@@ -80,6 +80,25 @@ describe('a failed request', { concurrency: true }, () => {
     );
   });
 
+  test('has its tokens counted once, whether it is made again, fails the turn or is aborted', async (t) => {
+    const broken = { text: 'Half', finishReason: 'network_error', promptTokens: 7 };
+    const filtered = { finishReason: 'content_filter', promptTokens: 11 };
+    const held = { thinking: ' ', text: [() => new Promise(() => {})], earlyTokens: 13 };
+    const { turn, requests } = await startRig(t, [broken, filtered, { ...filtered, text: 'Half' }, held, 'ok']);
+    let history = [];
+    const counts = async (abortAt) => {
+      const done = await turn({ history, onEvent: ({ type }, abort) => type === abortAt && abort() });
+      history = done.history;
+      return done.all('message').map(({ message }) => [message.role, message.content.usage.input]);
+    };
+    assert.deepEqual(await counts('retry'), [['usage', 7]]);
+    assert.deepEqual(await counts(), [['usage', 11]]);
+    assert.deepEqual(await counts(), [['assistant', 11]]);
+    assert.deepEqual(await counts('delta'), [['assistant', 13]]);
+    assert.deepEqual(await counts(), [['assistant', 100]]);
+    assert.doesNotMatch(JSON.stringify(requests.at(-1).messages), /usage|cacheRead/);
+  });
+
   test('stops waiting at an abort', { timeout: 50_000 }, async (t) => {
     const { turn, requests } = await startRig(t, [limited('60')]);
     const { end } = await turn({ onEvent: ({ type }, abort) => type === 'retry' && abort() });

@@ -13,6 +13,7 @@ import { useUnsent } from '../composer/use-unsent.js';
 import { TrustQuestion } from '../mcp/servers.js';
 import { PermissionPanel } from '../permissions/permission-panel.js';
 import { baseName } from '../text/format.js';
+import { Confined } from '../tools/tool-card.js';
 import { totalUsage } from './content.js';
 import { Feed } from './feed.js';
 import { Folds } from './fold.js';
@@ -133,11 +134,18 @@ function ConversationView(props: ConversationProps & { onRetry(): void }) {
       {phase === 'ready' && (rows.length > 0 || unsent || activity || queue.messages.length > 0) ? (
         <Folds value={folds}>
           {hasEarlier && <div className="earlier">{state.error ?? 'Loading earlier messages'}</div>}
-          <RowList ref={list} rows={rows} footer={footer}>
-            {(row) => (
-              <RowView key={row.id} {...row} sought={row.id === found?.id ? found.query : undefined} onFork={onFork} />
-            )}
-          </RowList>
+          <Confined value={session.permissionMode === 'confined'}>
+            <RowList ref={list} rows={rows} footer={footer}>
+              {(row) => (
+                <RowView
+                  key={row.id}
+                  {...row}
+                  sought={row.id === found?.id ? found.query : undefined}
+                  onFork={onFork}
+                />
+              )}
+            </RowList>
+          </Confined>
         </Folds>
       ) : (
         <NoRows state={state} root={session.root} onRetry={onRetry} />

@@ -120,6 +120,7 @@ function endedEarly({ status }: Turn): boolean {
 
 function rowsOf(message: Message): Row[] {
   const { role, content, turnId, seq } = message;
+  if (role === 'usage') return [];
   const id = `message ${message.id}`;
   if (message.id.startsWith(UNDO_PREFIX) && typeof content === 'string')
     return [{ kind: 'told', id, seq, text: content }];

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { createContext, type ReactNode, use } from 'react';
 import { MCP_PREFIX } from '../../../src/sessions/protocol/limits.js';
 import type { ToolContent } from '../../../src/sessions/protocol/records.js';
 import { ErrorBoundary } from '../base/error-boundary.js';
@@ -18,17 +18,21 @@ import { type ToolView, viewOf, wantsOutside } from './tool-views.js';
 const WITHOUT_RESULT = { waiting: 'waiting', asking: 'needs permission', running: 'running', ended: 'no result' };
 const MAX_ARGUMENT_LENGTH = 200;
 
+/** Whether the session's mode is `confined`. */
+export const Confined = createContext(false);
+
 export function ToolCard({ id, call, phase, result, output, isFound }: CallRow & { id: string; isFound: boolean }) {
   const view = viewOf(call.name, fieldsOf(call.args));
   const given = fieldsOf(call.args)[view.subject];
   const subject = Array.isArray(given) ? given.join(', ') : given;
   const brief = typeof subject === 'string' ? firstLine(subject, 80) : '';
+  const isConfined = use(Confined);
   const summary = (
     <>
       {phase === 'running' ? <Spinner /> : <Icon name={result?.isError ? 'alert' : view.icon} />}
       <span className="card-label truncate">{firstLine(view.label)}</span>
       <Literal className={`card-subject truncate${subject === brief ? ' whole' : ''}`} text={brief} />
-      {isOutside({ call, phase, result }) && <span className="card-mark">outside the sandbox</span>}
+      {isOutside({ call, phase, result }, isConfined) && <span className="card-mark">outside the sandbox</span>}
       <span className="card-outcome truncate">
         {result ? (
           <ErrorBoundary fallback={() => (result.isError ? firstLine(result.text) : null)}>
@@ -86,11 +90,11 @@ export function ToolCard({ id, call, phase, result, output, isFound }: CallRow &
   );
 }
 
-/** Whether a command runs, ran or may have run outside the sandbox. Only one that has finished says so in its result. */
-function isOutside({ call, phase, result }: Pick<CallRow, 'call' | 'phase' | 'result'>): boolean {
+/** Whether a call runs, ran or may have run outside the sandbox. Only one that has finished says so in its result. */
+function isOutside({ call, phase, result }: Pick<CallRow, 'call' | 'phase' | 'result'>, isConfined: boolean): boolean {
   if (result && hasDetails(result)) return fieldsOf(result.details).outsideSandbox === true;
   const hasStarted = result ? result.text.includes('may have run') : phase === 'running';
-  return hasStarted && wantsOutside(call);
+  return hasStarted && (wantsOutside(call) || (isConfined && call.name.startsWith(MCP_PREFIX)));
 }
 
 interface ResultProps {

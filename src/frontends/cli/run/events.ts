@@ -81,8 +81,8 @@ export class EventPrinter {
   private takeMessage({ id, role, content, partial }: Message): void {
     const { output } = this;
     if (role === 'tool') output.aside(resultLines(content));
-    if (role !== 'assistant' && role !== 'summary') return;
     if (this.usage) addUsage(this.usage, fieldsOf(content).usage);
+    if (role !== 'assistant' && role !== 'summary') return;
     if (role === 'summary') {
       const lines = printable(textOf(content)).trim().split('\n');
       output.aside([

@@ -1,6 +1,13 @@
 // Shows a session's messages on a terminal.
 import { printableExactly } from '../../../base/runtime/printable.js';
-import { blocksOf, fieldsOf, instructionsOf, textOf, type UsageTotal } from '../../../sessions/agent/stored-content.js';
+import {
+  blocksOf,
+  fieldsOf,
+  instructionsOf,
+  ranOutside,
+  textOf,
+  type UsageTotal,
+} from '../../../sessions/agent/stored-content.js';
 import type { ToolCallPart } from '../../../sessions/protocol/records.js';
 import { formatSize } from '../../../tools/text/messages.js';
 
@@ -60,7 +67,8 @@ export function resultLines(content: unknown): string[] {
 function outputLines(content: unknown): string[] {
   const { name, isError } = fieldsOf(content);
   const lines = textOf(content).trim().split('\n');
-  const label = `← ${oneLine(textOf(name) || 'tool')}${isError ? ' failed' : ''}:`;
+  const mark = ranOutside(content) ? ' [outside the sandbox]' : '';
+  const label = `← ${oneLine(textOf(name) || 'tool')}${mark}${isError ? ' failed' : ''}:`;
   if (lines.length === 1) return [`${label} ${oneLine(lines[0], MAX_LINE_CHARS * 2)}`.trimEnd()];
   const shown =
     name === 'bash' || name === 'job' ? lines.slice(-PREVIEW_LINES) : lines.slice(0, isError ? PREVIEW_LINES : 0);

@@ -105,6 +105,7 @@ function heading(session: Session): string {
 }
 
 function messageText({ seq, role, content, partial }: Message): string {
+  if (role === 'usage') return '';
   const color = wantsColor();
   const aside = (lines: string[]) => lines.map((line) => `${dim(line, color)}\n`).join('');
   if (role === 'tool') return `#${seq} ${aside(resultLines(content))}`;

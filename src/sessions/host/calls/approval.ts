@@ -42,7 +42,7 @@ export class Approval {
   private allowedPlan: string | undefined;
   /** The user allowed another plan. They are asked again, even if their answer granted more. */
   private isOutdated = false;
-  /** The mode was `confined` when the command was last judged. It runs as it was judged, whatever the mode is by then. */
+  /** The mode was `confined` when the command or MCP call was last judged. It runs as it was judged, whatever the mode is by then. */
   private isConfined = false;
 
   constructor(services: ApprovalServices, call: HostCall, prepared: PreparedCall, context: SessionContext) {
@@ -55,9 +55,9 @@ export class Approval {
   /** Returns what the user must be asked now, if anything. The disk and the mode may change while a call waits. */
   async openQuestion(): Promise<Question | undefined> {
     if (this.allowedPlan !== undefined) return undefined;
-    if (isMcpCall(this.prepared)) return this.mustAsk(this.prepared.question) ? this.prepared.question : undefined;
     const { command } = this.prepared;
-    this.isConfined = command !== undefined && this.mode() === 'confined';
+    this.isConfined = (command !== undefined || isMcpCall(this.prepared)) && this.mode() === 'confined';
+    if (isMcpCall(this.prepared)) return this.mustAsk(this.prepared.question) ? this.prepared.question : undefined;
     if (command && this.mode() === 'auto') return undefined;
     if (command && this.isConfined) {
       const question = sandboxQuestion(command, this.context);

@@ -46,7 +46,7 @@ export function prepareMcpCall({ name, server, tool, identity, run }: McpTool, g
       const result = await run(args, signal, (line) => void options?.onOutput?.(line)).catch((error: Error) =>
         failure(signal.aborted ? 'Cancelled. The server may have done some or all of the work.' : error.message),
       );
-      return { ...result, details: { server, tool } };
+      return { ...result, details: { server, tool, ...(options?.confine && { outsideSandbox: true }) } };
     },
   };
 }

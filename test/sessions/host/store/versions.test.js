@@ -15,6 +15,12 @@ test('a transcript that uses nothing new stays in version 1, and so does its for
   assert.deepEqual([versionOf(session), versionOf(await session.fork())], [1, 1]);
 });
 
+test('the tokens of a failed request need version 2', async () => {
+  const session = await (await ScratchStore.open()).session([say('a')]);
+  await session.append({ id: 'b', role: 'usage', content: { usage: { input: 1 } } });
+  assert.equal(versionOf(session), 2);
+});
+
 test('a raised version changes the header alone, and the running turn goes on', async () => {
   const scratch = await ScratchStore.open();
   const session = await scratch.session([say('a')], { title: 'one' });

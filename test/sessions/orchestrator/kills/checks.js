@@ -47,7 +47,7 @@ function checkOrder(messages) {
     [messages[0].content, messages.at(-2).content, wordsOf(messages.at(-1))],
     [WORK, 'Continue', 'Continued.'],
   );
-  const rest = messages.slice(1, -2);
+  const rest = messages.slice(1, -2).filter(({ role }) => role !== 'usage');
   for (let step = 0; rest.length > 0; step++) {
     const reply = rest.shift();
     assert.equal(reply.role, 'assistant');

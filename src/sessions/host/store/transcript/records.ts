@@ -80,7 +80,7 @@ const SINCE: { [Type in StoredRecord['type']]: (record: RecordOf<Type>) => numbe
 
 function versionOfMessage({ role, content }: RecordOf<'message'>): number {
   const hasImages = role === 'user' && Array.isArray((content as { images?: unknown } | null)?.images);
-  return role === 'summary' || hasImages ? 2 : 1;
+  return role === 'summary' || role === 'usage' || hasImages ? 2 : 1;
 }
 
 /** A reader that knows no views would let an isolated session work in the project itself. */
