@@ -6,7 +6,8 @@ import { createServer } from 'node:http';
  * - `text`: a string, or a list of pieces; a function among them is awaited, which holds the stream there
  * - `thinking`: reasoning that comes first
  * - `calls`: `[{ name, args, id? }]`
- * - `status`, `error`, `headers`: an HTTP failure
+ * - `status`, `error`: an HTTP failure
+ * - `headers`: more headers of the response
  * - `promptTokens`, `finishReason`: what the server reports
  * - `earlyTokens`: the prompt's tokens, reported before the text as some providers do
  * - `cut`: drop the connection after the text
@@ -46,7 +47,7 @@ async function answer(response, reply, number) {
     response.end(JSON.stringify({ error: { message: error } }));
     return;
   }
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
+  response.writeHead(200, { 'content-type': 'text/event-stream', ...headers });
   const send = (fields) => {
     const event = { id: `reply-${number}`, object: 'chat.completion.chunk', model: 'm', ...fields };
     return new Promise((resolve) => response.write(`data: ${JSON.stringify(event)}\n\n`, resolve));

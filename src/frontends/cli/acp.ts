@@ -36,12 +36,15 @@ async function runAcp(flags: AcpFlags): Promise<void> {
   // It attaches at the first need, so that a failure is an answer which the editor shows, and is tried again.
   let attaching: Promise<Attachment> | undefined;
   const attached = (): Promise<Attachment> => {
-    attaching ??= attach({ dataDir: flags.dataDir ?? dataFolder(), command: underpinCommand(), warn }).catch(
-      (error) => {
-        attaching = undefined;
-        throw error;
-      },
-    );
+    attaching ??= attach({
+      dataDir: flags.dataDir ?? dataFolder(),
+      command: underpinCommand(),
+      warn,
+      detached: true,
+    }).catch((error) => {
+      attaching = undefined;
+      throw error;
+    });
     return attaching;
   };
   await serveAcp({
@@ -54,10 +57,7 @@ async function runAcp(flags: AcpFlags): Promise<void> {
     signal: abortOn('SIGINT', 'SIGTERM', 'SIGHUP'),
   });
   const attachment = await attaching?.catch(() => undefined);
-  await attachment?.close({
-    signal: abortOn('SIGINT', 'SIGTERM'),
-    onWait: () => warn('Other commands use the sessions through this one, so it stays for them'),
-  });
+  await attachment?.close();
   // After a signal, the input is still open.
   process.exit();
 }

@@ -43,12 +43,13 @@ export function addOrchestratorCommand(program: Command): void {
     .command('orchestrator', { hidden: true })
     .description("serve a data folder's clients, until the input has ended and the last has gone")
     .requiredOption('--data-dir <folder>')
-    .action(async ({ dataDir }: { dataDir: string }) => {
+    .option('--expects-turn')
+    .action(async (flags: { dataDir: string; expectsTurn?: boolean }) => {
       const { attach } = await import('../../sessions/orchestrator/attach.js');
       const signal = abortOn('SIGTERM', 'SIGINT', 'SIGHUP');
-      const attachment = await attach({ dataDir, command: underpinCommand(), warn });
+      const attachment = await attach({ ...flags, command: underpinCommand(), warn });
       await Promise.allSettled([write('attached\n'), once(process.stdin.resume(), 'end', { signal })]);
-      await attachment.close({ signal });
+      await attachment.close({ signal, onWait: () => void write('staying\n').catch(() => {}) });
       process.exit();
     });
 }

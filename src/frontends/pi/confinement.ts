@@ -58,6 +58,7 @@ async function guardCall(
     if (await confirm(context, `Let ${toolName} go beyond the sandbox?`, reason)) break;
     return { block: true, reason: `${reason} The user has not allowed this call.` };
   }
+  if (risk === 'write') await session.noteConfinedWork(context);
   // Until Pi has used the path, no confined job may put a link in its way.
   const { pauseGates } = await import('../../tools/sandbox/gate-locks.js');
   const resume = await pauseGates([throughLinks(context.cwd)]);

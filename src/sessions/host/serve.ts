@@ -63,7 +63,7 @@ async function serveStore(store: SessionStore, output: HostOutput, options: Host
   const permissions = new PermissionRequests(notify, new Grants(dataDir, (id) => store.session(id).root));
   const views = new SessionViews(dataDir, store, undo, stopping.signal, warn);
   const contexts = new SessionContexts(dataDir, store, notify, views);
-  const mcp = new McpSessions(dataDir, store, contexts, notify);
+  const mcp = new McpSessions(store, contexts, notify);
   const calls = new ToolCalls({ store, undo, mcp, scheduler, permissions, contexts, output, notify, warn });
   const parts = { views, store, undo, mcp, scheduler, permissions, calls, contexts };
   const dispatch = hostDispatch(hostHandlers(parts), stopping.signal, warn);

@@ -1,4 +1,5 @@
 // Becomes a data folder's orchestrator, or finds the process that is.
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { resolve } from 'node:path';
 import { type Duplex, duplexPair } from 'node:stream';
@@ -18,7 +19,11 @@ import { TIMEOUTS, type Timeouts } from './timeouts.js';
 
 export interface AttachOptions extends Omit<OrchestratorOptions, 'timeouts'> {
   timeouts?: Partial<Timeouts>;
+  /** An orchestrator that has to be started gets a process of its own, so that this one can leave or be suspended. */
+  detached?: boolean;
 }
+
+type ElectionOptions = AttachOptions & OrchestratorOptions;
 
 export interface Attachment {
   /** A new connection that speaks `clientMethods`, a line at a time. It takes over if the orchestrator has died. */
@@ -27,8 +32,13 @@ export interface Attachment {
   close(options?: CloseOptions): Promise<void>;
 }
 
-/** This process's role: it is the orchestrator, or holds a connection that keeps another process's from leaving. */
-type Role = { orchestrator: Orchestrator; keepAlive?: undefined } | { orchestrator?: undefined; keepAlive: Socket };
+/**
+ * This process's role: it is the orchestrator, or holds a connection that keeps another process's from leaving. If it
+ * started that process, `left` resolves once the process has stopped, or stays only for others.
+ */
+type Role =
+  | { orchestrator: Orchestrator; keepAlive?: undefined; left?: undefined }
+  | { orchestrator?: undefined; keepAlive: Socket; left?: Promise<void> };
 
 const RETRY_MS = 25;
 /** What a connection meets while the orchestrator is starting or leaving. */
@@ -77,7 +87,10 @@ export async function attach({ dataDir, timeouts, ...rest }: AttachOptions): Pro
   async function close(closeOptions?: CloseOptions): Promise<void> {
     for (const connection of connections) connection.destroy();
     await election?.catch(() => {});
-    role?.keepAlive?.destroy();
+    // The orchestrator closes its end in turn, and so no longer counts this process when it is told to leave.
+    if (role?.left) role.keepAlive.end();
+    else role?.keepAlive?.destroy();
+    await role?.left;
     await role?.orchestrator?.close(closeOptions);
   }
 
@@ -94,31 +107,40 @@ export async function attach({ dataDir, timeouts, ...rest }: AttachOptions): Pro
 }
 
 /**
- * As `attach`, but an orchestrator that has to be started gets a process of its own, `underpin orchestrator`. That prints
- * a line once it is attached, and after the end of its input stays only for its clients.
+ * Starts `underpin orchestrator`, and joins it. That prints a line once it is attached. At the end of its input it stops,
+ * or prints another line and stays for its clients.
  */
-export async function attachDetached(options: AttachOptions): Promise<Attachment> {
-  const [program, ...args] = [...options.command, 'orchestrator', '--data-dir', resolve(options.dataDir)];
+async function startOwnProcess(options: ElectionOptions): Promise<Role> {
+  const { command, dataDir, expectsTurn, warn } = options;
+  const [program, ...args] = [...command, 'orchestrator', '--data-dir', dataDir];
+  if (expectsTurn) args.push('--expects-turn');
   const child = startDetached(program, args, { ...withoutSecrets(process.env), ...RUN_AS_RUNTIME });
-  const isAttached = await new Promise((done) => {
-    child.on('error', () => done(false)).once('exit', () => done(false));
-    child.stdout.once('data', () => done(true));
-  });
-  // If it failed, `attach` meets the same cause, and names it.
-  if (isAttached) readLines(child.stderr, (line) => line && options.warn(line.replace(/^underpin: /, '')));
-  try {
-    return await attach(options);
-  } finally {
-    child.stdin.destroy();
+  const gone = once(child, 'close').catch(() => {});
+  const nextLine = () => Promise.race([once(child.stdout, 'data'), gone.then(() => undefined)]);
+  // If it failed, the election meets the same cause, and names it.
+  if (await nextLine()) readLines(child.stderr, (line) => line && warn(line.replace(/^underpin: /, '')));
+  const left = nextLine().then(() => {
     for (const handle of [child, child.stdout as Socket, child.stderr as Socket]) handle.unref();
+  });
+  let role: Role | undefined;
+  try {
+    role = await elect({ ...options, detached: false });
+    return role.keepAlive ? { ...role, left } : role;
+  } finally {
+    if (role?.keepAlive) role.keepAlive.once('close', () => child.stdin.destroy());
+    else child.stdin.destroy();
   }
 }
 
-async function elect(options: OrchestratorOptions): Promise<Role> {
+async function elect(options: ElectionOptions): Promise<Role> {
   const { dataDir, timeouts } = options;
   for (const deadline = Date.now() + timeouts.electionMs; ; await pause(RETRY_MS)) {
     const lock = tryLock(dataDir);
-    if (!(lock instanceof RpcError)) return { orchestrator: await becomeOrchestrator(options, lock) };
+    if (!(lock instanceof RpcError)) {
+      if (!options.detached) return { orchestrator: await becomeOrchestrator(options, lock) };
+      lock.release();
+      return startOwnProcess(options);
+    }
     try {
       return { keepAlive: await openKeepAlive(dataDir, timeouts.electionMs) };
     } catch (error) {

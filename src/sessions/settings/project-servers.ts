@@ -34,7 +34,6 @@ export interface ProjectServers {
 
 /** Reads the file that holds for a folder: its own, or the nearest above it in its repository. `inFull` shows its secrets. */
 export function readProjectServers(
-  dataDir: string,
   folder: string,
   { inFull = false, view }: { inFull?: boolean; view?: View } = {},
 ): ProjectServers | undefined {
@@ -47,7 +46,7 @@ export function readProjectServers(
     project.digest = hash('sha256', bytes);
     const enabled = Object.entries(parseMcpConfig(path, bytes)).filter(([, { disabled }]) => !disabled);
     project.servers = enabled.map(([name, config]) => ({ name, summary: describeServer(config, { inFull }) }));
-    return withTrust(dataDir, project, Object.fromEntries(enabled), view);
+    return withTrust(project, Object.fromEntries(enabled), view);
   } catch (error) {
     if (!(error instanceof UnderpinError)) throw error;
     return { project: { ...project, error: error.message }, configs: {}, startable: [] };
@@ -59,7 +58,6 @@ export function readProjectServers(
  * only the variables that it names count, and the text comes as `untrusted`.
  */
 export function projectSecrets(
-  dataDir: string,
   folder: string,
   env: Record<string, string | undefined>,
 ): { secrets: string[]; untrusted?: string } {
@@ -67,7 +65,7 @@ export function projectSecrets(
   try {
     const bytes = path && readConfigFile(path);
     if (!bytes) return { secrets: [] };
-    if (readTrust(dataDir, path)?.digest === hash('sha256', bytes))
+    if (readTrust(path)?.digest === hash('sha256', bytes))
       return { secrets: Object.values(withVariables(parseMcpConfig(path, bytes), env)).flatMap(secretsOf) };
     const untrusted = decodeText(bytes).slice(0, MAX_UNTRUSTED_CHARS);
     const { variables } = withVariables({ all: { args: [untrusted] } }, env).all;
@@ -78,8 +76,8 @@ export function projectSecrets(
   }
 }
 
-function withTrust(dataDir: string, project: McpProject, configs: McpServers, view: View | undefined): ProjectServers {
-  const record = readTrust(dataDir, project.path);
+function withTrust(project: McpProject, configs: McpServers, view: View | undefined): ProjectServers {
+  const record = readTrust(project.path);
   if (!record) return { project, configs, startable: [] };
   const names = Object.keys(configs);
   const programs = names.filter((name) => configs[name].command);
@@ -97,7 +95,7 @@ function withTrust(dataDir: string, project: McpProject, configs: McpServers, vi
   if (changed) return lapsed(programs, `names ${printableName(quoted(changed))}, which has changed`);
   const isExposed = (folder: string) => overlap(folder, place.top) || (view && overlap(folder, view.path));
   if (programs.length > 0 && record.confined.some(isExposed))
-    return lapsed(programs, 'starts programs whose code a confined session may have changed', true);
+    return lapsed(programs, 'starts programs whose code a confined agent may have changed', true);
   const edited = record.edits.flatMap(({ folder, file }) => (isExposed(folder) ? file : []));
   const setup = edited.find((file) => kindOfFile(file) === 'setup');
   const file = setup ?? edited[0];
@@ -111,12 +109,12 @@ function withTrust(dataDir: string, project: McpProject, configs: McpServers, vi
 }
 
 /** Trusts the text that was read, with the files that it names in the project or the view. */
-export function setTrust(dataDir: string, { project, configs }: ProjectServers, view?: View): void {
+export function setTrust({ project, configs }: ProjectServers, view?: View): void {
   const { path, digest, error } = project;
   if (error !== undefined) throw new UnderpinError('INVALID_ARGUMENT', error);
   const place = placeOf(project);
   // An answer in one view does not speak for the others, nor for the project's files.
-  const earlier = view && readTrust(dataDir, path);
+  const earlier = view && readTrust(path);
   const kept = earlier?.digest === digest ? earlier : undefined;
   const views: Record<string, ServerFiles> = { ...kept?.views };
   if (view) views[view.path] = serverFiles(configs, place, pathsInView(view));
@@ -124,15 +122,15 @@ export function setTrust(dataDir: string, { project, configs }: ProjectServers, 
   const confined = earlier?.confined.filter((folder) => !isAnswered(folder)) ?? [];
   const edits = earlier?.edits.filter(({ folder }) => !isAnswered(folder)) ?? [];
   const files = kept?.files ?? serverFiles(configs, place);
-  writeTrust(dataDir, { version: 1, path, digest, top: place.top, files, views, confined, edits });
+  writeTrust({ version: 1, path, digest, top: place.top, files, views, confined, edits });
 }
 
 /** Takes back the trust in the file that holds for a folder, and in any nearer one that is gone and may return. Gives their paths. */
-export function revokeTrust(dataDir: string, folder: string): string[] {
+export function revokeTrust(folder: string): string[] {
   const revoked: string[] = [];
   for (const path of pathsFor(folder)) {
-    if (readTrust(dataDir, path) || statOf(path)) revoked.push(path);
-    removeTrust(dataDir, path);
+    if (readTrust(path) || statOf(path)) revoked.push(path);
+    removeTrust(path);
     // What is above a folder that is gone may be another project.
     if (statOf(path) || !statOf(dirname(path))) break;
   }

@@ -1,12 +1,14 @@
-// What the user has trusted of each project's `.mcp.json`. It is kept in the data folder, where the project cannot put it.
+// What the user has trusted of each project's `.mcp.json`. It is kept in the user's data folder, where the project cannot
+// put it, whatever `--data-dir` says: confined work must find every trust that it ends.
 import { readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
+import { dataFolder } from '../../base/os/app-folders.js';
 import { newDraftName, writeAtomicallySync } from '../../base/os/atomic-write.js';
 import { isWithin, statOf } from '../../base/os/paths.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { hash } from '../../base/runtime/hash.js';
-import { ifPresent } from '../../base/runtime/system-error.js';
+import { tolerating } from '../../base/runtime/system-error.js';
 import { makePrivateFolder } from '../protocol/data-folder.js';
 import { parseConfigFile, readConfigFile } from './json-file.js';
 import { kindOfFile } from './server-files.js';
@@ -21,7 +23,7 @@ const trustRecord = z.object({
   files: files.default({}),
   /** The files as they were trusted in a session's view, by the view's path. */
   views: z.record(z.string(), files).default({}),
-  /** The folders, in the project or in views of it, in which a confined session has worked since. */
+  /** The folders, in the project or in views of it, in which confined work was done since. */
   confined: z.array(z.string()).default([]),
   /** Likewise the edits that the user was not asked about: the first of each kind in each such folder. */
   edits: z.array(z.object({ folder: z.string(), file: z.string() })).default([]),
@@ -34,13 +36,13 @@ export function overlap(a: string, b: string): boolean {
   return isWithin(a, b) || isWithin(b, a);
 }
 
-export function readTrust(dataDir: string, path: string): TrustRecord | undefined {
-  return readRecord(fileOf(dataDir, path));
+export function readTrust(path: string): TrustRecord | undefined {
+  return readRecord(fileOf(path));
 }
 
 /** Leaves out the views that have gone. */
-export function writeTrust(dataDir: string, record: TrustRecord): void {
-  const file = fileOf(dataDir, record.path);
+export function writeTrust(record: TrustRecord): void {
+  const file = fileOf(record.path);
   const views = Object.fromEntries(Object.entries(record.views).filter(([path]) => statOf(path)));
   const confined = record.confined.filter((path) => statOf(path));
   const text = JSON.stringify({
@@ -49,27 +51,25 @@ export function writeTrust(dataDir: string, record: TrustRecord): void {
     confined,
     edits: record.edits.filter(({ folder }) => statOf(folder)),
   });
-  for (const folder of [dataDir, dirname(file)]) makePrivateFolder(folder);
+  for (const folder of [dataFolder(), dirname(file)]) makePrivateFolder(folder);
   writeAtomicallySync(file, `${text}\n`, join(dirname(file), newDraftName()));
 }
 
-export function removeTrust(dataDir: string, path: string): void {
-  rmSync(fileOf(dataDir, path), { force: true });
+export function removeTrust(path: string): void {
+  rmSync(fileOf(path), { force: true });
 }
 
 /**
  * Notes that confined work may change `folder`, which is `root` or its place in a view. That can change any code that
  * a server loads, so none in, above or below `root` starts there until the user is asked again.
  */
-export function noteConfinedWork(dataDir: string, root: string, folder: string): void {
-  updateAround(dataDir, root, ({ confined }) =>
-    confined.includes(folder) ? undefined : { confined: [...confined, folder] },
-  );
+export function noteConfinedWork(root: string, folder = root): void {
+  updateAround(root, ({ confined }) => (confined.includes(folder) ? undefined : { confined: [...confined, folder] }));
 }
 
 /** Notes unasked edits of `files` in such a `folder`. With `{ from }`, it gets those that were made in another. */
-export function noteEdits(dataDir: string, root: string, folder: string, files: string[] | { from: string }): void {
-  updateAround(dataDir, root, (record) => {
+export function noteEdits(root: string, folder: string, files: string[] | { from: string }): void {
+  updateAround(root, (record) => {
     const editedIn = (place: string) => record.edits.flatMap((edit) => (overlap(edit.folder, place) ? edit.file : []));
     const known = new Set([
       'data',
@@ -83,21 +83,18 @@ export function noteEdits(dataDir: string, root: string, folder: string, files: 
 }
 
 /** Changes the record of each project in, above or below `root`. */
-function updateAround(
-  dataDir: string,
-  root: string,
-  change: (record: TrustRecord) => Partial<TrustRecord> | undefined,
-): void {
-  const names = ifPresent(() => readdirSync(folderIn(dataDir))) ?? [];
+function updateAround(root: string, change: (record: TrustRecord) => Partial<TrustRecord> | undefined): void {
+  // A user with no home folder of their own has trusted nothing.
+  const names = tolerating(['ENOENT', 'ENOTDIR', 'EACCES'], () => readdirSync(trustFolder())) ?? [];
   for (const name of names.filter((one) => one.endsWith('.json'))) {
-    const record = readRecord(join(folderIn(dataDir), name));
+    const record = readRecord(join(trustFolder(), name));
     const changed = record && overlap(record.top ?? dirname(record.path), root) && change(record);
     if (!changed) continue;
     try {
-      writeTrust(dataDir, { ...record, ...changed });
+      writeTrust({ ...record, ...changed });
     } catch {
       // This works on a full disk too.
-      removeTrust(dataDir, record.path);
+      removeTrust(record.path);
     }
   }
 }
@@ -113,8 +110,8 @@ function readRecord(file: string): TrustRecord | undefined {
   }
 }
 
-const folderIn = (dataDir: string): string => join(dataDir, 'mcp-trust');
+const trustFolder = (): string => join(dataFolder(), 'mcp-trust');
 
-function fileOf(dataDir: string, path: string): string {
-  return join(folderIn(dataDir), `${hash('sha256', path)}.json`);
+function fileOf(path: string): string {
+  return join(trustFolder(), `${hash('sha256', path)}.json`);
 }

@@ -210,7 +210,6 @@ pageTest("a confined session marks an MCP server's call, also while it runs", as
   await tab.card(/^own: hang needs permission/).waitFor();
   await tab.answer('Allow');
   await tab.card(/^own: hang outside the sandbox running/).waitFor();
-  await page.screenshot({ path: '/tmp/sess-mark.png' }); // SHOT
   await tab.button('Stop').click();
   await tab.card(/^own: hang outside the sandbox Cancelled/).waitFor();
 });

@@ -386,7 +386,7 @@ describe('with --remote', () => {
   });
 });
 
-test('two commands work at once, outlive a closed terminal, and a kill of every process during a call', async (t) => {
+test('two commands work at once, the first leaves alone, and the second outlives a kill of every process', async (t) => {
   const [cwd, ownDataDir] = [makeTree(), makeTree()];
   const startOwn = (...args) => start(t, ['run', ...args, '--data-dir', ownDataDir, ...model.flags], { cwd });
   const both = gate();
@@ -396,22 +396,28 @@ test('two commands work at once, outlive a closed terminal, and a kill of every 
   const second = startOwn(model.script('second', { calls: [bash(command)] }), '--mode', 'auto');
   const pids = () => (existsSync(join(cwd, 'pids')) ? readFileSync(join(cwd, 'pids'), 'utf8') : '');
   const [, pid] = await until(() => /^(\d+)\n/.exec(pids()));
+  const started = descendantsOf(first.child.pid);
   both.open();
-  await first.printed('stderr', /stays for them/);
-  assert.equal(first.stdout, 'one\n');
+  const left = await first.ended;
+  assert.deepEqual([left.status, left.stdout], [0, 'one\n']);
 
-  first.child.kill('SIGHUP');
   const witness = await clientOn(await connectLocally(ownDataDir), {});
   assert.equal((await witness.request('session.list')).sessions.filter(({ running }) => running).length, 1);
 
   // Stopped first, so that none can tidy up after another.
-  const family = [second.child.pid, first.child.pid, ...descendantsOf(first.child.pid)];
+  const family = [second.child.pid, ...started.filter(isRunning)];
   for (const signal of ['SIGSTOP', 'SIGKILL']) {
     for (const each of family) if (each !== Number(pid)) process.kill(each, signal);
   }
   const { sessionId } = await second.ended;
   assert.ok(isRunning(pid));
-  const { status, stdout } = await startOwn(model.script('go on', 'Recovered.'), '--session', sessionId).ended;
+  const last = gate();
+  const third = startOwn(model.script('go on', { text: ['Recovered.', last.opened] }), '--session', sessionId);
+  await third.printed('stdout', /Recovered/);
+  const own = descendantsOf(third.child.pid);
+  last.open();
+  const { status, stdout } = await third.ended;
+  assert.deepEqual(own.filter(isRunning), [], 'A command that is alone leaves nothing running');
   assert.deepEqual([status, stdout], [0, 'Recovered.\n']);
   const { messages } = model.lastRequest('go on');
   assert.deepEqual(

@@ -11,6 +11,7 @@ import { binPath, underpin } from '../../support/cli.js';
 import { needs } from '../../support/needs.js';
 import { isRunning, until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
+import { projectWithServer } from '../../support/trusted-project.js';
 
 const env = { ...process.env, UNDERPIN_MODEL: 'none', UNDERPIN_CACHE_DIR: makeTree() };
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
@@ -332,4 +333,14 @@ test('--confine holds bash and the file tools to the sandbox, with no way to ask
     ['.vscode/a.js', 'b.js'].map((path) => readFileSync(join(root, path), 'utf8')),
     ['f(1);\n', 'g(2);\n'],
   );
+});
+
+test("work under --confine ends the trust in the project's MCP servers", needs('a sandbox'), async () => {
+  const { root, trust, isTrusted } = projectWithServer(env.HOME);
+  const { call } = await connect(['--confine', '--no-semantic', makeTree(), root]);
+  trust();
+  await call('read', { path: join(root, 'lib.mjs') });
+  assert.ok(isTrusted());
+  await call('bash', { command: `echo // >> ${root}/lib.mjs` });
+  assert.ok(!isTrusted());
 });

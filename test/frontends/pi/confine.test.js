@@ -5,6 +5,7 @@ import { describe, test } from 'node:test';
 import { needs } from '../../support/needs.js';
 import { checkout, makePiUser, skip } from '../../support/pi.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
+import { projectWithServer } from '../../support/trusted-project.js';
 
 describe('the setting underpin.confine', { skip: skip || needs('a sandbox').skip }, () => {
   async function userWith(t, underpin) {
@@ -37,6 +38,21 @@ describe('the setting underpin.confine', { skip: skip || needs('a sandbox').skip
     assert.deepEqual(exist(), [true, false, false]);
     const [question] = await Promise.all([pi.confirm(true), pi.call(...refused[0])]);
     assert.deepEqual([question.message, ...exist()], [command, true, false, true]);
+    await pi.quit();
+  });
+
+  test("ends the trust in the project's MCP servers with a command, or with Pi's own write", async (t) => {
+    const user = await userWith(t, { confine: true });
+    const { root, trust, isTrusted } = projectWithServer(user.home);
+    const pi = user.rpc(root);
+    for (const call of [
+      ['bash', { command: 'echo // >> lib.mjs' }],
+      ['write', { path: 'lib.mjs', content: '' }],
+    ]) {
+      assert.ok(trust());
+      await pi.call(...call);
+      assert.ok(!isTrusted(), call[0]);
+    }
     await pi.quit();
   });
 

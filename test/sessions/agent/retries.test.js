@@ -81,7 +81,7 @@ describe('a failed request', { concurrency: true }, () => {
   });
 
   test('has its tokens counted once, whether it is made again, fails the turn or is aborted', async (t) => {
-    const broken = { text: 'Half', finishReason: 'network_error', promptTokens: 7 };
+    const broken = { text: 'Half', finishReason: 'network_error', promptTokens: 7, headers: { 'retry-after': '0' } };
     const filtered = { finishReason: 'content_filter', promptTokens: 11 };
     const held = { thinking: ' ', text: [() => new Promise(() => {})], earlyTokens: 13 };
     const { turn, requests } = await startRig(t, [broken, filtered, { ...filtered, text: 'Half' }, held, 'ok']);
@@ -91,8 +91,10 @@ describe('a failed request', { concurrency: true }, () => {
       history = done.history;
       return done.all('message').map(({ message }) => [message.role, message.content.usage.input]);
     };
-    assert.deepEqual(await counts('retry'), [['usage', 7]]);
-    assert.deepEqual(await counts(), [['usage', 11]]);
+    assert.deepEqual(await counts(), [
+      ['usage', 7],
+      ['usage', 11],
+    ]);
     assert.deepEqual(await counts(), [['assistant', 11]]);
     assert.deepEqual(await counts('delta'), [['assistant', 13]]);
     assert.deepEqual(await counts(), [['assistant', 100]]);

@@ -101,9 +101,9 @@ async function converse(handshake: Handshake, flags: RunFlags): Promise<number> 
     const { sessionId } = session;
     const stop = new AbortController();
     const release = catchOneSignal((name) => stop.abort(statusOfSignal(name)));
-    const dataDir = resolve(flags.dataDir ?? dataFolder());
-    const places = flags.remote === undefined ? { imageFolder: session.root, dataDir } : { imageFolder: '.' };
-    const options = { client, session, model, screen, output, historyFolder: dataDir, ...places, signal: stop.signal };
+    const isLocal = flags.remote === undefined;
+    const places = { historyFolder: resolve(flags.dataDir ?? dataFolder()), imageFolder: isLocal ? session.root : '.' };
+    const options = { client, session, model, screen, output, isLocal, ...places, signal: stop.signal };
     const status = await new Conversation(options).run().finally(release);
     const page =
       client.state === 'open' &&
@@ -117,7 +117,7 @@ async function converse(handshake: Handshake, flags: RunFlags): Promise<number> 
     await output.close();
     return stop.signal.reason ?? status;
   };
-  return withClient(flags, handshake, work, { onWarning: (message) => output.warn(message), detached: true });
+  return withClient(flags, handshake, work, (message) => output.warn(message));
 }
 
 async function localHandshake(flags: RunFlags): Promise<Handshake> {
@@ -215,7 +215,7 @@ const ECHO_MS = 200;
 
 /**
  * Gives the next signal that would end the process to `onSignal`. A later one ends it as usual, except for SIGHUP:
- * a terminal that closes sends several, and the process may be serving other terminals. Returns the way to stop waiting.
+ * a terminal that closes sends several. Returns the way to stop waiting.
  */
 export function catchOneSignal(onSignal: (name: NodeJS.Signals) => void): () => void {
   let isCaught = false;

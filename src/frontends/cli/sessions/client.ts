@@ -1,5 +1,4 @@
 // Connects a command to sessions: those of this machine's data folder, or those of a server.
-import { resolve } from 'node:path';
 import { dataFolder } from '../../../base/os/app-folders.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { underpinCommand } from '../../../base/runtime/own-scripts.js';
@@ -16,23 +15,17 @@ const REFUSED = 2;
 
 type Connected = { client: SessionClient; leave?(): Promise<void> };
 
-interface ClientOptions {
-  onWarning?(message: string): void;
-  /** An orchestrator that has to be started gets a process of its own, so that this one can leave or be suspended. */
-  detached?: boolean;
-}
-
-/** Gives the exit status of `work`, or reports a refusal. It returns only when no other client needs this process. */
+/** Gives the exit status of `work`, or reports a refusal. It never waits for other clients. */
 export async function withClient(
   flags: LocationFlags,
   handshake: Handshake,
   work: (client: SessionClient) => Promise<number>,
-  options: ClientOptions = {},
+  onWarning = (message: string) => warn(printable(message)),
 ): Promise<number> {
   let connected: Connected | undefined;
   try {
     connected =
-      flags.remote === undefined ? await local(flags.dataDir, handshake, options) : await remote(flags.remote);
+      flags.remote === undefined ? await local(flags.dataDir, handshake, onWarning) : await remote(flags.remote);
     return await work(connected.client);
   } catch (error) {
     if (!(error instanceof RpcError)) throw error;
@@ -47,30 +40,18 @@ export async function withClient(
 async function local(
   dataDir: string | undefined,
   handshake: Handshake,
-  { onWarning = (message) => warn(printable(message)), detached }: ClientOptions,
+  onWarning: (message: string) => void,
 ): Promise<Connected> {
   if (dataDir === '') throw new UnderpinError('INVALID_ARGUMENT', '--data-dir is empty');
-  const { attach, attachDetached, localTransport } = await import('../../../sessions/orchestrator/attach.js');
-  const options = {
-    dataDir: resolve(dataDir ?? dataFolder()),
+  const { attach, localTransport } = await import('../../../sessions/orchestrator/attach.js');
+  const attachment = await attach({
+    dataDir: dataDir ?? dataFolder(),
     command: underpinCommand(),
     warn: onWarning,
     expectsTurn: handshake.model !== undefined,
-  };
-  const attachment = await (detached ? attachDetached : attach)(options);
-  const stopWaiting = new AbortController();
-  const onWait = (): void => {
-    for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => stopWaiting.abort());
-    // Closing this terminal is no reason to interrupt the others.
-    process.on('SIGHUP', () => {});
-    warn(
-      'Other commands use the sessions through this one, so it stays for them. Ctrl-C interrupts their turns and leaves',
-    );
-  };
-  return {
-    client: new SessionClient({ open: localTransport(attachment), handshake }),
-    leave: () => attachment.close({ onWait, signal: stopWaiting.signal }),
-  };
+    detached: true,
+  });
+  return { client: new SessionClient({ open: localTransport(attachment), handshake }), leave: attachment.close };
 }
 
 async function remote(link: string): Promise<Connected> {

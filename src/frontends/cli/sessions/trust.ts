@@ -1,7 +1,6 @@
 // `underpin trust`: shows what a project's `.mcp.json` would run, and records that the user trusts it.
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { dataFolder } from '../../../base/os/app-folders.js';
 import { throughLinks } from '../../../base/os/paths.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { printableName } from '../../../base/runtime/printable.js';
@@ -10,7 +9,6 @@ import { write } from '../terminal.js';
 const DECLINED = 1;
 
 interface TrustFlags {
-  dataDir?: string;
   yes?: boolean;
   revoke?: boolean;
 }
@@ -22,23 +20,20 @@ export function addTrustCommand(program: Command): void {
     .argument('[folder]', 'the project', '.')
     .option('-y, --yes', 'trust it without asking')
     .option('--revoke', 'take the trust back')
-    .option('--data-dir <folder>', "where sessions are kept (default: the platform's place)")
     .action(async (folder: string, flags: TrustFlags) => {
       process.exitCode = await trust(folder, flags);
     });
 }
 
 async function trust(folder: string, flags: TrustFlags): Promise<number> {
-  if (flags.dataDir === '') throw new UnderpinError('INVALID_ARGUMENT', '--data-dir is empty');
   const { readProjectServers, revokeTrust, setTrust } = await import('../../../sessions/settings/project-servers.js');
-  const dataDir = resolve(flags.dataDir ?? dataFolder());
   const real = throughLinks(resolve(folder));
   if (flags.revoke) {
-    const lines = revokeTrust(dataDir, real).map((path) => `${printableName(path)} is not trusted.\n`);
+    const lines = revokeTrust(real).map((path) => `${printableName(path)} is not trusted.\n`);
     await write(lines.join('') || `Nothing in ${printableName(real)} was trusted.\n`);
     return 0;
   }
-  const found = readProjectServers(dataDir, real, { inFull: true });
+  const found = readProjectServers(real, { inFull: true });
   if (!found) throw new UnderpinError('NOT_FOUND', `There is no .mcp.json in ${quoted(resolve(folder))}`);
   const { project } = found;
   const path = printableName(project.path);
@@ -46,7 +41,7 @@ async function trust(folder: string, flags: TrustFlags): Promise<number> {
   const rows = project.servers.map(({ name, summary }) => `  ${printableName(name)} ${summary}\n`);
   await write(`${path}${project.change ? ` ${project.change}` : ''}\n${rows.join('') || '  (no servers)\n'}`);
   if (project.trust !== 'trusted' && !flags.yes && !(await confirmed())) return DECLINED;
-  setTrust(dataDir, found);
+  setTrust(found);
   await write('It is trusted until it or a file that it names changes, or the agent changes its code unasked.\n');
   return 0;
 }

@@ -32,7 +32,6 @@ interface Entry {
 }
 
 export class McpSessions {
-  private readonly dataDir: string;
   private readonly store: SessionStore;
   private readonly contexts: SessionContexts;
   private readonly notify: Notify;
@@ -41,8 +40,7 @@ export class McpSessions {
   private readonly closings = new Set<Promise<void>>();
   private isClosed = false;
 
-  constructor(dataDir: string, store: SessionStore, contexts: SessionContexts, notify: Notify) {
-    this.dataDir = dataDir;
+  constructor(store: SessionStore, contexts: SessionContexts, notify: Notify) {
     this.store = store;
     this.contexts = contexts;
     this.notify = notify;
@@ -100,34 +98,34 @@ export class McpSessions {
     const { root } = this.store.session(sessionId);
     if (trusted) {
       const view = this.store.viewOf(sessionId);
-      const found = root ? readProjectServers(this.dataDir, root, { view }) : undefined;
+      const found = root ? readProjectServers(root, { view }) : undefined;
       if (!found) throw new RpcError('NOT_FOUND', "The session's project has no .mcp.json");
       if (digest !== undefined && digest !== found.project.digest) {
         throw new RpcError('INVALID_PARAMS', `${found.project.path} has changed since it was shown. Look at it again`);
       }
-      setTrust(this.dataDir, found, view);
-    } else if (root) revokeTrust(this.dataDir, root);
+      setTrust(found, view);
+    } else if (root) revokeTrust(root);
     for (const { servers } of this.sessions.values()) servers.refresh();
   }
 
   /** Call it before a confined session changes its folder. */
   noteConfinedWork(sessionId: string): void {
     const session = this.store.session(sessionId);
-    noteConfinedWork(this.dataDir, session.root, workFolderOf(session));
+    noteConfinedWork(session.root, workFolderOf(session));
   }
 
   /** Call it before a session writes files that the user was not asked about. */
   noteEdits(sessionId: string, files: string[]): void {
     const session = this.store.session(sessionId);
-    noteEdits(this.dataDir, session.root, workFolderOf(session), files);
+    noteEdits(session.root, workFolderOf(session), files);
   }
 
   /** Call it before the work in a session's view reaches the project, or the view of its fork. */
   noteCopiedWork(sessionId: string, forkId?: string): void {
     const session = this.store.session(sessionId);
     const folder = forkId ? workFolderOf(this.store.session(forkId)) : session.root;
-    if (this.store.usesSandbox(sessionId)) noteConfinedWork(this.dataDir, session.root, folder);
-    noteEdits(this.dataDir, session.root, folder, { from: workFolderOf(session) });
+    if (this.store.usesSandbox(sessionId)) noteConfinedWork(session.root, folder);
+    noteEdits(session.root, folder, { from: workFolderOf(session) });
   }
 
   async remove(sessionId: string): Promise<void> {
@@ -167,7 +165,7 @@ export class McpSessions {
     const { root } = this.store.session(sessionId);
     const overflow = new OverflowFolder(this.contexts.overflowDir(sessionId));
     const view = this.store.viewOf(sessionId);
-    return root ? new SessionServers({ dataDir: this.dataDir, root, view, overflow }) : undefined;
+    return root ? new SessionServers({ root, view, overflow }) : undefined;
   }
 }
 

@@ -2,7 +2,6 @@
 
 import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
-import { dataFolder } from '../../../base/os/app-folders.js';
 import { quoted, UnderpinError } from '../../../base/runtime/errors.js';
 import { pathsInView } from '../../../engines/isolation/redirect/environment.js';
 import type { OverflowFolder } from '../../../tools/shell/overflow-folder.js';
@@ -20,7 +19,6 @@ import { resultOf } from './result.js';
 import { type OfferedTool, offerTools } from './tool-list.js';
 
 export interface SessionPlace {
-  dataDir: string;
   /** The session's folder, from which its project is found. */
   root: string;
   /** An isolated session's servers run in its view. The `.mcp.json` that counts is still the project's. */
@@ -68,7 +66,7 @@ export class SessionServers {
 
   /** For what the built-in tools show. An untrusted `.mcp.json` counts only for a text that may quote that file. */
   filter(mayQuoteConfig: boolean): SecretFilter {
-    const { secrets, untrusted } = projectSecrets(this.place.dataDir, this.place.root, this.client.env ?? process.env);
+    const { secrets, untrusted } = projectSecrets(this.place.root, this.client.env ?? process.env);
     this.addSecrets(secrets);
     if (!mayQuoteConfig || !untrusted) return this.lastFilter;
     if (this.withUntrusted?.text !== untrusted)
@@ -107,7 +105,7 @@ export class SessionServers {
   async list(): Promise<{ tools: ToolListing[]; notices: string[] }> {
     await Promise.all(this.running.map(({ connection }) => connection.settled()));
     const offers = this.offers();
-    const troubles = [noticeOfProject(this.project, this.place.dataDir), ...offers.map(noticeOfServer)].filter(
+    const troubles = [noticeOfProject(this.project), ...offers.map(noticeOfServer)].filter(
       (text) => text !== undefined,
     );
     const notices = troubles.filter((text) => !this.told.has(text));
@@ -149,9 +147,7 @@ export class SessionServers {
         args,
       );
     }
-    const causes = [noticeOfProject(this.project, this.place.dataDir), ...this.offers().map(noticeOfServer)].filter(
-      Boolean,
-    );
+    const causes = [noticeOfProject(this.project), ...this.offers().map(noticeOfServer)].filter(Boolean);
     throw new UnderpinError('NOT_FOUND', [`No running MCP server has the tool ${quoted(name)}.`, ...causes].join(' '));
   }
 
@@ -184,8 +180,8 @@ export class SessionServers {
   }
 
   private wanted({ mcpServers = {}, env }: ClientServers): { wanted: Wanted[]; project?: McpProject } {
-    const { dataDir, root, view } = this.place;
-    const { project, configs = {}, startable, mayGoOn } = readProjectServers(dataDir, root, { view }) ?? {};
+    const { root, view } = this.place;
+    const { project, configs = {}, startable, mayGoOn } = readProjectServers(root, { view }) ?? {};
     const from = (source: Wanted['source'], servers: McpServers, folder: string): Wanted[] =>
       Object.entries(servers).map(([name, config]) => {
         const cwd = (view && pathsInView(view)(folder)) ?? folder;
@@ -203,9 +199,9 @@ export class SessionServers {
 
   /** A server that has died starts again by itself, and the trust may have ended since its first start. */
   private requireTrust(name: string): void {
-    const { dataDir, root, view } = this.place;
-    const { project, startable } = readProjectServers(dataDir, root, { view }) ?? {};
-    if (!startable?.includes(name)) throw new Error(noticeOfProject(project, dataDir) ?? 'It is no longer trusted');
+    const { root, view } = this.place;
+    const { project, startable } = readProjectServers(root, { view }) ?? {};
+    if (!startable?.includes(name)) throw new Error(noticeOfProject(project) ?? 'It is no longer trusted');
   }
 
   private addSecrets(secrets: string[]): void {
@@ -237,12 +233,11 @@ function digestOf(value: unknown): string {
   return createHash('sha256').update(JSON.stringify(value)).digest('hex');
 }
 
-function noticeOfProject(project: McpProject | undefined, dataDir: string): string | undefined {
+function noticeOfProject(project: McpProject | undefined): string | undefined {
   if (project?.error) return `The project's MCP servers are not used. ${project.error}`;
   if (!project || project.trust === 'trusted' || project.servers.length === 0) return undefined;
   const why = project.change ?? 'is not trusted';
-  const command = `underpin trust${dataDir === dataFolder() ? '' : ` --data-dir "${dataDir}"`}`;
-  return `${project.path} ${why}, so ${project.change ? 'the MCP servers that this concerns' : 'its MCP servers'} do not start. \`${command}\` in that folder shows and trusts them`;
+  return `${project.path} ${why}, so ${project.change ? 'the MCP servers that this concerns' : 'its MCP servers'} do not start. \`underpin trust\` in that folder shows and trusts them`;
 }
 
 function noticeOfServer({ server: { name, connection }, leftOut }: Offer): string | undefined {

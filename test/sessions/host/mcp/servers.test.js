@@ -303,8 +303,8 @@ test("a project's servers start only while its very text is trusted", async () =
     shown.project.servers[0].summary,
     /^runs .*faulty-mcp-server\.js --token \[secret\]; sets STARTS=.*starts"?; /,
   );
-  assert.match(noticesOf(session)[0], /\.mcp\.json is not trusted.*underpin trust --data-dir /);
-  const trust = (...flags) => underpin(['trust', project, '--data-dir', host.dataDir, ...flags]);
+  assert.match(noticesOf(session)[0], /\.mcp\.json is not trusted.*`underpin trust`/);
+  const trust = (...flags) => underpin(['trust', project, ...flags]);
   assert.equal(trust().status, 1);
   await session.begin();
   assert.deepEqual([await mcpTools(session), existsSync(starts)], [[], false]);
@@ -371,7 +371,7 @@ test("trust covers the project's scripts that a server names, also in a view, an
     assert.match(noticesOf(session).at(-1), /names "run.mjs", which has changed/);
     await session.request('mcp.trust', { trusted: true });
     assert.ok(await runs());
-    assert.equal(readProjectServers(host.dataDir, root).project.trust, 'trusted');
+    assert.equal(readProjectServers(root).project.trust, 'trusted');
   }
   for (const [line, file] of [
     ['./bin/serve', 'bin/serve'],
@@ -391,7 +391,7 @@ test("trust covers the project's scripts that a server names, also in a view, an
 test('an unasked edit ends the trust in the servers that may load its file, and in no other', async () => {
   for (const isolated of [false, true]) {
     const { session, root, runs } = await scriptedProject('accept-edits', isolated);
-    const trust = () => readProjectServers(host.dataDir, root).project.trust;
+    const trust = () => readProjectServers(root).project.trust;
     assert.ok(await runs());
     await session.call('write', { path: 'README.md', content: '' });
     const preview = await session.call('ast_edit', { path: 'run.mjs', pattern: 'import $A', rewrite: 'import($A)' });
@@ -435,7 +435,7 @@ test('an unasked edit ends the trust in the servers that may load its file, and 
   await session.request('mcp.trust', { trusted: true });
   const startableAfter = async (path, decision) => {
     await session.attempt('write', { path, content: '' }, decision);
-    return readProjectServers(host.dataDir, root).startable;
+    return readProjectServers(root).startable;
   };
   assert.equal((await startableAfter('seen.js', 'allow-session')).length, 7);
   assert.deepEqual(await startableAfter('json.py'), ['installed', 'program', 'web']);
@@ -530,13 +530,13 @@ test('servers stop once their session has been idle for an hour, and start with 
 test("after confined work, a project's server goes on but does not start unasked", needs('a sandbox'), async () => {
   for (const isolated of [false, true]) {
     const { session, root, runs } = await scriptedProject('confined', isolated);
-    const trust = () => readProjectServers(host.dataDir, root).project.trust;
+    const trust = () => readProjectServers(root).project.trust;
     assert.ok(await runs());
     await session.bash('echo // >> lib.mjs');
     assert.ok(await runs());
     await session.attempt('mcp__own__die', {}, 'allow');
     assert.ok(!(await runs()));
-    assert.match((await session.request('mcp.list')).project.change, /confined session/);
+    assert.match((await session.request('mcp.list')).project.change, /confined agent/);
     assert.equal(trust(), isolated ? 'trusted' : 'changed');
     await session.request('mcp.trust', { trusted: true });
     assert.ok(await runs());

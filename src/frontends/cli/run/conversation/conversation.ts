@@ -44,8 +44,7 @@ export interface ConversationOptions {
   output: RunOutput;
   /** This machine's data folder, which keeps the history of inputs. */
   historyFolder: string;
-  /** Absent for a remote session. */
-  dataDir?: string;
+  isLocal: boolean;
   /** Where the relative name of an image starts. */
   imageFolder: string;
   /** Leaves, as Ctrl-D does. */
@@ -285,9 +284,9 @@ export class Conversation {
   }
 
   private askForTrust(): Promise<void> {
-    const { client, output, dataDir } = this.options;
+    const { client, output, isLocal } = this.options;
     const { signal } = this.current as AbortController;
-    return askForTrust(client, { sessionId: this.sessionId, dataDir }, output, (question) =>
+    return askForTrust(client, { sessionId: this.sessionId, isLocal }, output, (question) =>
       this.input.ask(question, signal),
     );
   }

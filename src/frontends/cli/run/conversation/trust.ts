@@ -8,17 +8,16 @@ import { oneLine } from '../../sessions/text.js';
 import type { RunOutput } from '../output.js';
 import type { Question } from '../permissions.js';
 
-/** Asks only if the file is there, and is not trusted as it is now. `dataDir` is absent for a remote session. */
+/** Asks only if the file is there, and is not trusted as it is now. */
 export async function askForTrust(
   client: SessionClient,
-  { sessionId, dataDir }: { sessionId: string; dataDir?: string },
+  { sessionId, isLocal }: { sessionId: string; isLocal: boolean },
   output: RunOutput,
   ask: (question: Question) => Promise<string | undefined>,
 ): Promise<void> {
   const { project: listed } = await client.request('mcp.list', { sessionId });
   // A local file is read again, since what the host hides as a secret could be the very command.
-  const project =
-    listed && dataDir ? readProjectServers(dataDir, dirname(listed.path), { inFull: true })?.project : listed;
+  const project = listed && isLocal ? readProjectServers(dirname(listed.path), { inFull: true })?.project : listed;
   if (project?.error) output.warn(project.error);
   if (!project || project.error || listed?.trust === 'trusted' || project.servers.length === 0) return;
   const { path, servers, digest } = project;
