@@ -2,7 +2,8 @@
 
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isWithin, throughLinks } from '../base/os/paths.js';
+import { toBytePath, toText } from '../base/os/byte-path.js';
+import { isWithin, statOf, throughLinks } from '../base/os/paths.js';
 import { callback, cancellable, checkOptions, flag } from '../base/runtime/arguments.js';
 import { Cancellation } from '../base/runtime/cancellation.js';
 import { quoted, UnderpinError } from '../base/runtime/errors.js';
@@ -17,6 +18,7 @@ import { asWritten, relativeTo, resolveToolPath } from './paths/locate.js';
 import { withNearestPaths } from './paths/nearest-paths.js';
 import { SecretFiles } from './paths/secret-files.js';
 import { whyNotWritable } from './sandbox/file-limits.js';
+import { HardLinks, replaceWithCopy } from './sandbox/hard-links.js';
 import { inTermsOf } from './search/notes.js';
 import { ToolShell } from './shell/tool-shell.js';
 import { listTools, type ToolDetails, type ToolName, toolNamed } from './table.js';
@@ -57,6 +59,7 @@ export class Toolbox {
   readonly #isConfined: boolean;
   /** What the sandbox may write, beside its own folders. */
   readonly #sandboxRoots: string[];
+  readonly #hardLinks: HardLinks;
   readonly #canAskUser: boolean;
   #isClosed = false;
 
@@ -72,6 +75,8 @@ export class Toolbox {
     this.#allowedFolders = new AllowedFolders(roots?.map(real), excluded.map(real));
     this.#isConfined = options.confine ?? false;
     this.#sandboxRoots = roots?.map(real) ?? [this.#cwd];
+    const isWritable = (path: string) => !this.#obstacleInSandbox(path, path, 'write');
+    this.#hardLinks = new HardLinks(this.#sandboxRoots.map(toBytePath), (path) => isWritable(toText(path)));
     this.#canAskUser = options.canAskUser ?? false;
     const folders = { cwd: this.#cwd, overflowDir: overflowDir && real(overflowDir) };
     this.#shell = new ToolShell(
@@ -114,11 +119,13 @@ export class Toolbox {
         throw await withNearestPaths(new UnderpinError(error.code, inTermsOf(call, error.message)), call);
       });
     const guarding = <T>(options: RunOptions, work: () => Promise<T>) =>
-      tool.command ? work() : this.#whileSandboxPaused(options, work);
+      tool.command ? work() : this.#whileSandboxPaused(named, options, work);
     const run = (options: RunOptions, signal: AbortSignal) =>
       guarding(options, () => {
         const call = this.#callFor(named, options, signal);
-        if (command && (this.#isConfined || options.confine)) call.confinement = this.#confinementOf(command, options);
+        const isConfined = this.#isConfined || options.confine;
+        if (isConfined && command) call.confinement = this.#confinementOf(command, options);
+        else if (isConfined && risk === 'write') call.review = this.#separatingAfter(call.review);
         return explaining(call, tool.run(args, call));
       });
     const preview = (options: RunOptions, signal: AbortSignal) =>
@@ -165,7 +172,9 @@ export class Toolbox {
    */
   checkSandboxPath(given: string, risk: 'read' | 'write'): { path: string; obstacle?: string } {
     const path = this.#locate(given, risk);
-    return { path, obstacle: this.#obstacleInSandbox(path, asWritten(this.#cwd, given), risk) };
+    const obstacle = this.#obstacleInSandbox(path, asWritten(this.#cwd, given), risk);
+    const isShared = !obstacle && risk === 'write' && this.#hasLinksBeyondSandbox(path);
+    return { path, obstacle: isShared ? 'has hard links that the sandbox may not write' : obstacle };
   }
 
   /** Whether a toolbox that takes this one's place needs `replacesShell`. */
@@ -222,9 +231,29 @@ export class Toolbox {
   }
 
   /** A file tool checks its path and then uses it, so no confined job may put a link in the way meanwhile. */
-  async #whileSandboxPaused<T>({ confine }: RunOptions, work: () => Promise<T>): Promise<T> {
-    if (!confine && !this.#isConfined && !this.#shell.sandbox) return work();
-    return (await import('./sandbox/gate-locks.js')).whilePaused(this.#sandboxRoots, work);
+  async #whileSandboxPaused<T>(
+    { risk, target }: NamedPath,
+    { confine }: RunOptions,
+    work: () => Promise<T>,
+  ): Promise<T> {
+    // The job may be another session's. A plain read is too quick to pay for that.
+    if (risk === 'read' && !confine && !this.#isConfined && !this.#shell.sandbox) return work();
+    return (await import('./sandbox/gate-locks.js')).whilePaused([...this.#sandboxRoots, target], work);
+  }
+
+  #hasLinksBeyondSandbox(path: string): boolean {
+    const stats = statOf(path);
+    const isLinked = stats?.isFile() && stats.nlink > 1 && this.#sandboxRoots.some((root) => isWithin(path, root));
+    return Boolean(isLinked) && this.#hardLinks.leadOut(toBytePath(path));
+  }
+
+  /** Once a write has passed its review, each such file gets a copy of its own, as it would for a command. */
+  #separatingAfter(review: RunOptions['review']): RunOptions['review'] {
+    return (writes) => {
+      review?.(writes);
+      for (const file of writes.map(({ path }) => resolve(this.#cwd, path)))
+        if (this.#hasLinksBeyondSandbox(file)) replaceWithCopy(toBytePath(file));
+    };
   }
 
   /** What a confined command may do beyond the sandbox. Throws if it asks for more than the user has allowed. */

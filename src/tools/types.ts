@@ -79,7 +79,10 @@ export interface RunOptions {
   allowOutside?: boolean;
   /** The user allowed this call's file, although it usually holds secrets. */
   allowSecret?: boolean;
-  /** This call's command runs in the sandbox, even without the toolbox's `confine`. The caller checks file tools itself. */
+  /**
+   * This call's command runs in the sandbox, even without the toolbox's `confine`. The caller checks file tools itself,
+   * but a write does not reach hard links beyond the sandbox.
+   */
   confine?: boolean;
   /** The user allowed what this call's command asks for: its `hosts`, or to run `outsideSandbox`. */
   allowBeyondSandbox?: boolean;

@@ -1,5 +1,5 @@
 // The sandbox's limits, for file tools where nobody can be asked. They run outside it, so the system does not hold them.
-import { isWithin, statOf } from '../../base/os/paths.js';
+import { isWithin } from '../../base/os/paths.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
 import { AutorunFiles } from '../paths/autorun-files.js';
 import { hasGitName, isGitData } from '../paths/git-data.js';
@@ -13,7 +13,7 @@ export function whyNotWritable(path: string, written: string, roots: string[]): 
   if (!root) return 'is outside the folders that the sandbox may write';
   if (isGitData(path) || hasGitName(written)) return "is git's own data, which only git may write in the sandbox";
   const autorun = new AutorunFiles(root, gitEnvironment());
-  if (autorun.has(path) || autorun.has(written)) return 'may be run by another program, so the sandbox guards it';
-  const stats = statOf(path);
-  return stats?.isFile() && stats.nlink > 1 ? 'has hard links, which may lie outside the sandbox' : undefined;
+  return autorun.has(path) || autorun.has(written)
+    ? 'may be run by another program, so the sandbox guards it'
+    : undefined;
 }

@@ -1,8 +1,9 @@
 // Keeps sandboxes still while an undo or an apply writes in their folders. A write gate is paused. A sandbox without one
 // has its jobs ended, if it is this process's.
+import { isWithin } from '../../base/os/paths.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { deferred } from '../../base/runtime/waiting.js';
-import { overlap, whilePaused } from './gate-locks.js';
+import { whilePaused } from './gate-locks.js';
 
 export interface Haltable {
   roots: string[];
@@ -13,6 +14,9 @@ export interface Haltable {
 }
 
 const JOBS_ENDED = 'The background jobs in the sandbox were ended first, since they could mislead the writes.';
+
+const overlap = (some: string[], others: string[]) =>
+  some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
 
 export const sandboxes = new Set<Haltable>();
 const halts = new Set<{ folders: string[]; ended: Promise<void> }>();

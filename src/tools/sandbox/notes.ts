@@ -44,6 +44,8 @@ export interface Stops {
   blockedHosts: string[];
   /** The files that the write gate refused. */
   refused: string[];
+  /** The hard links that got a copy of their own. */
+  separated: string[];
   /** The new files that run later, each with its new path if it could be renamed. */
   setAside: Map<string, string | undefined>;
   /** The hidden paths that a text names. */
@@ -53,7 +55,7 @@ export interface Stops {
 }
 
 export function notesOn(stops: Stops): string[] {
-  const { script, output, hasFailed, blockedHosts, refused, setAside, hiddenIn, canAsk } = stops;
+  const { script, output, hasFailed, blockedHosts, refused, separated, setAside, hiddenIn, canAsk } = stops;
   const signs = SIGNS.filter(({ pattern, needsFailure }) => (hasFailed || !needsFailure) && pattern.test(output));
   const hidden = hiddenIn(hasFailed ? `${script}\n${output}` : script);
   const names = blockedHosts.filter(isHostName);
@@ -79,15 +81,23 @@ export function notesOn(stops: Stops): string[] {
     ? 'If the command needs that, run it again with outsideSandbox: true, which asks the user.'
     : 'If the command needs that, ask the user to run it.';
   return [
+    ...(separated.length > 0 ? [separationOf(separated)] : []),
     ...(names.length > 0 ? [`The sandbox blocked the connection to ${names.join(', ')}. ${forHosts}`] : []),
     ...(limits.length > 0 ? [...limits, forLimits] : []),
   ];
 }
 
-function refusalOf(paths: string[]): string {
+function listOf(paths: string[]): string {
   const more = paths.length > MAX_NAMED_FILES ? ` and ${paths.length - MAX_NAMED_FILES} more` : '';
-  const names = paths.slice(0, MAX_NAMED_FILES).join(', ') + more;
-  return `The sandbox refused to write ${names}, which another program may run. In $TMPDIR such files are allowed.`;
+  return paths.slice(0, MAX_NAMED_FILES).join(', ') + more;
+}
+
+function refusalOf(paths: string[]): string {
+  return `The sandbox refused to write ${listOf(paths)}, which another program may run. In $TMPDIR such files are allowed.`;
+}
+
+function separationOf(paths: string[]): string {
+  return `${listOf(paths)} had hard links that the sandbox may not write, so it changed a copy. The other names are as they were.`;
 }
 
 /** The paths that a text names, with `~` or `$HOME` too, for which `isHidden` holds. */

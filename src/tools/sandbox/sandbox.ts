@@ -3,6 +3,7 @@
 import { closeSync, mkdirSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join, relative, sep } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { cacheFolder, configFolder, dataFolder, sessionViewsFolder, viewsFolder } from '../../base/os/app-folders.js';
 import type { BytePath } from '../../base/os/byte-path.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
@@ -16,13 +17,14 @@ import {
 } from '../../base/os/sandbox-layout.js';
 import { quoted, UnderpinError } from '../../base/runtime/errors.js';
 import { scriptCommand } from '../../base/runtime/own-scripts.js';
+import { tolerating } from '../../base/runtime/system-error.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
 import { installationsIn } from '../paths/autorun-files.js';
 import type { RunWatcher } from '../shell/child/child-shell.js';
 import type { Variables } from '../shell/child/messages.js';
 import { type Launch, type ProcessOptions, ShellProcess } from '../shell/child/shell-process.js';
 import type { OverflowFolder } from '../shell/overflow-folder.js';
-import { lockPathFor, openLock, whilePaused } from './gate-locks.js';
+import { lockPath, openLock, whilePaused } from './gate-locks.js';
 import { alternatesOf, repositoryOf } from './git-folders.js';
 import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
@@ -39,6 +41,8 @@ const MAX_GUARDED_FILES = 1000;
 const CHECK_MS = 1000;
 /** Renaming a file can bring others to light. A job that makes them without end must not hold this process. */
 const MAX_ROUNDS = 3;
+/** How often a start looks whether the gate is there. */
+const START_POLL_MS = 2;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
 const OWN_SERVERS = 'localhost,127.0.0.1,::1,0.0.0.0';
 
@@ -60,6 +64,8 @@ interface Running {
   program: SandboxedProgram;
   files: GuardedFiles;
   identities: Map<string, string>;
+  /** Those of the roots and their repositories' folders. An overlay gives a folder a new time of birth, so that cannot serve. */
+  inodes: Map<string, number | undefined>;
   /** Whether anything in the sandbox may have run since the last check. */
   wasActive: boolean;
 }
@@ -73,7 +79,10 @@ export async function checkSandbox(roots: string[]): Promise<SandboxSystem> {
     const cause = `${quoted(root)} cannot be confined, since it holds the place of ${quoted(store)}`;
     throw new UnderpinError('SANDBOX_UNAVAILABLE', `${cause}. Work in a project's own folder.`);
   }
-  return sandboxSystem();
+  const system = await sandboxSystem();
+  // Pauses count from now on. A failure is met again when a sandbox starts.
+  tolerating(['EACCES', 'EROFS', 'ENOSPC'], () => closeSync(openLock()));
+  return system;
 }
 
 /** What a sandbox on these roots hides. A key that a variable names within one is a file of the project. */
@@ -170,13 +179,37 @@ export class Sandbox implements RunWatcher, Haltable {
   }
 
   /** Starts a shell's process in the sandbox. `setup` has the environment as it is outside. */
-  async start({ setup, ask }: ProcessOptions, indexRoot: string): Promise<ShellProcess> {
+  async start(options: ProcessOptions, indexRoot: string): Promise<ShellProcess> {
     await this.#checks;
+    // The folders are mounted by their paths, so until then no other sandbox's job may put a link in their place.
+    const { running, hasStarted } = await whilePaused(this.roots, async () => {
+      const gateCount = this.#log.gateCount;
+      const running = await this.#launch(options, indexRoot);
+      const hasStarted = Promise.race([running.program.listener, running.shell.ended]);
+      const isSettled = hasStarted.then(() => true);
+      while (this.#log.gateCount === gateCount && !(await Promise.race([isSettled, sleep(START_POLL_MS)])));
+      return { running, hasStarted };
+    });
+    const listener = await hasStarted;
+    if (listener) this.proxy.serve(listener);
+    // The gate guards a file that has lost its mount too.
+    if (this.isGated) for (const path of this.#layout?.readOnly ?? []) running.identities.delete(path);
+    return running.shell;
+  }
+
+  async #launch({ setup, ask }: ProcessOptions, indexRoot: string): Promise<Running> {
+    const moved = this.roots.find((root) => throughLinksIfPossible(root) !== root);
+    if (moved)
+      throw new UnderpinError(
+        'SANDBOX_UNAVAILABLE',
+        `${quoted(moved)} has become a link, which may lead anywhere. Put the folder back.`,
+      );
     const { layout, files, rules } = await this.#survey(setup.environment);
     const { port } = this.proxy;
-    const [lock, lockPath] = [openLock(this.roots), lockPathFor(this.roots)];
+    const lock = openLock();
     // Taken before the start, so that a file which is replaced meanwhile counts as replaced.
-    const before = new Map([...layout.hidden, ...layout.readOnly, lockPath].map((path) => [path, identityOf(path)]));
+    const before = new Map([...layout.hidden, ...layout.readOnly, lockPath()].map((path) => [path, identityOf(path)]));
+    const inodes = new Map(rules.tops.map((path) => [path, statOf(path)?.ino]));
     let program!: SandboxedProgram;
     const launch: Launch = (argv, env) => {
       // The gate does not get the sandbox's caches, from which a runtime could load code.
@@ -202,8 +235,8 @@ export class Sandbox implements RunWatcher, Haltable {
       ask: async (...question) => (indexesHidden ? undefined : whilePaused(this.roots, () => ask(...question))),
       launch,
     });
-    const identities = new Map([...program.fragilePaths, lockPath].map((path) => [path, before.get(path) ?? '']));
-    const running = { shell, program, files, identities, wasActive: false };
+    const identities = new Map([...program.fragilePaths, lockPath()].map((path) => [path, before.get(path) ?? '']));
+    const running = { shell, program, files, identities, inodes, wasActive: false };
     [this.#layout, this.#running] = [layout, running];
     this.#trusted.clear();
     // A check that fails here fails before the next command too, which reports it.
@@ -219,11 +252,7 @@ export class Sandbox implements RunWatcher, Haltable {
       clearInterval(timer);
       return check();
     });
-    const listener = await Promise.race([program.listener, shell.ended]);
-    if (listener) this.proxy.serve(listener);
-    // The gate guards a file that has lost its mount too.
-    if (this.isGated) for (const path of layout.readOnly) identities.delete(path);
-    return shell;
+    return running;
   }
 
   /** Ends a process whose guards are out of date, so that the command gets a new one. */
@@ -271,7 +300,8 @@ export class Sandbox implements RunWatcher, Haltable {
       output,
       hasFailed,
       blockedHosts: this.proxy.takeBlocked(),
-      refused: this.#log.takeRefused(),
+      refused: this.#log.take('refused'),
+      separated: this.#log.take('separated'),
       setAside: new Map([...this.#setAside].slice(0, MAX_NAMED_FILES)),
       hiddenIn: (text) => pathsNamedIn(text, isHidden),
       canAsk: this.#options.canAsk,
@@ -353,13 +383,14 @@ export class Sandbox implements RunWatcher, Haltable {
 
   /** Ends a sandbox that has lost a guard. Without a gate, it also renames the new files that the sandbox may have made. */
   async #checkNow(running: Running): Promise<void> {
-    const { shell, program, files, identities } = running;
+    const { shell, program, files, identities, inodes } = running;
     const restart = (path: string) => {
       if (shell.cause) return shell.ended;
       this.#restartNote = `The sandbox started anew to guard ${path}, which was made or replaced outside it.`;
       return shell.kill(`was ended, since the sandbox must start anew to guard ${path}. Run the command again`);
     };
     for (const [path, identity] of identities) if (identityOf(path) !== identity) await restart(path);
+    for (const [path, inode] of inodes) if (statOf(path)?.ino !== inode) await restart(path);
     if (this.isGated) return;
     // A command may make such a file and remove it again, as tests do.
     if (this.#commands.inside > 0) return;

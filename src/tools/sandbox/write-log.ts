@@ -4,7 +4,7 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } fr
 import { type BytePath, toText } from '../../base/os/byte-path.js';
 
 /** A record is one of these, a path and a NUL. */
-const TAGS = { gated: 'g', changed: 'c', refused: 'r' };
+const TAGS = { gated: 'g', changed: 'c', refused: 'r', separated: 's' };
 const MAX_CHANGED_PATHS = 200_000;
 const CHUNK_BYTES = 1 << 20;
 
@@ -15,11 +15,11 @@ export function appendToLog(descriptor: number, kind: keyof typeof TAGS, path: B
 export class WriteLog {
   readonly descriptor: number;
   #offset = 0;
-  #isGated = false;
+  #gateCount = 0;
   #isClosed = false;
   /** Undefined once there are too many. */
   #changed: Set<BytePath> | undefined = new Set();
-  readonly #refused = new Set<string>();
+  readonly #noted = { refused: new Set<string>(), separated: new Set<string>() };
 
   constructor(path: string) {
     this.descriptor = openSync(path, 'a+', 0o600);
@@ -27,8 +27,13 @@ export class WriteLog {
 
   /** Whether a gate has started. */
   get isGated(): boolean {
-    if (!this.#isGated) this.#read();
-    return this.#isGated;
+    return this.#gateCount > 0 || this.gateCount > 0;
+  }
+
+  /** How many have. */
+  get gateCount(): number {
+    this.#read();
+    return this.#gateCount;
   }
 
   takeChanged(): Set<BytePath> | undefined {
@@ -38,11 +43,12 @@ export class WriteLog {
     return changed;
   }
 
-  takeRefused(): string[] {
+  /** The files that were refused, or that got a copy of their own. */
+  take(kind: 'refused' | 'separated'): string[] {
     this.#read();
-    const refused = [...this.#refused];
-    this.#refused.clear();
-    return refused;
+    const paths = [...this.#noted[kind]];
+    this.#noted[kind].clear();
+    return paths;
   }
 
   get isLong(): boolean {
@@ -76,8 +82,9 @@ export class WriteLog {
   }
 
   #add(tag: string, path: BytePath): void {
-    if (tag === TAGS.gated) this.#isGated = true;
-    else if (tag === TAGS.refused) this.#refused.add(toText(path));
+    if (tag === TAGS.gated) this.#gateCount++;
+    else if (tag === TAGS.refused) this.#noted.refused.add(toText(path));
+    else if (tag === TAGS.separated) this.#noted.separated.add(toText(path));
     else if (this.#changed && this.#changed.add(path).size > MAX_CHANGED_PATHS) this.#changed = undefined;
   }
 }

@@ -1,16 +1,28 @@
 // What the write gate refuses in a sandbox's roots: to make, change, move or remove a file that something outside would run.
 // A new repository may have the settings that git itself writes, and installed packages may have any names.
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync } from 'node:fs';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readlinkSync,
+  readSync,
+  statSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { Draft, newDraftName } from '../../base/os/atomic-write.js';
 import { type BytePath, caseless, toBytePath, toFsPath, toText } from '../../base/os/byte-path.js';
 import { isWithin, throughLinksIfPossible } from '../../base/os/paths.js';
-import { type EntryKind, type GateRules, kindOf } from '../../base/os/write-gate.js';
+import { type Change, type EntryKind, type GateRules, kindOf, type Place } from '../../base/os/write-gate.js';
 import { systemError } from '../../base/runtime/system-error.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
 import { AutorunFiles, PARENT } from '../paths/autorun-files.js';
 import type { Variables } from '../shell/child/messages.js';
 import { CONTROL_FILES, DATA_FOLDERS, DEPENDENCY_MARKS, gitFolderIn, isPlainGitText } from './git-folders.js';
+import { HardLinks, replaceWithCopy } from './hard-links.js';
 import { appendToLog } from './write-log.js';
 
 /** The entries that can make a folder git's. */
@@ -19,6 +31,7 @@ const GIT_PARTS = ['head', 'objects', 'refs', 'worktrees', 'commondir'];
 const PACKAGE_FOLDERS = ['node_modules', 'site-packages', 'target'];
 /** The one guarded name that a virtual environment has outside its `site-packages`. */
 const ACTIVATE = /\/bin\/activate(\.\w+)?$/i;
+const GIT_OBJECT = /\/objects\/(pack\/pack-|[\da-f]{2}\/)[\da-f]{38}[^/]*$/;
 const MARKS = DEPENDENCY_MARKS.map(caseless);
 const MAX_CHECKED_BYTES = 64 << 10;
 /** After this, the user's links and git's settings are read again. */
@@ -53,7 +66,9 @@ const entryAt = (path: BytePath) => lstatSync(toFsPath(path), { throwIfNoEntry: 
 const keyOf = (text: string) => caseless(toBytePath(text));
 
 export class WriteRules implements GateRules {
-  readonly #tops: BytePath[];
+  readonly tops: BytePath[];
+  readonly #inodes: (number | undefined)[];
+  readonly #links: HardLinks;
   readonly #gitVariables: Variables;
   readonly #log: number;
   /** These sets hold caseless paths. */
@@ -64,12 +79,19 @@ export class WriteRules implements GateRules {
   readonly #recents = new Map<BytePath, Recent>();
 
   constructor({ tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
-    this.#tops = tops.map(toBytePath).sort((a, b) => b.length - a.length);
+    this.tops = tops.map(toBytePath).sort((a, b) => b.length - a.length);
+    this.#inodes = this.tops.map((top) => entryAt(top)?.ino);
+    this.#links = new HardLinks(this.tops, (path) => this.#judge(path, inPlace) === 'free');
     this.#gitVariables = gitVariables;
     this.#log = log;
     this.#fixed = new Set(fixed.map(keyOf));
     this.#sourceFolders = new Set(sourceFolders.map(keyOf));
     for (const key of this.#fixed) this.#keepWayTo(key);
+  }
+
+  /** A mount follows its folder when that is moved from outside, and the rules would then hold for other paths. */
+  checkTops(): void {
+    if (this.tops.some((top, index) => entryAt(top)?.ino !== this.#inodes[index])) throw systemError('ESTALE');
   }
 
   admit(path: BytePath, kind: EntryKind): boolean {
@@ -111,6 +133,27 @@ export class WriteRules implements GateRules {
     if (gitFolder) this.#keepWayTo(keyOf(gitFolder));
   }
 
+  /** Nothing else that the sandbox writes can have a name outside, since no link crosses a mount. */
+  separate({ path, isNameless }: Place, change: Change): void {
+    const stats = isNameless ? statSync(path) : entryAt(path);
+    if (!(stats?.isFile() || stats?.isSymbolicLink()) || stats.nlink <= (isNameless ? 0 : 1)) return;
+    if (!this.#topOf(isNameless ? readlinkSync(path, 'latin1') : path) || !this.#links.leadOut(path, isNameless))
+      return;
+    if (isNameless) throw systemError('EROFS');
+    // The copy must not allow more than the file does.
+    if (change === 'content') accessSync(toFsPath(path), constants.W_OK);
+    else if (stats.uid !== process.getuid?.()) throw systemError('EPERM');
+    // Git touches an object that it would write again, and writes it if that fails. A pack can take gigabytes.
+    if (change === 'times' && GIT_OBJECT.test(path)) throw systemError('EPERM');
+    replaceWithCopy(path);
+    appendToLog(this.#log, 'separated', path);
+    this.onChanged(path);
+  }
+
+  onNamed(path: BytePath): void {
+    if (this.#topOf(path)) this.#links.add(path);
+  }
+
   refuse(path: BytePath): never {
     appendToLog(this.#log, 'refused', path);
     throw systemError('EROFS');
@@ -121,7 +164,7 @@ export class WriteRules implements GateRules {
   }
 
   #topOf(path: BytePath): BytePath | undefined {
-    return this.#tops.find((top) => path !== top && isWithin(path, top));
+    return this.tops.find((top) => path !== top && isWithin(path, top));
   }
 
   #keepWayTo(key: string): void {
@@ -132,7 +175,7 @@ export class WriteRules implements GateRules {
   #admitEntry(path: BytePath, kind: EntryKind, locate: Locate): boolean {
     const [key, name] = [caseless(path), caseless(basename(path))];
     // The next sandbox would take the folder for a dependency, and not look for guarded files in it.
-    if (MARKS.includes(name) && this.#sourceFolders.has(dirname(key)) && !this.#tops.includes(dirname(path)))
+    if (MARKS.includes(name) && this.#sourceFolders.has(dirname(key)) && !this.tops.includes(dirname(path)))
       this.refuse(path);
     if (kind === 'folder') return false;
     const verdict = this.#judge(path, locate);
@@ -217,7 +260,7 @@ export class WriteRules implements GateRules {
       const text = bytes.toString('latin1', 0, length);
       // Every repository in the tops is held to these rules, and only those.
       const isWatched = (folder: string) =>
-        this.#tops.some((top) => isWithin(toBytePath(folder), top)) && throughLinksIfPossible(folder) === folder;
+        this.tops.some((top) => isWithin(toBytePath(folder), top)) && throughLinksIfPossible(folder) === folder;
       if (length === bytes.length || !isPlainGitText(toText(path), text, isWatched)) this.refuse(path);
       return text;
     } finally {

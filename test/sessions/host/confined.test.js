@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  linkSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
@@ -135,14 +144,14 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
   });
 
   test("keys, Underpin's data and other processes are out of sight", async (t) => {
-    const other = spawn('sleep', ['60'], { env: { PATH: process.env.PATH, MARK: SECRET } });
+    const other = spawn('sleep', ['3600'], { env: { PATH: process.env.PATH, MARK: SECRET } });
     t.after(() => other.kill());
     writeFiles(host.dataDir, { private: SECRET });
     writeFiles(host.cacheDir, { private: SECRET });
     const text =
       await run(`cat ~/.ssh/id_ed25519 ~/.aws/credentials ~/.netrc ~/.config/gh/hosts.yml ~/.npmrc ~/notes.txt
       cat ${host.dataDir}/private ${host.cacheDir}/private; ls ${host.cacheDir}/sockets; grep -rs hunter ~; rg -uu hunter ~
-      env | grep -c hunter; cat /proc/*/environ 2>&1 | grep -ac hunter; test -e /proc/${other.pid} || echo unseen`);
+      env | grep -c hunter; cat /proc/*/environ 2>&1 | grep -ac hunter; grep -qs sleep /proc/${other.pid}/comm || echo unseen`);
     assert.ok(!text.includes(SECRET), text);
     assert.match(
       text,
@@ -213,8 +222,10 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
       assert.ok(await session.asks('write', { path, content: 'x' }), path);
     for (const path of ['~/.aws/credentials', join(host.dataDir, 'private')])
       assert.ok(await session.asks('read', { path }));
+    const elsewhere = join(makeTree(), 'a.txt');
+    linkSync(join(root, 'a.txt'), elsewhere);
     await unasked('edit', { path: 'a.txt', edits: [{ oldText: 'alpha', newText: 'beta' }] });
-    assert.equal(textOf(root, 'a.txt'), 'beta\n');
+    assert.deepEqual([textOf(root, 'a.txt'), textOf(elsewhere)], ['beta\n', 'alpha\n']);
     const { tools } = await session.request('tools.list');
     assert.ok(tools.find(({ name }) => name === 'bash').inputSchema.properties.outsideSandbox);
   });
@@ -295,7 +306,8 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     await until(() => existsSync(join(project, 'own')));
     writeFileSync(join(project, 'a'), 'my edit');
     rmSync(join(project, 'b'));
-    writeFileSync(join(project, 'mine'), 'mine');
+    // It ends the program, so it must appear whole.
+    renameSync(join(makeTree({ mine: 'mine' }), 'mine'), join(project, 'mine'));
     await running;
     await there.request('session.endTurn', { status: 'completed' });
     const { files, notes } = await there.request('session.undo');

@@ -6,7 +6,9 @@ import {
   chmodSync,
   closeSync,
   existsSync,
+  linkSync,
   lstatSync,
+  openSync,
   readdirSync,
   readFileSync,
   symlinkSync,
@@ -16,13 +18,16 @@ import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { bindNative } from '../../../dist/base/os/linux/gate/native.js';
+import { callNumbers } from '../../../dist/base/os/linux/syscall-filter.js';
+import { FolderLock } from '../../../dist/base/os/locks/folder-locks.js';
+import { tolerating } from '../../../dist/base/runtime/system-error.js';
 import { pauseGates } from '../../../dist/tools/sandbox/gate-locks.js';
 import { whileHalted } from '../../../dist/tools/sandbox/halts.js';
 import { Sandbox } from '../../../dist/tools/sandbox/sandbox.js';
 import { OverflowFolder } from '../../../dist/tools/shell/overflow-folder.js';
 import { openToolbox } from '../../../dist/tools.js';
 import { needs } from '../../support/needs.js';
-import { until } from '../../support/processes.js';
+import { descendantsOf, until } from '../../support/processes.js';
 import { git, makeTree } from '../../support/tree.js';
 
 process.env.TMPDIR = makeTree();
@@ -33,6 +38,15 @@ const shellEnv = Object.fromEntries(
   ]),
 );
 const isThere = (...path) => lstatSync(join(...path), { throwIfNoEntry: false }) !== undefined;
+
+const textOf = (...path) => readFileSync(join(...path), 'utf8');
+
+/** Whether a process that this one started sleeps in one of these system calls. */
+function isInCall(...names) {
+  const callOf = (pid) => tolerating(['ENOENT', 'ESRCH', 'EPERM', 'EACCES'], () => textOf(`/proc/${pid}/syscall`));
+  const numbers = names.map((name) => callNumbers()[name]);
+  return descendantsOf(process.pid).some((pid) => numbers.includes(Number.parseInt(callOf(pid), 10)));
+}
 
 function repository(files) {
   const root = makeTree({ 'a.txt': 'alpha\n', ...files });
@@ -157,20 +171,20 @@ path = ctypes.create_string_buffer(b'plain.', 8)
 sys.setswitchinterval(1e-5)
 def flip():
   for name in itertools.cycle([b'.envrc', b'plain.']): path.value = name
+made = lambda path: libc.close(libc.creat(path, 0o600)) == 0
+print(made(b'plain.'), made(b'.envrc'))
 threading.Thread(target=flip, daemon=True).start()
-opened = []
-while len(opened) < 300 or (len(set(opened)) < 2 and len(opened) < 20000):
-  opened.append(libc.close(libc.creat(path, 0o600)) == 0)
-print(True in opened, False in opened, os.path.exists('.envrc'))`);
-      assert.match(text, /^True True False\n/);
+for _ in range(300): made(path)
+print(os.path.exists('.envrc'))`);
+      assert.match(text, /^True False\nFalse\n/);
     });
 
     test('the gate cannot be ended, traced or replaced', async () => {
       const text = await python(`for signal in (9, 19, 15, 10): os.kill(1, signal)
-print([libc.open(b'/proc/%s/%s' % (task.encode(), name), 2) for task in os.listdir('/proc/1/task') for name in (b'mem', b'fd/7')].count(-1) == 2 * len(os.listdir('/proc/1/task')))
+print({libc.open(b'/proc/%s/%s' % (task.encode(), name), 2) for task in os.listdir('/proc/1/task') for name in (b'mem', b'fd/7')})
 print(libc.ptrace(16, 1, 0, 0), libc.syscall(437, -100, b'.envrc', (ctypes.c_uint64 * 3)(0o101, 0o600, 0), 24))
 libc.prctl(4, 0); open('still', 'w'); print(os.path.exists('still'))`);
-      assert.equal(text, 'True\n-1 -1\nTrue\n');
+      assert.equal(text, '{-1}\n-1 -1\nTrue\n');
     });
 
     test('ordinary calls give what they give outside', async () => {
@@ -182,7 +196,10 @@ libc.prctl(4, 0); open('still', 'w'); print(os.path.exists('still'))`);
 os.link(f'/proc/self/fd/{f}', 'named', src_dir_fd=f); print(os.get_blocking(os.open('h', os.O_WRONLY)))
 os.fchmod(f, 0o604); open(f'/dev/fd/{f}', 'a').write('more'); os.fchmod(99, 0)"
         echo x > h/../up; echo x > h/.; ln -s new/ slash; echo x > slash
-        cat h named; rm t; stat -c '%A %h %N' *`;
+        touch -d @5 d/f; ln -s gone dangling; touch -h -d @6 dangling; touch -c gone; chown -h $(id -u) dangling; chown $(id -u) dangling
+        python3 -c "import os; f = os.open('h', 0); os.utime(f, (7, 8)); os.fchown(f, -1, -1); os.setxattr(f, 'user.a', b'x' * 999)
+os.setxattr('l', 'user.b', b''); os.removexattr('l', 'user.b'); print(os.listxattr('h'), len(os.getxattr(f, 'user.a'))); os.removexattr(f, 'user.b')"
+        stat -c %Y h dangling; cat h named; rm t; stat -c '%A %h %N' *`;
       const outside = spawnSync('/bin/bash', ['-c', `exec 2>&1; ${script}`], {
         cwd: makeTree(),
         encoding: 'utf8',
@@ -204,11 +221,13 @@ os.fchmod(f, 0o604); open(f'/dev/fd/{f}', 'a').write('more'); os.fchmod(99, 0)"
       assert.match(await run('mknod $TMPDIR/device c 1 3'), /Operation not permitted/));
 
     test('a signal interrupts an open that waits for a reader, or restarts it, as its handler asks', async () => {
-      const text = await python(`import signal, threading
+      const text = await python(`import signal, subprocess
 os.chdir(os.environ['TMPDIR']); os.mkfifo('fifo'); signal.signal(signal.SIGALRM, lambda *_: None)
 signal.setitimer(0, 0.01, 0.01); print(libc.open(b'fifo', os.O_WRONLY), ctypes.get_errno())
-signal.siginterrupt(signal.SIGALRM, False); os.system('sleep 0.05 && cat fifo &'); print(libc.open(b'fifo', os.O_WRONLY) > 0)
-signal.setitimer(0, 0)`);
+signal.siginterrupt(signal.SIGALRM, False); signals, wakeup = os.pipe(); os.set_blocking(wakeup, False)
+reader = subprocess.Popen('head -c 3 > /dev/null; exec true < fifo', shell=True, stdin=signals)
+signal.set_wakeup_fd(wakeup); print(libc.open(b'fifo', os.O_WRONLY) > 0)
+signal.setitimer(0, 0); reader.wait()`);
       assert.equal(text, '-1 4\nTrue\n');
     });
 
@@ -271,14 +290,124 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
       assert.deepEqual(readdirSync(outside), ['note']);
     });
 
-    test('anyone can pause it, for a folder below its root too', async () => {
-      await run('true');
-      const resume = await pauseGates([join(root, 'app')]);
-      await run(`/bin/ln -s a ${root}/late & until [[ $(< /proc/$!/wchan) == *seccomp* ]]; do :; done`);
-      assert.ok(!isThere(root, 'late'));
+    test('no change reaches a hard link that is outside or guarded', async (t) => {
+      const byPython = (call) => `python3 -S -c "import ctypes, os, sys; f = sys.argv[1]; ${call}"`;
+      const changes = {
+        append: 'echo more >>',
+        replace: 'sh -c \'echo new > "$0"\'',
+        mode: 'chmod +x',
+        times: byPython('os.utime(f, (1, 1))'),
+        oldTimes: byPython(`ctypes.CDLL(None).syscall(${callNumbers().utimes ?? -1}, f.encode(), None)`),
+        length: byPython('os.truncate(f, 1)'),
+        attribute: byPython("os.setxattr(f, 'user.a', b'x')"),
+        descriptor: byPython('os.fchmod(os.open(f, 0), 0o600)'),
+        unlinked: byPython("d = os.open(f, 0); os.unlink(f); open('/dev/fd/%d' % d, 'w')"),
+        relinked: 'ln relinked second; echo more >> second; echo more >>',
+        moved: 'mkdir d; ln moved d; rm -r d; ln -s $OUTSIDE d; echo more >>',
+        removed: 'rm',
+      };
+      const names = [...Object.keys(changes), 'tool', 'same'];
+      const outside = makeTree(Object.fromEntries(names.map((name) => [name, 'old\n'])));
+      const project = repository({ '.envrc': 'old\n', '.git/hooks/pre-commit': 'old\n' });
+      for (const name of names) linkSync(join(outside, name), join(project, name));
+      const inside = { rc: '.envrc', hook: '.git/hooks/pre-commit', rcByTool: '.envrc', twin: 'a.txt' };
+      for (const [name, first] of Object.entries(inside)) linkSync(join(project, first), join(project, name));
+      const kept = [...names.map((name) => join(outside, name)), join(project, inside.rc), join(project, inside.hook)];
+      const states = () =>
+        kept.map((path) => [path, textOf(path), lstatSync(path).mode, lstatSync(path).mtimeMs].join());
+      const before = states();
+      const { toolbox, run } = await open(t, project, { shellEnv: { OUTSIDE: outside } });
+      const script = Object.entries(changes).map(([name, change]) => `${change} ${name}`);
+      const text = await run(`${script.join('\n')}
+        for f in rc hook twin; do echo more >> $f; done; chmod u+r same; ln twin third; echo third >> third
+        python3 -S -c "import os; print(os.listxattr('attribute'), os.listxattr('$OUTSIDE/attribute'))"`);
+      assert.match(text, /\['user.a'] \[][\s\S]*\/append, .* had hard links that the sandbox may not write/);
+      assert.deepEqual(
+        ['tool', 'twin'].map((name) => toolbox.checkSandboxPath(name, 'write').obstacle),
+        ['has hard links that the sandbox may not write', undefined],
+      );
+      for (const path of ['tool', 'rcByTool', 'twin']) {
+        const edits = [{ oldText: path === 'twin' ? 'alpha' : 'old', newText: 'edited' }];
+        assert.equal((await toolbox.run('edit', { path, edits })).isError, false);
+      }
+      assert.deepEqual(states(), before);
+      assert.deepEqual(
+        ['append', 'replace', 'length', 'moved', 'hook', 'tool', 'a.txt'].map((name) => textOf(project, name)),
+        ['old\nmore\n', 'new\n', 'o', 'old\nmore\n', 'old\nmore\n', 'edited\n', 'edited\nmore\nthird\n'],
+      );
+      const [mode, times, same] = ['mode', 'times', 'same'].map((name) => lstatSync(join(project, name)));
+      assert.deepEqual([mode.mode & 0o100, times.mtimeMs, same.nlink], [0o100, 1000, 2]);
+    });
+
+    test("a local clone commits, and neither touches nor copies its origin's objects", async () => {
+      const origin = repository();
+      git(origin, 'repack', '-adq');
+      git(root, 'clone', '-q', '--local', origin, 'local');
+      const packs = join(origin, '.git/objects/pack');
+      const pack = () =>
+        lstatSync(
+          join(
+            packs,
+            readdirSync(packs).find((name) => name.endsWith('.pack')),
+          ),
+        );
+      const { mtimeMs } = pack();
+      const text = await run(`cd ${root}/local; cp a.txt b.txt; git add b.txt; git commit -qm b; git fsck; cd ..`);
+      assert.doesNotMatch(text, /error|fatal|sandbox/);
+      assert.deepEqual(
+        [pack().mtimeMs, pack().nlink, git(join(root, 'local'), 'show', 'HEAD:b.txt')],
+        [mtimeMs, 2, 'alpha\n'],
+      );
+    });
+
+    test('a pause holds a sandbox that starts meanwhile below that folder, and one that shares the repository', async (t) => {
+      const [main, linked] = [repository({ 'app/a': '' }), join(makeTree(), 'linked')];
+      git(main, 'worktree', 'add', '-q', linked);
+      const [inner, other] = [await open(t, join(main, 'app')), await open(t, linked)];
+      await other.run(`python3 -S -c "import os, time; os.mkdir('ready')
+while not os.path.exists('go'): time.sleep(0.01)
+os.symlink('a', 'late')" &`);
+      await until(() => isThere(linked, 'ready'));
+      const resume = await pauseGates([main]);
+      t.after(resume);
+      const started = inner.run('ln -s a late');
+      writeFileSync(join(linked, 'go'), '');
+      const made = () => [join(main, 'app'), linked].map((folder) => isThere(folder, 'late'));
+      // A shell's first call through the gate opens the proxy's port.
+      await until(() => made().includes(true) || (isInCall('bind') && isInCall('symlink', 'symlinkat')));
+      assert.deepEqual(made(), [false, false]);
       resume();
-      await run('wait');
-      assert.ok(isThere(root, 'late'));
+      await started;
+      await until(() => !made().includes(false));
+    });
+
+    test('the locks of folders conflict if one holds the other', (t) => {
+      const file = join(makeTree(), 'lock');
+      const [one, other] = [openSync(file, 'a+'), openSync(file, 'a+')];
+      t.after(() => [one, other].map((descriptor) => closeSync(descriptor)));
+      const isFree = (folder) => {
+        const lock = new FolderLock(other, [folder], 'exclusive');
+        const result = lock.tryLock();
+        lock.unlock();
+        return result;
+      };
+      assert.ok(new FolderLock(one, ['/work/app'], 'exclusive').tryLock());
+      const overlapping = ['/', '/work', '/work/app', '/work/APP/src', `/work/app${'/deep'.repeat(20)}`];
+      assert.deepEqual([...overlapping, '/work/app2', '/app'].filter(isFree), ['/work/app2', '/app']);
+    });
+
+    test('a sandbox whose root another moves, or swaps for a link, writes nothing that it may not', async (t) => {
+      const [outside, nested] = [makeTree(), join(root, 'nested')];
+      await run(`cd ${root}; mkdir nested`);
+      const inner = await open(t, nested);
+      let output = '';
+      const command = `sh -c 'echo ready; until [ -e go ]; do sleep 0.01; done; echo x > .envrc'`;
+      const running = inner.toolbox.run('bash', { command }, { onOutput: (chunk) => (output += chunk) });
+      await until(() => output);
+      await run(`mv nested away; ln -s ${outside} nested; touch away/go`);
+      await running;
+      assert.match(await inner.run(`touch ${nested}/new`), /has become a link/);
+      assert.deepEqual([readdirSync(outside), readdirSync(join(root, 'away'))], [[], ['go']]);
     });
 
     test('it tells exactly which files were written', async (t) => {
@@ -334,7 +463,7 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
     );
     assert.match(text, /allows no new .* renamed to .*blocked-/);
 
-    await run('(until [ -e go ]; do sleep 0.05; done; touch .npmrc; sleep 60) > /dev/null 2>&1 &');
+    await run('(until [ -e go ]; do sleep 0.05; done; touch .npmrc; sleep 3600) > /dev/null 2>&1 &');
     writeFileSync(join(root, 'go'), '');
     await until(() => existsSync(join(root, 'blocked-.npmrc.off')));
     assert.match(await whileHalted(root, async (notes) => notes.join()), /jobs in the sandbox were ended/);

@@ -7,32 +7,28 @@ const X64 = {
   ...{ audit: 0xc000003e, socket: 41, socketpair: 53, clone: 56, unshare: 272, keyrings: [248, 249, 250] },
   ...{ seccomp: 317, prctl: 157, prlimit: 302, close: 3, bind: 49, truncate: 76, fchmod: 91, fchmodat2: 452 },
   ...{ openat: 257, mkdirat: 258, mknodat: 259, unlinkat: 263, renameat: 264, linkat: 265, symlinkat: 266 },
-  ...{ fchmodat: 268, renameat2: 316, connect: 42 },
+  ...{ fchmodat: 268, renameat2: 316, connect: 42, fchown: 93, fchownat: 260, utimensat: 280, ioctl: 16 },
+  ...{ setxattr: 188, lsetxattr: 189, fsetxattr: 190, removexattr: 197, lremovexattr: 198, fremovexattr: 199 },
 };
 const ARM64: typeof X64 = {
   ...{ audit: 0xc00000b7, socket: 198, socketpair: 199, clone: 220, unshare: 97, keyrings: [217, 218, 219] },
   ...{ seccomp: 277, prctl: 167, prlimit: 261, close: 57, bind: 200, truncate: 45, fchmod: 52, fchmodat2: 452 },
   ...{ openat: 56, mkdirat: 34, mknodat: 33, unlinkat: 35, renameat: 38, linkat: 37, symlinkat: 36 },
-  ...{ fchmodat: 53, renameat2: 276, connect: 203 },
+  ...{ fchmodat: 53, renameat2: 276, connect: 203, fchown: 55, fchownat: 54, utimensat: 88, ioctl: 29 },
+  ...{ setxattr: 5, lsetxattr: 6, fsetxattr: 7, removexattr: 14, lremovexattr: 15, fremovexattr: 16 },
 };
 /** arm64 has only their newer forms. */
 const OLD_CALLS = {
-  open: 2,
-  rename: 82,
-  mkdir: 83,
-  rmdir: 84,
-  creat: 85,
-  link: 86,
-  unlink: 87,
-  symlink: 88,
-  chmod: 90,
-  mknod: 133,
+  ...{ open: 2, rename: 82, mkdir: 83, rmdir: 84, creat: 85, link: 86, unlink: 87, symlink: 88, chmod: 90, mknod: 133 },
+  ...{ chown: 92, lchown: 94, utime: 132, utimes: 235, futimesat: 261 },
 };
 /** The gate gets these whatever their arguments are. */
 const ALWAYS_GATED = [
   ...(['creat', 'mkdir', 'mkdirat', 'mknod', 'mknodat', 'symlink', 'symlinkat', 'link', 'linkat', 'bind'] as const),
   ...(['rename', 'renameat', 'renameat2', 'unlink', 'unlinkat', 'rmdir', 'truncate'] as const),
   ...(['chmod', 'fchmod', 'fchmodat', 'fchmodat2', 'connect'] as const),
+  ...(['chown', 'lchown', 'fchown', 'fchownat', 'utime', 'utimes', 'futimesat', 'utimensat'] as const),
+  ...(['setxattr', 'lsetxattr', 'fsetxattr', 'removexattr', 'lremovexattr', 'fremovexattr'] as const),
 ];
 export type GatedCall = (typeof ALWAYS_GATED)[number] | 'open' | 'openat' | 'close';
 
@@ -41,6 +37,10 @@ export const DRAFT_DESCRIPTOR = 1000;
 
 /** A filter cannot see their arguments. Programs take them for missing, and use the older calls. */
 const [IO_URING_SETUP, CLONE3, OPENAT2] = [425, 435, 437];
+/** `setxattrat`, `removexattrat` and `file_setattr`. They are so new that programs do without them. */
+const NEW_ATTRIBUTE_CALLS = [463, 466, 469];
+/** `FS_IOC_SETFLAGS`, `FS_IOC_FSSETXATTR` and `FS_IOC_ENABLE_VERITY` change a file that is open only for reading. */
+const FLAG_REQUESTS = [0x40086602, 0x401c5820, 0x40806685];
 /** A program's own rules would not hold for the calls that the gate makes for it. */
 const LANDLOCK_CREATE_RULESET = 444;
 /** `O_WRONLY`, `O_RDWR`, `O_CREAT` and `O_TRUNC`. */
@@ -67,6 +67,7 @@ type Instruction = [code: number, value: number, ifTrue?: number, ifFalse?: numb
 const ALLOW: Instruction = [RETURN, 0x7fff0000];
 const REFUSE: Instruction = [RETURN, 0x50000 | constants.errno.EPERM];
 const MISSING: Instruction = [RETURN, 0x50000 | constants.errno.ENOSYS];
+const UNSUPPORTED: Instruction = [RETURN, 0x50000 | constants.errno.EOPNOTSUPP];
 const PRETEND: Instruction = [RETURN, 0x50000];
 const NOTIFY: Instruction = [RETURN, 0x7fc00000];
 
@@ -113,7 +114,13 @@ export function gateFilter(): Buffer {
     ...on(numbers.open, [LOAD, SECOND_ARGUMENT], ...ifWriting),
     ...on(numbers.close, [LOAD, FIRST_ARGUMENT], ...when(IF_EQUAL, DRAFT_DESCRIPTOR, NOTIFY), ALLOW),
     ...ALWAYS_GATED.flatMap((name) => on(numbers[name], NOTIFY)),
-    ...[OPENAT2, LANDLOCK_CREATE_RULESET].flatMap((call) => on(call, MISSING)),
+    ...[OPENAT2, LANDLOCK_CREATE_RULESET, ...NEW_ATTRIBUTE_CALLS].flatMap((call) => on(call, MISSING)),
+    ...on(
+      numbers.ioctl,
+      [LOAD, SECOND_ARGUMENT],
+      ...FLAG_REQUESTS.flatMap((one) => when(IF_EQUAL, one, UNSUPPORTED)),
+      ALLOW,
+    ),
     // A later listener would get the calls instead.
     ...on(numbers.seccomp, [LOAD, SECOND_ARGUMENT], ...when(IF_ANY_BIT, NEW_LISTENER, REFUSE), ALLOW),
     // The gate must be able to read each caller's memory, and to open files.

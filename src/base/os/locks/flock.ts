@@ -4,7 +4,6 @@ import { closeSync, openSync } from 'node:fs';
 import { constants } from 'node:os';
 import { type Libc, withLibc } from '../libc.js';
 
-const LOCK_SH = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 const LOCK_UN = 8;
@@ -14,20 +13,11 @@ const LOCK_UN = 8;
  * no `flock`, it succeeds without locking.
  */
 export function flockFolder(path: string): (() => void) | undefined {
-  return tryToLock(path, LOCK_EX);
-}
-
-/** As `flockFolder`, for a lock that others can share. */
-export function tryToShareLock(path: string): (() => void) | undefined {
-  return tryToLock(path, LOCK_SH);
-}
-
-function tryToLock(path: string, kind: number): (() => void) | undefined {
   const bind = ({ bind, koffi }: Libc) => ({ flock: bind('int flock(int fd, int operation)'), errno: koffi.errno });
   const libc = withLibc(bind, process.platform === 'darwin' ? 'darwin' : 'linux');
   if (!libc) return () => {};
   const fd = openSync(path, 'r');
-  if (libc.flock(fd, kind | LOCK_NB) < 0 && libc.errno() === constants.errno.EWOULDBLOCK) {
+  if (libc.flock(fd, LOCK_EX | LOCK_NB) < 0 && libc.errno() === constants.errno.EWOULDBLOCK) {
     closeSync(fd);
     return undefined;
   }

@@ -42,7 +42,7 @@ export class Approval {
   private allowedPlan: string | undefined;
   /** The user allowed another plan. They are asked again, even if their answer granted more. */
   private isOutdated = false;
-  /** The mode was `confined` when the command or MCP call was last judged. It runs as it was judged, whatever the mode is by then. */
+  /** The mode was `confined` when the call was last judged. It runs as it was judged, whatever the mode is by then. */
   private isConfined = false;
 
   constructor(services: ApprovalServices, call: HostCall, prepared: PreparedCall, context: SessionContext) {
@@ -56,7 +56,7 @@ export class Approval {
   async openQuestion(): Promise<Question | undefined> {
     if (this.allowedPlan !== undefined) return undefined;
     const { command } = this.prepared;
-    this.isConfined = (command !== undefined || isMcpCall(this.prepared)) && this.mode() === 'confined';
+    this.isConfined = this.mode() === 'confined';
     if (isMcpCall(this.prepared)) return this.mustAsk(this.prepared.question) ? this.prepared.question : undefined;
     if (command && this.mode() === 'auto') return undefined;
     if (command && this.isConfined) {
@@ -144,7 +144,7 @@ export class Approval {
 
   private fileQuestion(): Question | undefined {
     const { prepared, planned } = this;
-    return fileQuestion({ prepared, planned, env: this.environment() }, this.context.root);
+    return fileQuestion({ prepared, planned, env: this.environment(), isConfined: this.isConfined }, this.context.root);
   }
 
   private environment(): NodeJS.ProcessEnv {

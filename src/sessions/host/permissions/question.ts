@@ -29,6 +29,8 @@ export interface FileCall {
   planned: string[];
   /** The environment of the turn's terminal, which says where the user's settings for git are. */
   env: Record<string, string | undefined>;
+  /** A confined write reaches no hard link beyond the sandbox. */
+  isConfined: boolean;
 }
 
 /** What a command's question depends on, beside the command. */
@@ -126,7 +128,7 @@ async function secretsInRepository({ root, workspace }: SessionContext, signal: 
 }
 
 /** Returns the question for a file tool's call, or undefined if it runs in every mode. */
-export function fileQuestion({ prepared, planned, env }: FileCall, root: string): Question | undefined {
+export function fileQuestion({ prepared, planned, env, isConfined }: FileCall, root: string): Question | undefined {
   const { name, risk, target } = prepared;
   if (!target) return undefined;
   const { path, isOutside, isSecret } = target;
@@ -160,7 +162,7 @@ export function fileQuestion({ prepared, planned, env }: FileCall, root: string)
   const run = files.filter(
     (file) => autorun.has(file) || (written !== path && autorun.has(written + file.slice(path.length))),
   );
-  const linked = files.filter((file) => (statOf(file)?.nlink ?? 0) > 1);
+  const linked = isConfined ? [] : files.filter((file) => (statOf(file)?.nlink ?? 0) > 1);
   const special = new Set([...run, ...linked]);
   if (special.size === 0) return { reason: `It changes ${path}.`, allowedBy: 'accept-edits', grants: [EDITS] };
   const reasons = [

@@ -19,7 +19,8 @@ const NOTIFICATION = { id: 0, pid: 8, nr: 16, args: 32 };
 const REMOVED = ' (deleted)';
 const DESCRIPTOR_LINK = /^\/proc\/[^/]+\/(task\/\d+\/)?fd\/\d+$/;
 
-const scratch = Buffer.alloc(MAX_PATH_BYTES);
+/** The value of an extended attribute is the longest argument. */
+const scratch = Buffer.alloc(64 << 10);
 const [local, remote] = [new BigUint64Array(2), new BigUint64Array(4)];
 
 export interface Place {
@@ -64,6 +65,15 @@ export class Caller {
     local.set([koffi.address(scratch), wanted]);
     remote.set([address, first, address + first, wanted - first]);
     return scratch.subarray(0, checked(readMemory(this.thread, local, 1, remote, 2, 0)));
+  }
+
+  /** As `bytes`, for what must be whole. A null pointer stays one. */
+  whole(index: number, length: number): Buffer | null {
+    if (length > scratch.length) throw systemError('E2BIG');
+    if (this.long(index) === 0n) return null;
+    const bytes = this.bytes(index, length);
+    if (bytes.length < length) throw systemError('EFAULT');
+    return bytes;
   }
 
   string(index: number): BytePath {

@@ -1,6 +1,6 @@
 // Makes the system calls that change files, on behalf of a sandbox's threads. To check a call and then let it go on would
 // not do, since another thread could change its path in between.
-import { closeSync, constants, fstatSync, lstatSync, readlinkSync, statSync, unlinkSync } from 'node:fs';
+import { closeSync, constants, fstatSync, lstatSync, readlinkSync, type Stats, statSync, unlinkSync } from 'node:fs';
 import { ifPresent, systemError, tolerating } from '../../../runtime/system-error.js';
 import { type BytePath, toFsPath } from '../../byte-path.js';
 import { cString } from '../../posix/calls.js';
@@ -10,18 +10,26 @@ import type { Caller, Place } from './caller.js';
 import type { Native } from './native.js';
 import { Sockets } from './sockets.js';
 
-const { O_WRONLY, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
+const { O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
 const [AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x200, 0x400, 0x1000];
 const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
 const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
+/** `struct utimbuf`, and a pair of `struct timeval` or `struct timespec`. */
+const [UTIMBUF_BYTES, TIMES_BYTES] = [16, 32];
+const SET_ID_BITS = 0o6000;
 const DRAFT_NAME = 'underpin-draft';
 /** A program may end without closing its draft. */
 const MAX_DRAFTS = 64;
 
 export type EntryKind = 'file' | 'folder' | 'link' | 'other';
+export type Change = 'content' | 'times' | 'attributes';
 
 /** Each check refuses by throwing as `node:fs` does. Paths are absolute, with no link before the last name. */
 export interface GateRules {
+  /** The folders that it guards. */
+  readonly tops: BytePath[];
+  /** Checks that they are still at their paths. */
+  checkTops(): void;
   /** Checks that such an entry may be made or written. Returns true for a file whose content decides, which only `place` writes. */
   admit(path: BytePath, kind: EntryKind): boolean;
   /** Checks the content of `source`, and puts a copy of it at `path`. */
@@ -30,7 +38,11 @@ export interface GateRules {
   release(path: BytePath): boolean;
   /** Checks that all that is in a folder may move with it. */
   admitBelow(from: BytePath, to: BytePath): void;
+  /** Sees to it that a change of what is there reaches none of its other hard links that may not be changed. */
+  separate(place: Place, change: Change): void;
   refuse(path: BytePath): never;
+  /** What is there has just been linked or moved. */
+  onNamed(path: BytePath): void;
   onChanged(path: BytePath): void;
 }
 
@@ -58,6 +70,11 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     if (given === '' && flags & AT_EMPTY_PATH) return caller.behind(caller.int(index));
     return caller.resolve(caller.int(index), given, follows);
   };
+  const opened = (caller: Caller) => caller.behind(caller.int(0));
+  /** For a call that begins with a folder's descriptor and a path, and has its flags at this index. */
+  const flagged = (caller: Caller, index: number) =>
+    at(caller, 0, !(caller.int(index) & AT_SYMLINK_NOFOLLOW), caller.int(index));
+  const noFollow = ({ isNameless }: Place) => (isNameless ? 0 : AT_SYMLINK_NOFOLLOW);
 
   function adoptUmask(caller: Caller): number {
     const mask = Number.parseInt(caller.status('Umask'), 8);
@@ -84,6 +101,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
       if (exists && !(flags & O_TRUNC)) rules.refuse(path);
       return { descriptor: newDraft(caller, path, mode & ~mask), closesOnExec, as: DRAFT_DESCRIPTOR };
     }
+    if (!isExclusive && flags & (O_WRONLY | O_RDWR | O_TRUNC)) rules.separate(place, 'content');
     // To wait here for a FIFO's reader would stop the whole sandbox.
     const ownFlags = O_NOCTTY | O_NONBLOCK | (isNameless ? 0 : O_NOFOLLOW);
     const attempt = () => caller.hold(checked(native.open(argument, flags | ownFlags, mode)));
@@ -142,13 +160,14 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     return make(place, 'link', () => native.symlink(cString(target), place.argument));
   }
 
-  function link(from: Place, to: Place): Outcome {
+  function link(from: Place, to: Place): undefined {
     // The second name could be written.
     if (rules.release(from.path)) rules.refuse(from.path);
     const [kind, flags] = from.isNameless ? ['file' as const, AT_SYMLINK_FOLLOW] : [kindOf(from.path), 0];
     // libgit2 tries a link before a rename, and falls back after this error.
     if (rules.admit(to.path, kind)) throw systemError('EPERM');
-    return make(to, kind, () => native.linkat(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
+    make(to, kind, () => native.linkat(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
+    for (const { path } of [from, to]) rules.onNamed(path);
   }
 
   /** Returns true as `admit` does. */
@@ -170,6 +189,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
       unlinkSync(toFsPath(from.path));
     }
     for (const { path } of [from, to]) rules.onChanged(path);
+    rules.onNamed(to.path);
   }
 
   function unlink({ path, argument }: Place, flags: number): undefined {
@@ -179,14 +199,58 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
   }
 
   function truncate(place: Place, length: bigint): Outcome {
-    return make(place, 'file', () => native.truncate(place.argument, BigInt.asIntN(64, length)));
+    return make(place, 'file', () => {
+      rules.separate(place, 'content');
+      return native.truncate(place.argument, BigInt.asIntN(64, length));
+    });
   }
 
-  /** A mode cannot make anything run that the rules have let in, so the kernel may set it. */
-  function chmod({ path }: Place): Outcome {
-    rules.release(path);
-    if (kindOf(path) !== 'folder') rules.onChanged(path);
-    return 'continue';
+  /** Changes what a file has beside its content. `isAlreadySo` spares a recursive command a copy of each hard link. */
+  function alter(place: Place, change: Change, call: () => number, isAlreadySo?: (stats: Stats) => boolean): undefined {
+    rules.release(place.path);
+    if (!isAlreadySo?.(statsOf(place))) rules.separate(place, change);
+    checked(call());
+  }
+
+  function chmod(place: Place, mode: number): undefined {
+    const stats = statsOf(place);
+    if (stats.isSymbolicLink()) throw systemError('EOPNOTSUPP');
+    const isAlreadySo = () => ((stats.mode ^ mode) & 0o7777) === 0;
+    alter(place, 'attributes', () => native.chmod(place.argument, mode), isAlreadySo);
+    if (!stats.isDirectory()) rules.onChanged(place.path);
+  }
+
+  /** The user's id is at `index`, and the group's follows. */
+  function chown(caller: Caller, place: Place, index: number): Outcome {
+    const [user, group] = [caller.int(index), caller.int(index + 1)];
+    const isAlreadySo = ({ uid, gid, mode }: Stats) =>
+      [-1, uid].includes(user) && [-1, gid].includes(group) && !(mode & SET_ID_BITS);
+    const call = () => native.fchownat(AT_FDCWD, place.argument, user, group, noFollow(place));
+    return alter(place, 'attributes', call, isAlreadySo);
+  }
+
+  function utime(caller: Caller, place: Place): Outcome {
+    return alter(place, 'times', () => native.utime(place.argument, caller.whole(1, UTIMBUF_BYTES)));
+  }
+
+  function utimes(caller: Caller, place: Place, index: number): Outcome {
+    return alter(place, 'times', () => native.utimes(place.argument, caller.whole(index, TIMES_BYTES)));
+  }
+
+  function utimensat(caller: Caller, place: Place): Outcome {
+    const call = () => native.utimensat(AT_FDCWD, place.argument, caller.whole(2, TIMES_BYTES), noFollow(place));
+    return alter(place, 'times', call);
+  }
+
+  function setxattr(caller: Caller, place: Place): Outcome {
+    const [name, length] = [cString(caller.string(1)), Number(caller.long(3))];
+    const set = place.isNameless ? native.setxattr : native.lsetxattr;
+    return alter(place, 'attributes', () => set(place.argument, name, caller.whole(2, length), length, caller.int(4)));
+  }
+
+  function removexattr(caller: Caller, place: Place): Outcome {
+    const remove = place.isNameless ? native.removexattr : native.lremovexattr;
+    return alter(place, 'attributes', () => remove(place.argument, cString(caller.string(1))));
   }
 
   function bind(caller: Caller): Outcome {
@@ -214,13 +278,31 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     rmdir: (caller) => unlink(here(caller, 0), AT_REMOVEDIR),
     unlinkat: (caller) => unlink(at(caller, 0), caller.int(2)),
     truncate: (caller) => truncate(here(caller, 0, true), caller.long(1)),
-    chmod: (caller) => chmod(here(caller, 0, true)),
-    fchmod: (caller) => chmod(caller.behind(caller.int(0))),
-    fchmodat: (caller) => chmod(at(caller, 0, true)),
-    fchmodat2: (caller) => chmod(at(caller, 0, !(caller.int(3) & AT_SYMLINK_NOFOLLOW), caller.int(3))),
+    chmod: (caller) => chmod(here(caller, 0, true), caller.int(1)),
+    fchmod: (caller) => chmod(opened(caller), caller.int(1)),
+    fchmodat: (caller) => chmod(at(caller, 0, true), caller.int(2)),
+    fchmodat2: (caller) => chmod(flagged(caller, 3), caller.int(2)),
+    chown: (caller) => chown(caller, here(caller, 0, true), 1),
+    lchown: (caller) => chown(caller, here(caller, 0), 1),
+    fchown: (caller) => chown(caller, opened(caller), 1),
+    fchownat: (caller) => chown(caller, flagged(caller, 4), 2),
+    utime: (caller) => utime(caller, here(caller, 0, true)),
+    utimes: (caller) => utimes(caller, here(caller, 0, true), 1),
+    futimesat: (caller) => utimes(caller, caller.long(1) ? at(caller, 0, true) : opened(caller), 2),
+    utimensat: (caller) => utimensat(caller, caller.long(1) ? flagged(caller, 3) : opened(caller)),
+    setxattr: (caller) => setxattr(caller, here(caller, 0, true)),
+    lsetxattr: (caller) => setxattr(caller, here(caller, 0)),
+    fsetxattr: (caller) => setxattr(caller, opened(caller)),
+    removexattr: (caller) => removexattr(caller, here(caller, 0, true)),
+    lremovexattr: (caller) => removexattr(caller, here(caller, 0)),
+    fremovexattr: (caller) => removexattr(caller, opened(caller)),
     bind,
     connect: (caller) => sockets.connect(caller),
   };
+}
+
+function statsOf({ path, isNameless }: Place): Stats {
+  return (isNameless ? statSync : lstatSync)(toFsPath(path));
 }
 
 export function kindOf(path: BytePath): EntryKind {

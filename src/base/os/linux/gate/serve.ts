@@ -1,6 +1,7 @@
 // The gate's thread. It takes the calls that seccomp reports one at a time, so nothing in the sandbox can change a path
 // between its check and its use.
 import { constants } from 'node:os';
+import { FolderLock } from '../../locks/folder-locks.js';
 import { O_CLOEXEC } from '../constants.js';
 import { callNumbers, type GatedCall } from '../syscall-filter.js';
 import { Caller } from './caller.js';
@@ -12,16 +13,17 @@ import { type GateRules, type Handover, type Outcome, requestHandlers } from './
 const [RECV, SEND, ID_VALID, ADDFD, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40182103, 0x40082104];
 const NOTIFICATION_BYTES = 80;
 const [FLAG_CONTINUE, FLAG_SETFD, FLAG_SYNC_WAKE_UP] = [1, 1, 1];
-const [LOCK_EX, LOCK_NB, LOCK_UN] = [2, 4, 8];
 const POLLIN = 1;
 /** How often a call that would block, or that came during a pause, is tried again. */
 const RETRY_MS = 5;
+/** The first wait for the lock. Another gate holds it for about this long. */
+const TURN_MS = 0.05;
 const FAILED_STATUS = 70;
 
-/** Never returns. It changes nothing while another process holds the file at `GATE_DESCRIPTORS.lock`. */
+/** Never returns. It changes nothing while another process has locked one of its folders in the file at `GATE_DESCRIPTORS.lock`. */
 export function serveGate(listener: number, rules: GateRules): never {
   const native = bindNative();
-  const { ioctl, flock, checked } = native;
+  const { ioctl, checked } = native;
   const numbers: Partial<Record<GatedCall, number>> = callNumbers();
   const handlers = new Map(
     Object.entries(requestHandlers(native, rules)).map(([name, handler]) => [numbers[name as GatedCall], handler]),
@@ -32,17 +34,31 @@ export function serveGate(listener: number, rules: GateRules): never {
     message.fill(0).writeBigUInt64LE(id);
     return message;
   };
-  let waiting: Caller[] = [];
+  const lock = new FolderLock(GATE_DESCRIPTORS.lock, rules.tops, 'exclusive');
+  /** The calls that wait for their turn, and those that would block. */
+  const [queued, blocked]: Caller[][] = [[], []];
 
+  function receive(): void {
+    const notification = Buffer.alloc(NOTIFICATION_BYTES);
+    if (ioctl(listener, RECV, notification) === 0) queued.push(new Caller(notification, native));
+  }
+
+  function hasCallWithin(milliseconds: number): boolean {
+    const timeout = BigInt64Array.of(0n, BigInt(Math.round(milliseconds * 1e6)));
+    return native.ppoll(Int32Array.of(listener, POLLIN), 1, timeout, null) > 0;
+  }
+
+  /** It gives up the lock, which it must have. */
   function perform(caller: Caller): Outcome {
-    // Calls are received during a pause too. Until then any signal interrupts one, which programs do not expect of `mkdir`.
-    if (flock(GATE_DESCRIPTORS.lock, LOCK_EX | LOCK_NB) < 0) return 'later';
     try {
+      // The caller may have been killed while it waited, and another have its id.
+      checked(ioctl(listener, ID_VALID, about(caller)));
+      rules.checkTops();
       const outcome = (handlers.get(caller.call) as (caller: Caller) => Outcome)(caller);
       if (outcome === 'later') caller.throwIfSignalled();
       return outcome;
     } finally {
-      flock(GATE_DESCRIPTORS.lock, LOCK_UN);
+      lock.unlock();
     }
   }
 
@@ -57,7 +73,7 @@ export function serveGate(listener: number, rules: GateRules): never {
     let [value, error, flags] = [0, 0, 0];
     try {
       const outcome = perform(caller);
-      if (outcome === 'later') return void waiting.push(caller);
+      if (outcome === 'later') return void blocked.push(caller);
       if (outcome === 'continue') flags = FLAG_CONTINUE;
       else if (outcome) value = handOver(caller, outcome);
     } catch (failure) {
@@ -77,16 +93,17 @@ export function serveGate(listener: number, rules: GateRules): never {
   // From Linux 6.6 on, the caller and this thread then hand one processor back and forth.
   native.ioctlValue(listener, SET_FLAGS, FLAG_SYNC_WAKE_UP);
   try {
-    for (let retriedAt = 0; ; ) {
-      if (waiting.length === 0 || native.poll(Int32Array.of(listener, POLLIN), 1, RETRY_MS) > 0) {
-        const notification = Buffer.alloc(NOTIFICATION_BYTES);
-        if (ioctl(listener, RECV, notification) === 0) answer(new Caller(notification, native));
+    for (let retriedAt = 0, waitMs = 0; ; ) {
+      if (queued.length + blocked.length === 0) receive();
+      // Until a call is received, any signal interrupts it, which programs do not expect of `mkdir`. So that comes first.
+      for (let timeout = queued.length > 0 ? waitMs : RETRY_MS; hasCallWithin(timeout); timeout = 0) receive();
+      if (blocked.length > 0 && performance.now() - retriedAt >= RETRY_MS) {
+        retriedAt = performance.now();
+        queued.push(...blocked.splice(0));
       }
-      if (waiting.length === 0 || performance.now() - retriedAt < RETRY_MS) continue;
-      retriedAt = performance.now();
-      const due = waiting.filter((caller) => ioctl(listener, ID_VALID, about(caller)) === 0);
-      waiting = [];
-      due.forEach(answer);
+      if (queued.length === 0) continue;
+      waitMs = lock.tryLock() ? 0 : Math.min(waitMs * 2 || TURN_MS, RETRY_MS);
+      if (waitMs === 0) answer(queued.shift() as Caller);
     }
   } finally {
     // Without this thread every change in the sandbox would wait for ever.
