@@ -9,7 +9,7 @@ import { complain, print, printLines } from '../interpret/messages.js';
 import { inMinutes } from '../interpret/pipelines.js';
 import type { Job } from '../state/session.js';
 import type { ShellState } from '../state/shell-state.js';
-import { describeSignal, SIGNAL_NAMES, signalNumber } from '../state/signals.js';
+import { describeSignal, EVENTS, SIGNAL_NAMES, signalNumber, trapName } from '../state/signals.js';
 import { inSingleQuotes } from '../text/quoting.js';
 import { BAD_USAGE, type Builtin, forEachOperand, readFlags } from './builtin.js';
 
@@ -140,16 +140,8 @@ export async function times(shell: ShellState): Promise<number> {
   return 0;
 }
 
-const EVENTS = ['DEBUG', 'ERR', 'RETURN'];
-
 function invalidSignal(spelling: Bytes): ShellError {
   return new ShellError(`${spelling}: invalid signal specification`);
-}
-
-function trapName(spelling: Bytes): string | undefined {
-  if (EVENTS.includes(spelling.toUpperCase())) return spelling.toUpperCase();
-  const number = signalNumber(spelling);
-  return number === 0 ? 'EXIT' : SIGNAL_NAMES.get(number ?? 0);
 }
 
 async function listSignals(shell: ShellState): Promise<number> {

@@ -4,6 +4,7 @@ import { canReadLimits, readLimit } from '../../../base/os/own-process.js';
 import type { Bytes } from '../bytes.js';
 import { ShellError } from '../errors.js';
 import { collect, runInBash } from '../fallback/bash.js';
+import { adoptLimits } from '../fallback/state-transfer.js';
 import { printLines } from '../interpret/messages.js';
 import { runProgram } from '../interpret/programs.js';
 import { createPipe } from '../io/pipe.js';
@@ -99,8 +100,8 @@ export async function ulimit(shell: ShellState, args: readonly Bytes[]): Promise
   return 0;
 }
 
-/** Lists the soft and the hard limits on descriptor 3, before and after the call. An empty line ends each list. */
-const TRY_LIMITS = `list() { ulimit -Sa; echo; ulimit -Ha; echo; }
+/** Lists the soft and the hard limits on descriptor 3, before and after the call. A NUL ends each listing. */
+const TRY_LIMITS = `list() { ulimit -Sa; echo; ulimit -Ha; printf '\\0'; }
 list >&3; ulimit "$@"; status=$?; exec >&3; list; exit $status`;
 
 /**
@@ -118,14 +119,8 @@ async function ulimitInBash(shell: ShellState, args: readonly Bytes[]): Promise<
     descriptors.close();
     collector.stop();
   });
-  const [soft, hard, newSoft, newHard] = collector
-    .text()
-    .split('\n\n')
-    .map((list) => new Map([...list.matchAll(/(-\w)\) +(\w+)$/gm)].map(([, flag, value]) => [flag, value])));
-  for (const [flag, value] of newHard ?? []) {
-    if (value === hard.get(flag) && newSoft.get(flag) === soft.get(flag)) continue;
-    shell.limits = new Map(shell.limits).set(`-S ${flag}`, newSoft.get(flag) as Bytes).set(`-H ${flag}`, value);
-  }
+  const [before, after] = collector.text().split('\0');
+  adoptLimits(shell, before, after);
   return status;
 }
 

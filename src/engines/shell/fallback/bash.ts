@@ -13,10 +13,11 @@ import { freeDescriptor } from '../interpret/subshell.js';
 import type { Channel } from '../io/channel.js';
 import { createPipe } from '../io/pipe.js';
 import type { ShellState } from '../state/shell-state.js';
-import { parse, type Script, walk } from '../syntax/script.js';
+import { type Script, walk } from '../syntax/script.js';
 import type { Source } from '../syntax/source.js';
 import { inSingleQuotes } from '../text/quoting.js';
-import { adoptChanges, describeState, RUN_TEXT, STATE_REPORTER, type Stage } from './state-transfer.js';
+import { BEFORE_EXIT, CHAINING_TRAP, driverFor, ECHOING } from './driver.js';
+import { adoptChanges, UNJUDGED } from './state-transfer.js';
 
 /** These builtins serve the line editor or a person at a terminal. */
 export const BASH_ONLY_BUILTINS = ['bind', 'help', 'suspend'];
@@ -71,26 +72,23 @@ export function missingFromWords([name, ...args]: readonly Bytes[]): Bytes | und
 }
 
 const UNSUPPORTED = 2;
-const CHAINING_TRAP = '__underpin_trap';
-/** The state travels through descriptors up to here: above those of scripts, and below bash's own 255. */
+/** The state travels through descriptors up to here: above those of scripts, and below the driver's and bash's own. */
 const HIGHEST_DESCRIPTOR = 250;
 
 /** Options and traps that act on a command's failure. */
 const ON_FAILURE = ['errexit', 'ERR'];
-/** These would also trace the commands around the text, so they are switched on only inside it. */
-const ECHOING = ['xtrace', 'verbose'];
 
 /** Runs one builtin in bash. This shell traces it and acts on its status. `missing` names the construct. */
 export function runInBash(shell: ShellState, command: Bytes, missing: Bytes): Promise<number> {
-  return runThroughBash(shell, command, missing, [...ON_FAILURE, ...ECHOING, 'DEBUG', 'RETURN']);
+  return runThroughBash(shell, command, missing, [...ON_FAILURE, ...ECHOING, 'DEBUG']);
 }
 
 export function runScriptInBash(shell: ShellState, { text, file }: Source, missing: Bytes): Promise<number> {
-  const withheld = shell.testDepth > 0 ? ON_FAILURE : [];
+  const withheld = shell.testDepth > 0 ? [...ON_FAILURE] : [];
   if (file === undefined || !holds(shell, file, text)) return runThroughBash(shell, text, missing, withheld);
   // Only a file that bash reads itself can find its own folder through `$BASH_SOURCE`.
-  const sourcing = `builtin . -- ${inSingleQuotes(file)}`;
-  return runThroughBash(shell, sourcing, missing, file.includes('/') ? withheld : [...withheld, 'sourcepath']);
+  const sourcing = `builtin . -- ${inSingleQuotes(file)} ${UNJUDGED}`;
+  return runThroughBash(shell, sourcing, missing, file.includes('/') ? withheld : [...withheld, 'sourcepath'], true);
 }
 
 function holds(shell: ShellState, file: Bytes, text: Bytes): boolean {
@@ -100,7 +98,13 @@ function holds(shell: ShellState, file: Bytes, text: Bytes): boolean {
 }
 
 /** Runs text in bash and adopts the changes. Bash is not given the options and traps in `withheld`. */
-async function runThroughBash(shell: ShellState, text: Bytes, missing: Bytes, withheld: string[]): Promise<number> {
+async function runThroughBash(
+  shell: ShellState,
+  text: Bytes,
+  missing: Bytes,
+  withheld: string[],
+  isFile = false,
+): Promise<number> {
   const { mayFallBack } = shell.session;
   // The state travels through descriptors above 2, which a bash on Windows cannot inherit.
   const bash = mayFallBack && HAS_POSIX_PROCESSES ? locateProgram(shell, 'bash') : undefined;
@@ -113,27 +117,12 @@ async function runThroughBash(shell: ShellState, text: Bytes, missing: Bytes, wi
   shell.run.usedBash = true;
   const from = freeDescriptor(shell, HIGHEST_DESCRIPTOR);
   const to = freeDescriptor(shell, from - 1);
-  // The `&& :` passes a failing `$?` on without tripping `set -e` or a trap.
-  const quietly = (commands: Bytes): Bytes => `{ ${commands} && :; } 2>/dev/null`;
-  const report = (stage: Stage): Bytes => quietly(`__underpin_report ${stage} "$@" >&${to}`);
-  const echoing = ECHOING.filter((name) => shell.options.has(name) && !withheld.includes(name));
-  const opening = quietly(`${echoing.map((name) => `builtin set -o ${name}; `).join('')}(exit ${shell.status})`);
-  const setUp = [
-    `__underpin_text=${inSingleQuotes(`${opening}; ${withExitTrapsChained(text)}`)}`,
-    STATE_REPORTER,
-    describeState(shell, text, withheld, withExitTrapsChained),
-    trapChainer(report('exited')),
-    `builtin trap '${report('exited')}' EXIT`,
-    report('before'),
-    'builtin set +xv',
-  ];
-  const body = `${RUN_TEXT}; ${report('after')}`;
-  // It is one line, so that the text's lines keep their numbers. Sourcing it lets `return` work.
-  const command = [
-    quietly(`builtin eval "$(</dev/fd/${from})"; exec ${from}<&-`),
-    shell.frame?.depth ? `builtin . /dev/fd/${from} ${from}<<<${inSingleQuotes(body)}; ${report('returned')}` : body,
-  ].join('; ');
-  const script = createPipe(toBuffer(setUp.join('\n')));
+  const isWhole = shell.source.text === '';
+  // This shell runs the RETURN trap of the function or file that the text is in.
+  if (shell.frame?.depth) withheld.push('RETURN');
+  if (isWhole) withheld.push('EXIT');
+  const { command, setUp } = driverFor(shell, { text, withheld, isWhole, from, to });
+  const script = createPipe(toBuffer(setUp));
   script.writer.release();
   const reports = createPipe();
   const descriptors = shell.descriptors.copy().set(from, script.reader).set(to, reports.writer);
@@ -147,44 +136,20 @@ async function runThroughBash(shell: ShellState, text: Bytes, missing: Bytes, wi
     collector.stop();
   }
   const kept = withheld.filter((name) => shell.options.has(name));
-  const ending = await adoptChanges(shell, collector.text().replaceAll(CHAINING_TRAP, 'trap'));
+  const reported = collector.text().replaceAll(CHAINING_TRAP, 'trap').replaceAll(BEFORE_EXIT, '');
+  const { ending, traps } = await adoptChanges(shell, reported, withheld);
   for (const name of kept) shell.options.add(name);
-  if (ending === 'exited') throw new Exit(status);
-  if (ending === 'returned') shell.jump = { kind: 'return', levels: 0 };
-  return status;
-}
-
-/**
- * Bash reports its state from an EXIT trap, which a script's own would replace. So each `trap` command that names EXIT
- * is made to call the function of `trapChainer`.
- */
-function withExitTrapsChained(text: Bytes): Bytes {
-  if (!/\btrap\b/.test(text)) return text;
-  const starts: number[] = [];
-  for (const statement of parse(text).commands) {
-    walk(statement, true, (node) => {
-      if (
-        node.type === 'Command' &&
-        node.name?.text === 'trap' &&
-        node.args.some((arg) => /^['"]?(EXIT|0)['"]?$/i.test(arg.text))
-      )
-        starts.push(node.name.pos);
-      // A substitution is a subshell, whose state does not come back.
-      return node.type === 'Script' ? undefined : true;
-    });
-  }
-  return starts.reduceRight((all, at) => all.slice(0, at) + CHAINING_TRAP + all.slice(at + 'trap'.length), text);
-}
-
-/** Defines a function that does what `trap` does, and then puts `report` in front of the EXIT trap's action. */
-function trapChainer(report: Bytes): Bytes {
-  return `${CHAINING_TRAP}() {
-    builtin trap "$@" || builtin return
-    {
-      builtin eval "builtin set -- $(builtin trap -p EXIT)"
-      [[ \${BASHPID-$$} != $$ || $BASH_SUBSHELL != 0 || \${3-} = *__underpin_report* ]] || builtin trap -- ${inSingleQuotes(`${report}; `)}"\${3-}" EXIT
-    } 2>/dev/null
-  }`;
+  // Bash has run these itself.
+  if (isWhole) traps.delete('EXIT');
+  if (isFile || ending === 'returned') traps.delete('RETURN');
+  for (const [name, action] of traps) shell.traps.set(name, action);
+  if (traps.size > 0) shell.listedTraps = undefined;
+  const [kind, levels] = ending.split(' ');
+  if (kind === 'exited') throw new Exit(status);
+  if (kind === 'returned') shell.jump = { kind: 'return', levels: 0 };
+  if (kind !== 'break' && kind !== 'continue') return status;
+  shell.jump = { kind, levels: Number(levels) };
+  return 0;
 }
 
 /** Collects bash's reports as they come. It cannot wait for the end: a job of bash's may hold the pipe. */

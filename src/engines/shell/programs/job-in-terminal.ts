@@ -62,7 +62,7 @@ export async function startTerminalJob(shell: ShellState, script: Bytes, request
   const family = new ProcessFamily();
   const variables = exportEnvironment(shell).set(MARKER_NAME, family.marker).set('__underpin_hangup', ON_HANGUP);
   const state = [
-    describeState(shell, script, [...shell.traps.keys(), 'xtrace', 'verbose', 'monitor']),
+    describeState(shell, script, ['xtrace', 'verbose', 'monitor']),
     'builtin export TERM=xterm-256color; builtin unset COLUMNS LINES',
     `__underpin_text=${inSingleQuotes(script)}`,
   ].join('\n');

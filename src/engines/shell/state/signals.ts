@@ -57,3 +57,11 @@ export function describeSignal(signal: number): string {
   const name = SIGNAL_NAMES.get(signal) ?? `Signal ${signal}`;
   return DESCRIPTIONS[name] ?? name;
 }
+
+export const EVENTS = ['DEBUG', 'ERR', 'RETURN'];
+
+export function trapName(spelling: string): string | undefined {
+  if (EVENTS.includes(spelling.toUpperCase())) return spelling.toUpperCase();
+  const number = signalNumber(spelling);
+  return number === 0 ? 'EXIT' : SIGNAL_NAMES.get(number ?? 0);
+}

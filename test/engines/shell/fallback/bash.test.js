@@ -1,3 +1,4 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: the strings are shell scripts
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -95,6 +96,7 @@ test("bash's status is the run's, and it sees the last one", async (t) => {
   for (const [command, status] of [
     ['(exit 5)', 5],
     ['exit 6', 6],
+    ['set -r; (exit 7)', 7],
     ['set -e; false; true', 1],
   ]) {
     assert.equal((await shell.run({ command: `${NEEDS_BASH}; ${command}` })).exitCode, status);
@@ -148,4 +150,55 @@ test('a file that goes to bash knows its name, and `return` works there and in e
   const cwd = makeTree({ rc: 'v=$BASH_SOURCE; return 3; bind -l\n' });
   const command = `. rc; echo $? $v; f() { eval '${NEEDS_BASH}; v=set; return 4'; echo late; }; f; echo $? $v`;
   assert.equal((await runIn(openShell(t), command, { cwd })).output, '3 rc\n4 set\n');
+});
+
+/** `@` stands for what needs bash. `text` is also in the file `lib`, and the script reaches it through `$run`. */
+const HANDED_OVER = [
+  ['trap "echo failed" ERR; eval "$run"; echo $?', '@; false'],
+  ['trap "echo failed" ERR; f() { eval "$run"; }; set -E; f', '@; false && :'],
+  ['set -e; eval "$run"; echo late', '@; false; echo inside'],
+  ['eval "$run"; echo on; false; trap -p USR1', `@; trap "echo 'failed'" ERR; trap '' USR1`],
+  ['trap "echo failed" ERR; trap : USR1; eval "$run"; false; trap', '@; trap - ERR USR1'],
+  ['eval "$run"; echo on', `@; trap 'echo "bye" $?' EXIT`],
+  ['trap "echo outer" EXIT; eval "$run"; echo on', '@'],
+  ['trap "echo outer" EXIT; eval "$run"; echo on', '@; trap - EXIT'],
+  ['trap "echo outer $?" EXIT; eval "$run"', '@; exit 3'],
+  ['trap "echo outer" EXIT; eval "$run"', `@; trap 'echo inner $?' EXIT; exit 3`],
+  ['trap "echo outer" EXIT; eval "$run"', '@; exec echo replaced'],
+  ['f() { trap "echo back" RETURN; eval "$run"; echo on; }; f', '@'],
+  [
+    'a=1 b=1 c=1; f() { local c=2 d=2 e=2; eval "$run"; declare -p a b c d e m; }; f; declare -p a b c; echo ${d-}${m-}',
+    '@; local a=1 d; b=3; declare b=4; c=5; local -A m; unset e',
+  ],
+  ['g() { eval "$run"; }; f() { local a=1; g; echo $? $a; }; f; echo ${a-}${b-}', '@; a=2; local b=3; return 4'],
+  ['for i in 1 2; do for j in 1 2; do eval "$run"; echo $i$j; done; echo $i; done', '@; ((j == 1)) && break; :'],
+  ['for i in 1 2; do for j in 1 2; do eval "$run"; echo $i$j; done; echo $i; done', '@; ((j == 2)) || continue'],
+  ['f() { for i in 1 2; do while :; do eval "$run"; done; echo $i; done; }; f; echo $i', '@; break 2'],
+  ['set -u; for i in 1 2; do while :; do eval "$run"; done; echo late; done; echo $i', '@; continue 2'],
+  ['{ pushd /; pushd /tmp; } > /dev/null; eval "$run"; dirs; popd', '@; dirs; popd; pushd /usr; pushd /dev'],
+  ['eval "$run"; m[a]=1 m[b]=2 n=1+1 e=x; echo ${#m[@]} $n; printenv e', '@; declare -A m; declare -i n; export e'],
+  ['g() { :; }; readonly -f g; eval "$run"; declare -F', '@; f() { :; }; export -f f; unset -f g 2> /dev/null'],
+  ['eval "$run"; echo $? $v', 'set -r; v=1'],
+  ['eval "$run"; ulimit -Sn; sh -c "ulimit -Sn"', '@; ulimit -Sn 321'],
+];
+
+test('text that goes to bash by itself acts on the script around it as in bash', async () => {
+  for (const [script, text] of HANDED_OVER) {
+    const lib = text.replace('@', NEEDS_BASH);
+    const cwd = makeTree({ lib });
+    for (const run of [lib, `. '${cwd}/lib'`]) {
+      const env = { run };
+      const { output, exitCode, engine } = await runEmbedded(script, { cwd, env, fallback: true });
+      const expected = { ...runBash(script, { cwd, env }), engine: 'bash' };
+      assert.deepEqual({ output, exitCode, engine }, expected, `${script}, with ${run} (${text})`);
+    }
+  }
+});
+
+test('a whole script in bash runs each trap once, and leaves its traps to the next run', async (t) => {
+  const runs = [`trap 'echo failed' ERR; trap 'echo bye' EXIT; ${NEEDS_BASH}; false`, 'false', `${NEEDS_BASH}; false`];
+  const shell = openShell(t);
+  const outputs = [];
+  for (const command of runs) outputs.push((await runIn(shell, command)).output);
+  assert.deepEqual(outputs, [runBash(runs[0]).output, 'failed\n', 'failed\n']);
 });
