@@ -9,18 +9,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import {
-  astEdit,
-  executeShell,
-  getWorkProfile,
-  IsoBackendKind,
-  isolate,
-  openWorkspace,
-  Process,
-  PtySession,
-  Shell,
-} from 'underpin';
+import { astEdit, executeShell, IsoBackendKind, isolate, openWorkspace, Process, PtySession, Shell } from 'underpin';
 import { openToolbox } from 'underpin/tools';
+import { profiled } from '../support/profile.js';
 
 assert.equal(process.platform, 'win32');
 const bin = join(dirname(createRequire(import.meta.url).resolve('underpin/package.json')), 'bin', 'underpin.js');
@@ -269,10 +260,10 @@ test('a query sees a write without a sweep, where a cookie can be written', asyn
     let count = 0;
     for (let round = 0; round < 8; round++) {
       await workspace.ready();
-      const start = performance.now();
       fs.writeFileSync(join(root, round % 2 ? 'a/b/c.txt' : 'A/B/C.TXT'), `word_${round}`);
-      assert.equal((await workspace.grep({ pattern: `word_${round}` })).matches[0]?.path, 'a/b/c.txt');
-      if (getWorkProfile((performance.now() - start) / 1000).folded.includes('workspace;verify')) count++;
+      const { result, stacks } = await profiled(() => workspace.grep({ pattern: `word_${round}` }));
+      assert.equal(result.matches[0]?.path, 'a/b/c.txt');
+      if (stacks.includes('workspace;verify')) count++;
     }
     await workspace.close();
     return count;

@@ -3,8 +3,9 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { fuzzyFind, getWorkProfile, glob, grep, openWorkspace } from '../../dist/index.js';
+import { fuzzyFind, glob, grep, openWorkspace } from '../../dist/index.js';
 import { needs } from './needs.js';
+import { profiled } from './profile.js';
 import { SEED } from './seed.js';
 import { makeTree } from './tree.js';
 
@@ -38,13 +39,6 @@ export const settle = () => setTimeout(600);
 export function indexFilesIn(cacheDir) {
   const folder = join(cacheDir, 'workspaces');
   return readdirSync(folder).map((name) => join(folder, name));
-}
-
-/** Runs `work`, and adds the profile's stacks from that time to its result. */
-export async function profiled(work) {
-  const start = performance.now();
-  const result = await work();
-  return { result, stacks: getWorkProfile((performance.now() - start) / 1000).folded };
 }
 
 /** Asks the workspace, then walks, and requires equal results. Tells whether the workspace did without a walk. */

@@ -6,9 +6,10 @@ import { setTimeout } from 'node:timers/promises';
 import fc from 'fast-check';
 import { FileType, fuzzyFind, glob, grep, invalidateFsScanCache, listWorkspace } from '../../../dist/index.js';
 import { pathsOf } from '../../support/listing.js';
+import { profiled } from '../../support/profile.js';
 import { checkProperty } from '../../support/property.js';
 import { git, makeTree } from '../../support/tree.js';
-import { profiled, settle, shell } from '../../support/workspace.js';
+import { settle, shell } from '../../support/workspace.js';
 
 beforeEach(() => {
   process.env.FS_SCAN_CACHE_TTL_MS = '600000';

@@ -6,11 +6,12 @@ import fc from 'fast-check';
 import { astEdit, astGrep, fuzzyFind, glob, grep, listWorkspace } from '../../../dist/index.js';
 import { underpin } from '../../support/cli.js';
 import { emptyFiles, inByteOrder, pathsOf, walkedFiles } from '../../support/listing.js';
+import { profiled } from '../../support/profile.js';
 import { checkProperty } from '../../support/property.js';
 import { openSemantic, pathsFor } from '../../support/semantic.js';
 import { runEmbedded } from '../../support/shell.js';
 import { git, makeTree, writeFiles } from '../../support/tree.js';
-import { compareWithCold, onlyOnLinux, openReady, profiled, shell } from '../../support/workspace.js';
+import { compareWithCold, onlyOnLinux, openReady, shell } from '../../support/workspace.js';
 
 /** What git tracks, and what it does not ignore. */
 function keptByGit(folder, ...flags) {

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writ
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
-import { getWorkProfile } from '../../../dist/index.js';
+import { profiled } from '../../support/profile.js';
 import { scaled } from '../../support/seed.js';
 import { modelFiles, openSemantic, pathsFor, SYNONYMS, THINGS } from '../../support/semantic.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
@@ -16,11 +16,7 @@ const manyFiles = (count, text) =>
 
 /** Whether any file was chunked and embedded during the work. */
 async function embeds(work) {
-  const start = performance.now();
-  await work();
-  // A pause between the two readings of the clock moves the window past the work, so one look is not enough.
-  const look = () => getWorkProfile((performance.now() - start) / 1000).folded.includes('semantic;index;');
-  return look() || look() || look();
+  return (await profiled(work)).stacks.includes('semantic;index;');
 }
 
 test('the first search starts the index and returns at once, and exact search is ready first', async (t) => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { runScript } from '../../support/child.js';
 import { needs } from '../../support/needs.js';
+import { profiled } from '../../support/profile.js';
 import { openSemantic, pathsFor } from '../../support/semantic.js';
 import { git, makeTree } from '../../support/tree.js';
 import {
@@ -14,7 +15,6 @@ import {
   open,
   openReady,
   places,
-  profiled,
   settle,
   shell,
 } from '../../support/workspace.js';

@@ -3,8 +3,9 @@ import { readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { IsoBackendKind, isolate } from '../../../dist/index.js';
+import { profiled } from '../../support/profile.js';
 import { git, makeTree, writeFiles } from '../../support/tree.js';
-import { compareWithCold, filler, onlyOnLinux, openReady, places, profiled, settle } from '../../support/workspace.js';
+import { compareWithCold, filler, onlyOnLinux, openReady, places, settle } from '../../support/workspace.js';
 
 const big = (word) => `${filler(1, 5000)}${word}\n${filler(2, 5000)}`;
 const FILES = {

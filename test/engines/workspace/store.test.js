@@ -16,6 +16,7 @@ import { test } from 'node:test';
 import { openWorkspace } from '../../../dist/index.js';
 import { runScript } from '../../support/child.js';
 import { has, needs } from '../../support/needs.js';
+import { profiled } from '../../support/profile.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
 import {
   compareWithCold,
@@ -24,7 +25,6 @@ import {
   onlyOnLinux,
   openReady,
   places,
-  profiled,
   settle,
 } from '../../support/workspace.js';
 

@@ -7,9 +7,10 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { grepWith } from '../../../dist/engines/search/grep.js';
 import { WorkspaceIndexer } from '../../../dist/engines/workspace/indexer.js';
 import { underpin } from '../../support/cli.js';
+import { profiled } from '../../support/profile.js';
 import { makeTree } from '../../support/tree.js';
 import { simulateWindowsWatcher } from '../../support/windows-watcher.js';
-import { compareWithCold, onlyOnLinux, openReady, places, profiled, settle, shell } from '../../support/workspace.js';
+import { compareWithCold, onlyOnLinux, openReady, places, settle, shell } from '../../support/workspace.js';
 
 const FILES = { 'src/long name.c': 'stone_age\n', 'src/b.c': 'stone_age\n', 'lib/c.c': 'stone_age\n' };
 const repositories = Array.from({ length: 4 }, () => makeTree({ ...FILES, '.git/HEAD': '' }));

@@ -8,9 +8,10 @@ import { Modules } from '../../../dist/engines/workspace/symbols/modules.js';
 import { narrowC } from '../../../dist/engines/workspace/symbols/narrow-c.js';
 import { countTokens, listSymbols } from '../../../dist/index.js';
 import { reportOnSymbol } from '../../../dist/tools/symbols/symbol-report.js';
+import { profiled } from '../../support/profile.js';
 import { checkProperty } from '../../support/property.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
-import { open, profiled, settle } from '../../support/workspace.js';
+import { open, settle } from '../../support/workspace.js';
 
 const placesOf = ({ matches }) => matches.map((one) => `${one.path}:${one.startLine ?? one.lineNumber}`);
 

@@ -3,9 +3,10 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
+import { profiled } from '../../../../support/profile.js';
 import { runEmbedded } from '../../../../support/shell.js';
 import { git, makeTree } from '../../../../support/tree.js';
-import { filler, onlyOnLinux, openReady, profiled } from '../../../../support/workspace.js';
+import { filler, onlyOnLinux, openReady } from '../../../../support/workspace.js';
 
 const sessionEnv = { PATH: '/nonexistent', LC_ALL: 'C.UTF-8' };
 
