@@ -37,13 +37,23 @@ function* differences(before, after, path = '') {
 
 /**
  * Makes the workspaces that open during this test watch as on Windows. `capacity` is how many events the buffer holds.
- * The result has counts of what happened, and `respell`, which a test may replace to change the names in events.
+ * The result has counts of what happened, `respell`, which a test may replace to change the names in events, and `hold`,
+ * which keeps all events back until the function that it returns is called.
  */
-export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stallsOneIn = 0 } = {}) {
+export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stallsOneIn = Infinity } = {}) {
   const { below } = chooser(seed);
   const watches = new Set();
-  const simulation = { counts: { cookies: 0, overflows: 0, stalls: 0 }, stallsOneIn, respell: (name) => name };
-  const { counts } = simulation;
+  const counts = { cookies: 0, deliveries: 0, overflows: 0, stalls: 0 };
+  const simulation = { counts, respell: (name) => name, hold };
+  let isHeld = false;
+
+  function hold() {
+    isHeld = true;
+    return () => {
+      isHeld = false;
+      for (const watch of watches) for (const event of watch.queue.splice(0)) watch.listener(...event);
+    };
+  }
 
   t.mock.method(fs, 'watch', (root, _options, listener) => {
     const watch = { root, listener, known: snapshot(root), queue: [], timer: undefined };
@@ -54,6 +64,7 @@ export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stall
 
   const deliver = (watch) => {
     watch.timer = undefined;
+    if (isHeld) return;
     if (watch.queue.length > capacity) {
       counts.overflows++;
       watch.queue = [];
@@ -74,7 +85,7 @@ export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stall
       watch.queue.push(['rename', path.slice(watch.root.length)]);
       counts.cookies++;
       if (watch.timer) continue;
-      const stalls = simulation.stallsOneIn > 0 && below(simulation.stallsOneIn) === 0;
+      const stalls = ++counts.deliveries % stallsOneIn === 0;
       counts.stalls += stalls;
       watch.timer = setTimeout(deliver, stalls ? STALL_MS : below(3), watch);
     }

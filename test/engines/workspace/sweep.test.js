@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { setImmediate, setTimeout } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { grepWith } from '../../../dist/engines/search/grep.js';
 import { WorkspaceIndexer } from '../../../dist/engines/workspace/indexer.js';
 import { underpin } from '../../support/cli.js';
@@ -46,11 +46,11 @@ test('it sweeps once after an overflow', onlyOnLinux, async (t) => {
 test('it sweeps while cookies are late', onlyOnLinux, async (t) => {
   const simulation = simulateWindowsWatcher(t);
   const workspace = await openReady(t, repositories.pop());
-  simulation.stallsOneIn = 1;
+  const release = simulation.hold();
   assert.deepEqual(await afterChange(workspace, 'echo brave_new > src/b.c'), [['src/b.c:1'], 'swept']);
   assert.match(workspace.status.sweeping, /late/);
-  simulation.stallsOneIn = 0;
-  await setTimeout(100);
+  release();
+  await workspace.ready();
   assert.deepEqual(await afterChange(workspace, 'mv src/b.c lib'), [['lib/b.c:1'], 'told']);
   assert.equal(workspace.status.sweeping, undefined);
 });
