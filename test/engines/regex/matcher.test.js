@@ -108,8 +108,8 @@ test('RegExp is given a pattern with the same meaning', () => {
   // The two disagree on which of several ways to repeat nothing comes first, so only lines are compared.
   checkProperty(
     fc.property(pattern, texts, (source, samples) => {
-      const lines = (written) => search(samples.join('\n'), { pattern: written, timeoutMs: 200 });
-      const backtracked = lines(`(?=${source})`);
+      const lines = (written, timeoutMs) => search(samples.join('\n'), { pattern: written, timeoutMs });
+      const backtracked = lines(`(?=${source})`, 200);
       fc.pre(!backtracked.timedOut);
       assert.equal(backtracked.error, undefined);
       assert.deepEqual(
