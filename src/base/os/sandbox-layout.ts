@@ -12,7 +12,7 @@ export interface SandboxLayout {
   readOnly: string[];
   /** They need not exist. */
   hidden: string[];
-  /** The file to show in place of a hidden one, where the system can do that. */
+  /** The file to show in place of one that may hold secrets, where the system can do that. */
   standIns: Map<string, string>;
   /** Stands in for the others. Programs pass over empty settings, but stop at ones that they cannot read. */
   emptyFile: string;
@@ -33,6 +33,8 @@ export interface SandboxedProgram {
   child: PipedProgram;
   /** If one of these is made or replaced from outside, the sandbox no longer guards it. */
   fragilePaths: string[];
+  /** The folders that have since been made beside hidden paths, where the sandbox shows only what was there at its start. */
+  unseenFolders?(): string[];
   /** With a loopback of its own, the program must listen on the proxy's port, and send that server through Node's channel. */
   listener?: Promise<Server>;
   /** Whether the program has left others running. Undefined if the system cannot tell. */

@@ -68,16 +68,23 @@ export function keyStores(env: Variables = process.env): string[] {
   return [...new Set(real)].filter((path) => !path.startsWith('/dev/'));
 }
 
-/** The files of settings that hold credentials now, each with its bytes without them. */
-export function settingsWithoutSecrets(): Map<string, Buffer> {
-  const cleaned = new Map<string, Buffer>();
-  for (const path of SETTINGS.map((name) => throughLinksIfPossible(join(homedir(), name)))) {
-    const text = readSmallFile(toBytePath(path), () => {}) ?? '';
-    const rest = text.replace(SECRET_LINE, '').replace(USER_IN_URL, '');
-    if (rest !== text) cleaned.set(path, Buffer.from(rest, 'latin1'));
-  }
-  return cleaned;
+/** The files of settings that may hold credentials, with links resolved. Most do not exist. */
+export function settingsFiles(): string[] {
+  return SETTINGS.map((name) => throughLinksIfPossible(join(homedir(), name)));
 }
+
+/** Those that hold some now. */
+export function settingsWithSecrets(): string[] {
+  return settingsFiles().filter((path) => textOf(path) !== withoutSecrets(textOf(path)));
+}
+
+/** The bytes of such a file without them. */
+export function cleanedSettings(path: string): Buffer {
+  return Buffer.from(withoutSecrets(textOf(path)), 'latin1');
+}
+
+const textOf = (path: string) => readSmallFile(toBytePath(path), () => {}) ?? '';
+const withoutSecrets = (text: string) => text.replace(SECRET_LINE, '').replace(USER_IN_URL, '');
 
 /** An environment without the variables whose names say that they hold credentials, and without those in web addresses. */
 export function withoutCredentials(env: Variables): Variables {

@@ -28,7 +28,7 @@ import { lockPath, openLock, whilePaused } from './gate-locks.js';
 import { alternatesOf, repositoryOf } from './git-folders.js';
 import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
-import { keyStores, settingsWithoutSecrets, withoutCredentials } from './key-stores.js';
+import { cleanedSettings, keyStores, settingsFiles, settingsWithSecrets, withoutCredentials } from './key-stores.js';
 import { isHiddenBy, MAX_NAMED_FILES, notesOn, pathsNamedIn } from './notes.js';
 import { PrivateFolders } from './private-folders.js';
 import { HostProxy } from './proxy.js';
@@ -72,7 +72,7 @@ interface Running {
 
 /** Rejects with the cause and the cure if commands in these folders cannot be confined. */
 export async function checkSandbox(roots: string[]): Promise<SandboxSystem> {
-  const stores = [...keyStores({}), ...settingsWithoutSecrets().keys()];
+  const stores = [...keyStores({}), ...settingsWithSecrets()];
   for (const root of roots) {
     const store = stores.find((path) => isWithin(path, root)) ?? ownFolders().find((path) => path === root);
     if (!store) continue;
@@ -88,7 +88,7 @@ export async function checkSandbox(roots: string[]): Promise<SandboxSystem> {
 /** What a sandbox on these roots hides. A key that a variable names within one is a file of the project. */
 export function hiddenFrom(roots: string[], env: Variables = process.env): string[] {
   const stores = keyStores(env).filter((path) => !roots.some((root) => isWithin(path, root)));
-  return [...stores, ...settingsWithoutSecrets().keys(), ...ownFolders()];
+  return [...stores, ...settingsWithSecrets(), ...ownFolders()];
 }
 
 function ownFolders(): string[] {
@@ -208,7 +208,8 @@ export class Sandbox implements RunWatcher, Haltable {
     const { port } = this.proxy;
     const lock = openLock();
     // Taken before the start, so that a file which is replaced meanwhile counts as replaced.
-    const before = new Map([...layout.hidden, ...layout.readOnly, lockPath()].map((path) => [path, identityOf(path)]));
+    const guards = [...layout.hidden, ...layout.standIns.keys(), ...layout.readOnly, lockPath()];
+    const before = new Map(guards.map((path) => [path, identityOf(path)]));
     const inodes = new Map(rules.tops.map((path) => [path, statOf(path)?.ino]));
     let program!: SandboxedProgram;
     const launch: Launch = (argv, env) => {
@@ -255,10 +256,14 @@ export class Sandbox implements RunWatcher, Haltable {
     return running;
   }
 
-  /** Ends a process whose guards are out of date, so that the command gets a new one. */
+  /** Ends a process whose guards are out of date, so that the command gets a new one, and shows it the user's new settings. */
   async beforeRun(): Promise<void> {
     await haltOn(this.roots);
     await this.#check();
+    for (const [path, standIn] of this.#layout?.standIns ?? []) {
+      const [original, copy] = [statOf(path), statOf(standIn)];
+      if (original?.isFile() && copy && original.ctimeMs >= copy.mtimeMs) writeFileSync(standIn, cleanedSettings(path));
+    }
   }
 
   /** Runs a command in the sandbox, and then deals with the files that it made. */
@@ -282,7 +287,18 @@ export class Sandbox implements RunWatcher, Haltable {
       return await run();
     } finally {
       await this.#check().finally(() => this.#commands.outside--);
+      await this.#showNewFolders();
     }
+  }
+
+  /** A command outside may have installed a tool where the running sandbox cannot see it. That is not worth a job's end. */
+  async #showNewFolders(): Promise<void> {
+    const running = this.#running;
+    if (!running || running.shell.cause || this.hasCommand() || hasJobs(running)) return;
+    const [folder] = running.program.unseenFolders?.() ?? [];
+    if (!folder) return;
+    this.#restartNote = `The sandbox started anew to show ${folder}, which was made outside it.`;
+    await running.shell.kill('was ended, since the sandbox must start anew. Run the command again');
   }
 
   /** Notes that a tool may write this file, which is then not taken for a command's work. */
@@ -328,16 +344,19 @@ export class Sandbox implements RunWatcher, Haltable {
     const { roots, excluded, overflow } = this.#options;
     const folders = this.#folders;
     folders.renew();
-    const standIns = new Map<string, string>();
-    for (const [path, bytes] of settingsWithoutSecrets()) {
-      standIns.set(path, join(folders.own, `settings-${standIns.size}`));
-      writeFileSync(standIns.get(path) as string, bytes);
-    }
+    // Any of them may get a token later, as by `npm login`.
+    const settings = settingsFiles().filter((path) => !roots.some((root) => isWithin(path, root)));
+    const present = settings.filter((path) => statOf(path)?.isFile());
+    const standIns = new Map(present.map((path, index) => [path, join(folders.own, `settings-${index}`)]));
+    for (const [path, standIn] of standIns) writeFileSync(standIn, cleanedSettings(path));
     const emptyFile = join(folders.own, 'empty');
     writeFileSync(emptyFile, '');
     // Another command of Underpin's may make one at any time, which would end this sandbox.
     for (const folder of ownFolders()) tryToMake(folder, 0o700);
-    const hidden = [...new Set([...hiddenFrom(roots, env), ...excluded])].filter((path) => path !== PROCESSES_FOLDER);
+    const missing = settings.filter((path) => !statOf(path));
+    const hidden = [...new Set([...hiddenFrom(roots, env), ...missing, ...excluded])].filter(
+      (path) => path !== PROCESSES_FOLDER,
+    );
     const repositories = roots.flatMap((root) => repositoryOf(root) ?? []);
     const gitFolders = [...new Set(repositories.map(({ commonFolder }) => commonFolder))].filter(
       (folder) => !roots.some((root) => isWithin(folder, root)),
@@ -367,6 +386,7 @@ export class Sandbox implements RunWatcher, Haltable {
     const writable = [...roots, ...gitFolders, folders.temporary, folders.caches];
     const { fixed, sourceFolders } = files.adopted;
     const rules = {
+      writable,
       tops: [...roots, ...gitFolders],
       fixed: [...fixed, ...roots.flatMap(installationsIn)],
       sourceFolders,

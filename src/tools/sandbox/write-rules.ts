@@ -10,6 +10,7 @@ import {
   readdirSync,
   readlinkSync,
   readSync,
+  realpathSync,
   statSync,
 } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
@@ -17,7 +18,7 @@ import { Draft, newDraftName } from '../../base/os/atomic-write.js';
 import { type BytePath, caseless, toBytePath, toFsPath, toText } from '../../base/os/byte-path.js';
 import { isWithin, throughLinksIfPossible } from '../../base/os/paths.js';
 import { type Change, type EntryKind, type GateRules, kindOf, type Place } from '../../base/os/write-gate.js';
-import { systemError } from '../../base/runtime/system-error.js';
+import { ifPresent, systemError } from '../../base/runtime/system-error.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
 import { AutorunFiles, PARENT } from '../paths/autorun-files.js';
 import type { Variables } from '../shell/child/messages.js';
@@ -38,6 +39,8 @@ const MAX_CHECKED_BYTES = 64 << 10;
 const FRESH_MS = 250;
 
 export interface GuardedPaths {
+  /** All that is mounted writable. */
+  writable: string[];
   /** The roots, and their repositories' folders. */
   tops: string[];
   /** What ran by itself at the start, or would have if it existed. */
@@ -69,6 +72,7 @@ export class WriteRules implements GateRules {
   readonly tops: BytePath[];
   readonly #inodes: (number | undefined)[];
   readonly #links: HardLinks;
+  readonly #writable: BytePath[];
   readonly #gitVariables: Variables;
   readonly #log: number;
   /** These sets hold caseless paths. */
@@ -78,10 +82,11 @@ export class WriteRules implements GateRules {
   readonly #onTheWay = new Set<string>();
   readonly #recents = new Map<BytePath, Recent>();
 
-  constructor({ tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
+  constructor({ writable, tops, fixed, sourceFolders, gitVariables }: GuardedPaths, log: number) {
     this.tops = tops.map(toBytePath).sort((a, b) => b.length - a.length);
     this.#inodes = this.tops.map((top) => entryAt(top)?.ino);
     this.#links = new HardLinks(this.tops, (path) => this.#judge(path, inPlace) === 'free');
+    this.#writable = writable.map(toBytePath);
     this.#gitVariables = gitVariables;
     this.#log = log;
     this.#fixed = new Set(fixed.map(keyOf));
@@ -95,6 +100,7 @@ export class WriteRules implements GateRules {
   }
 
   admit(path: BytePath, kind: EntryKind): boolean {
+    if (kind === 'file' && this.#isUsersPipe(path)) throw systemError('EROFS');
     if (!this.#topOf(path)) return false;
     const isChecked = this.#admitEntry(path, kind, inPlace);
     const [folder, name] = [dirname(path), caseless(basename(path))];
@@ -165,6 +171,14 @@ export class WriteRules implements GateRules {
 
   #topOf(path: BytePath): BytePath | undefined {
     return this.tops.find((top) => path !== top && isWithin(path, top));
+  }
+
+  /** A read-only mount does not keep a program from a FIFO, by which some servers take commands. A plain pipe has no real path. */
+  #isUsersPipe(path: BytePath): boolean {
+    const isWritable = (one: BytePath) => this.#writable.some((folder) => isWithin(one, folder));
+    if (isWritable(path) || !ifPresent(() => statSync(toFsPath(path)))?.isFIFO()) return false;
+    const real = ifPresent(() => realpathSync.native(toFsPath(path), 'latin1'));
+    return real !== undefined && !isWritable(real);
   }
 
   #keepWayTo(key: string): void {

@@ -129,7 +129,7 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.equal(git(root, 'log', '-1', '--format=%s'), 'second\n');
   });
 
-  test("the user's new and replaced files are guarded at once, and a new store of keys from the next command on", async () => {
+  test("the user's new and replaced files are guarded at once", async () => {
     const command = session.bash('echo waiting; until [ -e .mcp.json ]; do sleep 0.05; done; echo x > .mcp.json');
     await command.printed(/waiting/);
     git(root, 'config', 'user.name', 'other');
@@ -137,10 +137,20 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
     assert.match((await command).text, /refused to write .*\.mcp\.json/);
     assert.doesNotMatch(await run('rm -f .mcp.json .git/config; echo x >> .git/config'), /new shell/);
     assert.deepEqual([textOf(root, '.mcp.json'), git(root, 'config', '--local', 'user.name')], ['{}', 'other\n']);
-    writeFileSync(join(home, 'fresh'), SECRET);
-    renameSync(join(home, 'fresh'), join(home, '.cargo/credentials.toml'));
-    const text = await run('cat ~/.cargo/credentials.toml');
-    assert.ok(/new shell[\s\S]*started anew to guard .*credentials/.test(text) && !text.includes(SECRET), text);
+  });
+
+  test('keys that the user gets during a command stay out of its sight, and new settings and tools appear', async () => {
+    const files = ['.cargo/credentials.toml', '.config/gcloud/key', '.gitconfig', '.config/pip/pip.conf'];
+    const command = session.bash(`mark=kept; echo waiting; until [ -e go ]; do :; done; rm go; cat ~/{${files}}`);
+    await command.printed(/waiting/);
+    renameSync(join(makeTree({ fresh: SECRET }), 'fresh'), join(home, files[0]));
+    const settings = `${textOf(home, '.gitconfig')}[new]\nplain = shown\ntoken = ${SECRET}\n`;
+    writeFiles(home, { [files[1]]: SECRET, [files[2]]: settings, [files[3]]: `password = ${SECRET}` });
+    writeFileSync(join(root, 'go'), '');
+    assert.doesNotMatch((await command).text, /hunter|anew/);
+    assert.equal(await run('echo $mark; git config --get-regexp ^new'), 'kept\nnew.plain shown\n');
+    await session.attempt('bash', { command: 'mkdir -p ~/.cargo/bin/tool', outsideSandbox: true }, 'allow');
+    assert.match(await run('ls ~/.cargo/bin; cat ~/.config/pip/pip.conf'), /^tool\n[\s\S]*started anew to show/);
   });
 
   test("keys, Underpin's data and other processes are out of sight", async (t) => {

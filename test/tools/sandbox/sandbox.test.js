@@ -217,6 +217,16 @@ os.setxattr('l', 'user.b', b''); os.removexattr('l', 'user.b'); print(os.listxat
       assert.match(output, /^on the terminal/m);
     });
 
+    test("a FIFO of the user's takes no writes", async (t) => {
+      const fifo = join(makeTree(), 'fifo');
+      spawnSync('mkfifo', [fifo]);
+      const reader = openSync(fifo, 'r+');
+      t.after(() => closeSync(reader));
+      const text = await python(`paths = [b'${fifo}', b'/dev/fd/%d' % os.open('${fifo}', os.O_PATH)]
+print([libc.open(path, os.O_WRONLY) for path in paths])`);
+      assert.equal(text, '[-1, -1]\n');
+    });
+
     test('a device cannot be made, as for any user without privileges', async () =>
       assert.match(await run('mknod $TMPDIR/device c 1 3'), /Operation not permitted/));
 
@@ -428,6 +438,14 @@ os.symlink('a', 'late')" &`);
       );
       assert.deepEqual([names.sort(), sandbox.takeWrites().size], [['d', 'e', 'gone', 'mode', 'n/é'], 0]);
     });
+  });
+
+  test('a store of keys that appears outside the home folder starts it anew', async (t) => {
+    const NETRC = join(makeTree(), 'netrc');
+    const { run } = await open(t, makeTree(), { shellEnv: { NETRC } });
+    await run('true');
+    writeFileSync(NETRC, 'hunter2');
+    assert.match(await run('cat $NETRC'), /^(?!.*hunter2).*started anew to guard .*netrc/s);
   });
 
   test('where there can be no gate, new files that run later are renamed, and an undo ends the jobs', async (t) => {

@@ -20,8 +20,8 @@ const FILTER_DESCRIPTOR = 4;
 const ISOLATION =
   `--unshare-user --unshare-pid --unshare-net --unshare-ipc --cap-drop ALL --new-session --die-with-parent --as-pid-1
   --seccomp ${FILTER_DESCRIPTOR} --ro-bind / / --dev /dev --proc /proc`.split(/\s+/);
-/** Each mount slows the start, so a home folder with more entries has its secrets covered one by one. */
-const MAX_HOME_ENTRIES = 500;
+/** Each mount slows the start, so folders are rebuilt only up to this many entries. The others have their secrets covered one by one. */
+const MAX_REBUILT_ENTRIES = 500;
 
 const INSTALL = 'Install the package bubblewrap, as with `sudo apt install bubblewrap`.';
 const ALLOW_NAMESPACES =
@@ -51,7 +51,7 @@ export const bubblewrap: SandboxSystem = {
   },
 
   start({ argv, env, layout, gate }) {
-    const { args, fragilePaths } = mountsFor(layout);
+    const { args, fragilePaths, unseenFolders } = mountsFor(layout);
     const child = startBubblewrap([...args, '--', ...gate.argv], gate.env, ['ipc', 'pipe', gate.log, gate.lock]);
     feed(child, GATE_DESCRIPTORS.setup, JSON.stringify({ argv, env, rules: gate.rules }));
     const listener = new Promise<Server>((resolve) =>
@@ -67,7 +67,7 @@ export const bubblewrap: SandboxSystem = {
       // Two of them are the gate and the program.
       return namesIn(`/proc/${init}/root/proc`)?.filter(Number).length !== 2;
     };
-    return { child, fragilePaths, listener, hasOtherProcesses };
+    return { child, fragilePaths, unseenFolders, listener, hasOtherProcesses };
   },
 };
 
@@ -85,12 +85,17 @@ function feed(child: PipedProgram, descriptor: number, content: Buffer | string)
 /** The arguments that lay out the files, and the paths at which a change from outside would undo a mount. */
 function mountsFor({ writable, readOnly, hidden, standIns, emptyFile }: SandboxLayout) {
   const mounts = new Map<string, string[]>();
-  const home = throughLinksIfPossible(homedir());
-  const homeEntries = entriesOfHome(home, hidden);
-  // A mount goes when its file is replaced, as credentials often are. So the home folder is rebuilt without them.
-  if (homeEntries) mounts.set(home, ['--tmpfs', home]);
-  for (const [path, args] of homeEntries ?? []) mounts.set(path, args);
-  const covered = hidden.filter((path) => !homeEntries || dirname(path) !== home);
+  const secrets = [...hidden, ...standIns.keys()];
+  // A mount needs a file, and goes when that is replaced, as credentials often are. So their folders are rebuilt without them.
+  const rebuilt = foldersToRebuild(secrets, [...writable, ...hidden]);
+  const isShown = (path: string) => !hidden.some((secret) => isWithin(path, secret));
+  for (const path of [...rebuilt.values()].flat().filter(isShown)) {
+    const stats = statOf(path);
+    if (stats?.isSymbolicLink()) mounts.set(path, ['--symlink', readlinkSync(path), path]);
+    else if (stats?.isFile() || stats?.isDirectory()) mounts.set(path, ['--ro-bind-try', path, path]);
+  }
+  for (const folder of rebuilt.keys()) mounts.set(folder, ['--tmpfs', folder]);
+  const covered = secrets.filter((path) => !rebuilt.has(folderAbove(path)));
   for (const path of covered) {
     const stats = statOf(path);
     if (stats) mounts.set(path, stats.isDirectory() ? ['--tmpfs', path] : ['--ro-bind', emptyFile, path]);
@@ -110,19 +115,38 @@ function mountsFor({ writable, readOnly, hidden, standIns, emptyFile }: SandboxL
     ...outerFirst(mounts.keys()).flatMap((path) => mounts.get(path) ?? []),
     ...[...mounts].flatMap(([path, [option]]) => (option === '--tmpfs' ? ['--remount-ro', path] : [])),
   ];
-  return { args, fragilePaths: [...covered, ...readOnly.filter(isBelowWritable)] };
+  const unseenFolders = () =>
+    [...rebuilt.keys()]
+      .flatMap(pathsIn)
+      .filter((path) => !mounts.has(path) && isShown(path) && statOf(path)?.isDirectory());
+  return { args, fragilePaths: [...covered, ...readOnly.filter(isBelowWritable)], unseenFolders };
 }
 
-/** The mounts that put back what is not hidden in the home folder. */
-function entriesOfHome(home: string, hidden: string[]): [string, string[]][] | undefined {
-  const names = home === '/' ? undefined : namesIn(home);
-  if (!names || names.length > MAX_HOME_ENTRIES) return undefined;
-  return names.flatMap((name): [string, string[]][] => {
-    const path = join(home, name);
-    const stats = hidden.some((secret) => isWithin(path, secret)) ? undefined : statOf(path);
-    if (stats?.isSymbolicLink()) return [[path, ['--symlink', readlinkSync(path), path]]];
-    return stats?.isFile() || stats?.isDirectory() ? [[path, ['--ro-bind-try', path, path]]] : [];
-  });
+/** The folders in the home that hold these paths or would, each with its entries. None lies in one of `mounted`. */
+function foldersToRebuild(secrets: string[], mounted: string[]): Map<string, string[]> {
+  const home = throughLinksIfPossible(homedir());
+  const rebuilt = new Map<string, string[]>();
+  let room = MAX_REBUILT_ENTRIES;
+  for (const folder of new Set([home, ...secrets.map(folderAbove)])) {
+    if (home === '/' || !isWithin(folder, home) || mounted.some((path) => isWithin(folder, path))) continue;
+    const names = namesIn(folder);
+    if (!names || names.length > room) continue;
+    room -= names.length;
+    rebuilt.set(
+      folder,
+      names.map((name) => join(folder, name)),
+    );
+  }
+  return rebuilt;
+}
+
+/** The nearest one that exists. */
+function folderAbove(path: string): string {
+  return statOf(dirname(path)) ? dirname(path) : folderAbove(dirname(path));
+}
+
+function pathsIn(folder: string): string[] {
+  return (namesIn(folder) ?? []).map((name) => join(folder, name));
 }
 
 function namesIn(folder: string): string[] | undefined {
