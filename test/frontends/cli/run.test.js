@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { after, describe, test } from 'node:test';
 import { promisify } from 'node:util';
 import { connectLocally } from '../../../dist/base/os/local-socket.js';
+import { tolerating } from '../../../dist/base/runtime/system-error.js';
 import { StandardStreams } from '../../../dist/frontends/cli/run/display.js';
 import { RunOutput } from '../../../dist/frontends/cli/run/output.js';
 import { catchOneSignal } from '../../../dist/frontends/cli/run/session.js';
@@ -81,7 +82,7 @@ describe('with no terminal', () => {
   test('`sessions diff` prints a patch that git takes, and `undo` and `redo` say what they did', async (t) => {
     const cwd = makeTree({ 'a b.txt': 'one\r\ntwo\r\n', 'gone.txt': 'x', café: '' });
     const changes = `printf 'one\\r\\n2\\r\\n' > 'a b.txt'; rm gone.txt; echo new > café; chmod +x café; ln -s café link`;
-    const prompt = model.script('Change these', { calls: [bash(changes)] }, 'Done.');
+    const prompt = model.script('Change these', { calls: [bash(changes)] }, { finishReason: 'content_filter' });
     const { sessionId } = await run(t, [prompt, '--mode', 'auto'], { cwd });
     const sessions = (action, ...flags) => start(t, ['sessions', action, sessionId, ...here, ...flags]).ended;
     const [end, patch] = [snapshot(cwd), await sessions('diff')];
@@ -94,6 +95,7 @@ describe('with no terminal', () => {
     execFileSync('git', ['apply'], { cwd, input: patch.stdout, stdio: 'pipe' });
     assert.deepEqual(snapshot(cwd), end);
     assert.equal(JSON.parse((await sessions('redo', '--json')).stdout).turn, 1);
+    assert.match((await sessions('show')).stdout, /← bash.*\n\[failed: .*\n\n#5 user\nI undid.*\n\n200 tokens in/s);
   });
 
   test('piped input joins the prompt after a dash, and is never dropped in silence', async (t) => {
@@ -405,16 +407,16 @@ test('two commands work at once, the first leaves alone, and the second outlives
   assert.equal((await witness.request('session.list')).sessions.filter(({ running }) => running).length, 1);
 
   // Stopped first, so that none can tidy up after another.
-  const family = [second.child.pid, ...started.filter(isRunning)];
+  const family = [second.child.pid, ...started];
   for (const signal of ['SIGSTOP', 'SIGKILL']) {
-    for (const each of family) if (each !== Number(pid)) process.kill(each, signal);
+    for (const each of family) if (each !== Number(pid)) tolerating(['ESRCH'], () => process.kill(each, signal));
   }
   const { sessionId } = await second.ended;
   assert.ok(isRunning(pid));
   const last = gate();
   const third = startOwn(model.script('go on', { text: ['Recovered.', last.opened] }), '--session', sessionId);
   await third.printed('stdout', /Recovered/);
-  const own = descendantsOf(third.child.pid);
+  const own = ['orchestrator', 'host'].map((name) => Number(readFileSync(join(ownDataDir, `${name}.pid`), 'utf8')));
   last.open();
   const { status, stdout } = await third.ended;
   assert.deepEqual(own.filter(isRunning), [], 'A command that is alone leaves nothing running');
@@ -426,6 +428,15 @@ test('two commands work at once, the first leaves alone, and the second outlives
   );
   assert.match(messages[3].content, /interrupted; may have run/);
   assert.deepEqual([pids(), isRunning(pid)], [`${pid}\n`, false]);
+});
+
+test('a child that is started after the folder has gone has a working folder', () => {
+  const script = `
+    const { startDetached } = await import('${new URL('../../../dist/base/os/processes/run-program.js', import.meta.url)}');
+    process.getBuiltinModule('fs').rmdirSync(process.cwd());
+    startDetached(process.execPath, ['-p', 'process.cwd()'], {}).stdout.pipe(process.stdout);`;
+  const options = { cwd: makeTree(), encoding: 'utf8' };
+  assert.equal(execFileSync(process.execPath, ['--input-type=module', '-e', script], options), '/\n');
 });
 
 test('a signal that is passed on a second time counts once, and no number of hang-ups ends the process', (t) => {

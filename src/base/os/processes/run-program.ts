@@ -1,11 +1,12 @@
 // Runs the programs that Underpin itself needs, such as git, with no shell. One that cannot be started fails as a call of
 // `node:fs` does. The shell's own programs start through system.ts.
 import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
+import { realpathSync } from 'node:fs';
 import { constants } from 'node:os';
 import { parse } from 'node:path';
 import { Readable } from 'node:stream';
 import type { Cancellation } from '../../runtime/cancellation.js';
-import { systemError } from '../../runtime/system-error.js';
+import { systemError, tolerating } from '../../runtime/system-error.js';
 import { toBytePath, toText } from '../byte-path.js';
 import { variable, windowsCommand } from '../windows/command-line.js';
 import { findPrograms, isPath } from './path-search.js';
@@ -120,9 +121,13 @@ export type PipedProgram = ChildProcessWithoutNullStreams;
 
 /** Starts a program with pipes for its three streams. It has a process group of its own, so Ctrl-C does not reach it. */
 export function startDetached(program: string, args: string[], env: NodeJS.ProcessEnv): PipedProgram {
+  // A process that serves others may outlive its folder, and Node cannot start a thread in a deleted one.
+  const cwd = tolerating(['ENOENT', 'EACCES'], () => realpathSync.native('.'))
+    ? undefined
+    : parse(process.execPath).root;
   return process
     .getBuiltinModule('node:child_process')
-    .spawn(program, args, { env, detached: true, windowsHide: true });
+    .spawn(program, args, { env, cwd, detached: true, windowsHide: true });
 }
 
 /** As `startDetached`, with further pipes from descriptor 3 on, and then `others`. It holds on to no folder. */

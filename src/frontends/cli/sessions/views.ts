@@ -2,7 +2,7 @@
 
 import { printable } from '../../../base/runtime/printable.js';
 import { addUsage, fieldsOf, noUsage, textOf } from '../../../sessions/agent/stored-content.js';
-import { addTurnsOf, type Message, type Session, type Turn } from '../../../sessions/protocol/records.js';
+import { addTurnsOf, type Message, type Session, type Turn, UNDO_PREFIX } from '../../../sessions/protocol/records.js';
 import type { SessionClient } from '../../../sessions/protocol/session-client.js';
 import { bold, columns, dim } from '../format.js';
 import { wantsColor, warn, write } from '../terminal.js';
@@ -84,8 +84,10 @@ async function show(client: SessionClient, json: boolean, name: string): Promise
     addTurnsOf(page, turns);
     let text = '';
     for (const message of page.messages) {
+      // An undo's message is stored in the last turn, but comes after its end.
+      const isSameTurn = message.turnId === last?.turnId && !message.id.startsWith(UNDO_PREFIX);
       if (json) text += (last ? ',' : '') + toJson(message);
-      else text += (message.turnId === last?.turnId ? '' : endTurn()) + messageText(message);
+      else text += (isSameTurn ? '' : endTurn()) + messageText(message);
       addUsage(usage, fieldsOf(message.content).usage);
       last = message;
     }
