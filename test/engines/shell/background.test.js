@@ -92,7 +92,8 @@ test('coprocesses that have ended give their descriptors back', async () => {
     return readdirSync('/dev/fd').length;
   };
   assert.equal(await descriptorsAfter(), await descriptorsAfter());
-  await sameAsBash(`exec 2> /dev/null; ${round}; sleep 0.2; echo "\${X_PID-unset} \${X-unset}"; ${round}`);
+  const untilReaped = 'while [[ $X_PID ]]; do sleep 0.01; done';
+  await sameAsBash(`exec 2> /dev/null; ${round}; ${untilReaped}; echo "\${X_PID-unset} \${X-unset}"; ${round}`);
 });
 
 test('more pipes can be open than there are descriptors below 64', async () => {
