@@ -199,7 +199,7 @@ function nest(definitions: Definition[]): Definition[] {
   for (const definition of definitions) {
     // Names that one statement declares have one span, and are not inside each other.
     const encloses = ({ start, end }: Span): boolean =>
-      end >= definition.end && (start < definition.start || end > definition.end);
+      end >= definition.end && ((start < definition.start && !definition.isAlternative) || end > definition.end);
     while (around.length > 0 && !encloses(around[around.length - 1])) around.pop();
     const parent = around.at(-1);
     definition.parent = parent;

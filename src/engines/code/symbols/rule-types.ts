@@ -1,7 +1,7 @@
 // How a language's rules describe its definitions, imports and uses.
 import type { SgNode } from '@ast-grep/napi';
 import type { Span } from '../syntax/nodes.js';
-import type { FileImport, SymbolKind } from './types.js';
+import type { CaselessSort, FileImport, SymbolKind, UseRole } from './types.js';
 
 /** A node that a rule is asked about. */
 export interface Place extends Span {
@@ -28,6 +28,8 @@ export interface Found extends Partial<Span> {
   isExported?: boolean;
   /** A field that a constructor defines. It belongs to the constructor's class. */
   isMember?: boolean;
+  /** It counts only if the file defines its container. */
+  needsContainer?: boolean;
   /** A value that is a symbol even inside a function. */
   isKept?: boolean;
   /** What it holds is as if it stood outside: a function that only wraps a script, or Kotlin's companion object. */
@@ -42,6 +44,10 @@ export interface Found extends Partial<Span> {
   title?: string;
   /** It was read from the text, and counts only if it is not in a comment or a string. */
   isGuess?: boolean;
+  /** Where else it writes its own name, as each equation of a function in Haskell does. */
+  otherNames?: number[];
+  /** It is from a later branch of an `#if`, so it is not inside an earlier one's head that shares its body. */
+  isAlternative?: boolean;
 }
 
 export interface Definition extends Found {
@@ -50,8 +56,6 @@ export interface Definition extends Found {
   end: number;
   parent?: Definition;
   isLocal: boolean;
-  /** Where else it writes its own name, as each equation of a function in Haskell does. */
-  otherNames?: number[];
 }
 
 /**
@@ -110,6 +114,8 @@ export interface SymbolRules {
   imports?: Record<string, (written: string) => Imported[] | undefined>;
   /** For a kind that is too common to read every node of: an ast-grep rule that a node must pass too. */
   only?: Record<string, object>;
+  /** For a kind that few files need: what a file's text must match for such nodes to be looked at. */
+  onlyInFiles?: Record<string, RegExp>;
   /** Reads the text in place of the grammar. */
   scan?(text: string): Scanned;
   /** Blanks what the grammar would stumble over. Positions must stay as they are. */
@@ -149,4 +155,6 @@ export interface SymbolRules {
   /** For a character that is part of a name only in some places. */
   isPartOfWord?(text: string, word: Span): boolean;
   ignoresCase?: boolean;
+  /** Where only the names of functions and types ignore case: which of them a use is, if any. */
+  caselessSort?(before: string, after: string, role: UseRole): CaselessSort | undefined;
 }

@@ -110,22 +110,25 @@ function read(
     rules,
   );
   return {
-    ...timed('symbols;definitions', () => readTree(top, matcherFor(language, rules), prepared, rules)),
+    ...timed('symbols;definitions', () => readTree(top, matcherFor(language, rules, prepared), prepared, rules)),
     syntax: top,
   };
 }
 
-const matchers = new Map<Language, object>();
+const kindsByLanguage = new Map<Language, string[]>();
 
 /** The ast-grep rule for errors and the nodes that a language's rules read. Dialects share rules, and may lack some kinds. */
-function matcherFor(language: Language, { definitions, imports, only }: SymbolRules): object {
-  const known = matchers.get(language);
-  if (known) return known;
-  const { addon, id } = loadGrammar(language);
-  const kinds = Object.keys({ ...definitions, ...imports }).filter((kind) => addon.kind(id, kind) !== 0);
-  const matcher = {
-    any: ['ERROR', ...kinds].map((kind) => (only?.[kind] ? { all: [{ kind }, only[kind]] } : { kind })),
-  };
-  matchers.set(language, matcher);
-  return matcher;
+function matcherFor(
+  language: Language,
+  { definitions, imports, only, onlyInFiles }: SymbolRules,
+  text: string,
+): object {
+  let kinds = kindsByLanguage.get(language);
+  if (!kinds) {
+    const { addon, id } = loadGrammar(language);
+    kinds = Object.keys({ ...definitions, ...imports }).filter((kind) => addon.kind(id, kind) !== 0);
+    kindsByLanguage.set(language, kinds);
+  }
+  const needed = kinds.filter((kind) => onlyInFiles?.[kind]?.test(text) ?? true);
+  return { any: ['ERROR', ...needed].map((kind) => (only?.[kind] ? { all: [{ kind }, only[kind]] } : { kind })) };
 }

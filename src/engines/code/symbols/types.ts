@@ -64,6 +64,13 @@ export interface FileImport {
 
 export type UseRole = 'call' | 'import' | 'type' | 'other';
 
+/** In PHP these ignore letter case, but a function never means a type. */
+export type CaselessSort = 'function' | 'type';
+
+export function caselessSortOf({ kind }: { kind: SymbolKind }): CaselessSort | undefined {
+  return /^(?:function|method)$/.test(kind) ? 'function' : /^(?:class|interface|enum)$/.test(kind) ? 'type' : undefined;
+}
+
 export interface NameUse {
   lineNumber: number;
   /** From 1, in UTF-16 units. */
@@ -73,6 +80,8 @@ export interface NameUse {
   role: UseRole;
   /** Set if the use is spelt with an import's alias. */
   alias?: string;
+  /** Set if it has the name only in another letter case, which a variable or a constant may not. */
+  caseless?: CaselessSort;
   /** What stands before the `.`, `->` or `::`. */
   receiver?: string;
   /** The index in `symbols` of the innermost symbol around it. A definition is not around its own name. */

@@ -152,6 +152,86 @@ test("a Kotlin interface for one function, and a prototype's object, hold their 
   ]);
 });
 
+test('each branch of an #if gives its head to the body that they share', () => {
+  const cases = {
+    '#ifdef W\nint wmain(w a) {\n#elif M\nint mmain() {\n#else\nint main(c a) {\n#endif\n}\nint after;':
+      'function wmain 2-8, function mmain 4-8, function main 6-8, variable after 9',
+    '#if 0\nint no()\n#elif W\nint wmain(w a) // Wide.\n#else\nint main(c a)\n#endif\n{\n}':
+      'function wmain 4-9, function main 6-9',
+    '#if A\nclass B : C {\n#else\nclass B {\n#endif\n  int d;\n};': 'class B 2-7, field B.d 6',
+    '#if A\nnamespace a {\n#else\nnamespace c {\n#endif\n}': 'module a 2-6, module c 4-6',
+    'void f() {\n#if A\n}\n#else\n}\nvoid g() {}\n#endif': 'function f 1-3, function g 6',
+    'enum E {\n#if A\n  B\n#else\n  C\n#endif\n};': 'enum E 1-7, constant E.B 3, constant E.C 5',
+    '#if A\nvoid f(int a)\n#else\nvoid f(a)\n  int a;\n#endif\n{\n}': 'function f 2-8',
+    '#if A\nint a\n#else\nlong b\n#endif\n  = 1;': 'variable a 2-6, variable b 4-6',
+  };
+  for (const [code, expected] of Object.entries(cases)) {
+    for (const variant of [code, code.replaceAll('\n', '\r\n')])
+      assert.equal(read('a.cpp', variant).symbols.map(listed).join(', '), expected, code);
+  }
+  const [, heads, sameName] = Object.keys(cases);
+  assert.deepEqual(
+    read('a.c', heads).symbols.map(({ signature }) => signature),
+    ['int wmain(w a)', 'int main(c a)'],
+  );
+  assert.deepEqual(
+    read('a.cpp', sameName, 'B').uses.map(({ defines }) => defines),
+    [0, 0],
+  );
+});
+
+test("macros give an enum's members", () => {
+  const doubling = Array.from({ length: 30 }, (_, at) => `#define M${at + 1}(a) M${at}(a##a) M${at}(a)\n`).join('');
+  const cases = {
+    '#define OPT(name, n) name = n\nenum E { OPT(A, B + 1), C, OPT(D, f(1, 2)) };': 'A C D',
+    '#define ALL(X) X(A, 1) /* X(N, 0) */ \\\n X(B, 2)\n#define ONE(a, ...) E_##a,\nenum E { ALL(ONE) LAST };':
+      'E_A E_B LAST',
+    '#define ALL X(A) X(B)\nenum E {\n#define X(a) a##_1, a##_2,\n  ALL\n#undef X\n};': 'A_1 A_2 B_1 B_2',
+    'enum E { OTHER(A, 1), OTHER(B) = N, LIST(MAKE) C };': 'A B C',
+    '#define A A\nenum E { A, B DEPRECATED(N) = 1 };': 'A B',
+    [`#define M0(a)\n${doubling}enum E { M30(x) A };`]: 'A',
+  };
+  for (const [code, expected] of Object.entries(cases)) {
+    const members = read('a.c', code).symbols.filter(({ kind, container }) => kind === 'constant' && container === 'E');
+    assert.equal(members.map(({ name }) => name).join(' '), expected, code);
+  }
+});
+
+test('the members of a class that is written as a function', () => {
+  const code = `function A() {
+  this.size = 0;
+  this.size = 1;
+}
+A.options = { strict: true };
+Error.stackTraceLimit = 5;
+A.prototype.name;
+A.prototype[Symbol.iterator] = function () {};
+A.prototype['delete'] = function () {};
+A.prototype[key] = function () {};
+Object.defineProperty(A.prototype, 'length', { value: 1 });
+Object.defineProperty(exports, '__esModule', { value: true });
+function compile(B) {
+  B.prototype.db = db;
+  this.other = 1;
+}
+class C {
+  get ['async']() {}
+}`;
+  assert.deepEqual(read('a.js', code).symbols.map(listed), [
+    'function A 1-4',
+    'field A.size 2',
+    'field A.options 5',
+    'field A.name 7',
+    'method A.[Symbol.iterator] 8',
+    'method A.delete 9',
+    'field A.length 11',
+    'function compile 13-16',
+    'field B.db 14',
+    'class C 17-19',
+    'method C.async 18',
+  ]);
+});
+
 test('a constructor in Haskell has uses', () => {
   const { uses } = read('a.hs', 'data T = Leaf Int\nf = Leaf 1\ng = map Leaf\n', 'Leaf');
   assert.deepEqual(

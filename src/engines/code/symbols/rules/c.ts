@@ -1,10 +1,11 @@
 // The symbols of C, C++ and Dart, which one scanner reads.
 import type { Imported, SymbolRules } from '../rule-types.js';
 import { type Dialect, scanDeclarations } from '../scan/declarations.js';
+import { withEveryBranch } from '../scan/forks.js';
+import { DEFINE } from '../scan/macros.js';
 import { lexC, lexDart } from '../scan/tokens.js';
 import { namesFrom, pathImport } from './imports.js';
 
-const DEFINE = /^#[ \t]*define[ \t]+([\p{L}\p{N}_$]+)(\([^)]*\))?/u;
 const INCLUDE = /^#[ \t]*(?:include|import)\w*[ \t]*["<]([^">]*)/;
 
 const C_DIALECT: Dialect = {
@@ -24,6 +25,12 @@ export const C: SymbolRules = {
   scan(text) {
     const lexed = lexC(text);
     const { statements, ...scanned } = scanDeclarations(text, lexed, C_DIALECT);
+    scanned.definitions = withEveryBranch(
+      text,
+      lexed.forks,
+      scanned.definitions,
+      (variant) => scanDeclarations(variant, lexC(variant), C_DIALECT).definitions,
+    );
     for (const span of lexed.directives) {
       const written = text.slice(span.start, span.end);
       const [head, name, parameters = ''] = DEFINE.exec(written) ?? [];

@@ -5,7 +5,7 @@ import { follow, isType, readShape, slice } from '../definitions.js';
 import type { Definition, DefinitionShape, Found, Imported, Place, Reading, SymbolRules } from '../rule-types.js';
 import type { SymbolKind } from '../types.js';
 import { namesFrom, withoutComments } from './imports.js';
-import { withoutRepeatedFields } from './shapes.js';
+import { firstOfEach, withoutRepeatedFields } from './shapes.js';
 
 const FUNCTION_KINDS = ['arrow_function', 'function_expression', 'generator_function'];
 const WRAPPING_KINDS = ['parenthesized_expression', 'as_expression', 'satisfies_expression', 'assignment_expression'];
@@ -14,6 +14,11 @@ const CALLED_AT_ONCE = /^\s*\)?\s*(?:\.call|\.apply)?\(/;
 /** Calls that return a function like the one that they are given. */
 const RETURNS_FUNCTION = /^(?:\w+\.)?(?:memo|forwardRef|useCallback|debounce|throttle|memoize|once|observer)\b/;
 const REQUIRE = /^(\{[^{}]*\}|[\w$]+)\s*=\s*(?:require|await\s+import)\(\s*['"]([^'"]+)['"]\s*\)(?:\.([\w$]+))?$/;
+/** The target of an assignment: a path, and then a name, a string in brackets, or a symbol such as `[Symbol.iterator]`. */
+const TARGET =
+  /^((?:[\p{L}\p{N}_$]+\.)*)(?:(#?[\p{L}\p{N}_$]+)|([\p{L}\p{N}_$]+)(?:\[['"]([\p{L}\p{N}_$]+)['"]\]|(\[(?:Symbol|util\.inspect)\.\w+\])))\s*=/u;
+const DEFINES_PROPERTY =
+  /^(?:Object\.defineProperty\(\s*([\w$.]+),|([\w$.]+)\.__defineGetter__\()\s*['"]([^'"\n]+)(?=['"])/;
 /** A test of the text that spares reading most local variables. */
 const MAY_BE_FUNCTION = /=>|\bfunction\b|\bclass\b/;
 const MAY_HOLD_FUNCTION = /=>|\bfunction\b|\bclass\b|\)[^()\n]{0,100}\{/;
@@ -61,41 +66,81 @@ function boundNames(pattern: SgNode): SgNode[] {
 
 /** `a.b = function () {}`, `A.prototype.b = …` and `exports.b = …`. */
 function assignment({ node, text, start, end, parent, isLocal }: Place): Reading {
-  const target = /^((?:[\p{L}\p{N}_$]+\.)*)(#?[\p{L}\p{N}_$]+)\s*=/u.exec(
-    text.slice(start, Math.min(end, start + 200)),
-  );
+  const target = TARGET.exec(text.slice(start, Math.min(end, start + 200)));
   if (!target) return undefined;
-  const [, path, name] = target;
-  const nameSpan = { start: start + path.length, end: start + path.length + name.length };
+  const [written, outer, plain, indexed, quoted, symbol] = target;
+  const [path, name] = [indexed ? `${outer}${indexed}.` : outer, plain ?? quoted ?? symbol];
+  const nameStart = start + written.lastIndexOf(name);
+  const nameSpan = { start: nameStart, end: nameStart + name.length };
   if (path + name === 'module.exports') return undefined;
   const isExport = /^(?:module\.)?exports\.$/.test(path);
   const found = MAY_BE_FUNCTION.test(text.slice(start, end)) ? callable(node.field('right'), text) : undefined;
   if (isExport) {
     // `exports.a = a` only exports what is defined elsewhere.
-    const isPassedOn = new RegExp(`(?:[=.]\\s*${name.replaceAll('$', '\\$')}|void 0)$`).test(text.slice(start, end));
+    const isPassedOn =
+      !symbol && new RegExp(`(?:[=.]\\s*${name.replaceAll('$', '\\$')}|void 0)$`).test(text.slice(start, end));
     if (!found && (isPassedOn || isLocal)) return undefined;
     return { kind: 'constant', ...found, nameSpan, isExported: true };
   }
-  const owner = path.split('.').findLast((part) => part !== '' && part !== 'prototype' && part !== 'this');
+  // Before classes, a constructor was a function whose name has a capital.
+  const oldClass =
+    path === 'this.' && parent?.kind === 'function' && /^[A-Z]/.test(parent.name) ? parent.name : undefined;
   const named = {
+    name,
     nameSpan,
-    container: owner,
+    container: oldClass ?? ownerIn(path),
     isExported: path !== '' || undefined,
-    isMember: path === 'this.' && parent?.name === 'constructor',
+    isMember: path === 'this.' && (parent?.name === 'constructor' || oldClass !== undefined),
   };
   if (found) return { ...found, ...named, kind: path && found.kind === 'function' ? 'method' : found.kind };
-  if (named.isMember || (path.endsWith('.prototype.') && !isLocal)) return { ...named, kind: 'field' };
+  if (named.isMember || (path.endsWith('.prototype.') && !(isLocal && name === 'constructor')))
+    return { ...named, kind: 'field', isKept: true };
   const isObject = MAY_HOLD_FUNCTION.test(text.slice(start, end)) && holdsMethods(node.field('right'));
   // The methods in `A.prototype = { … }` are A's.
-  return isObject ? { ...named, kind: 'variable', isKept: true, isWrapper: name === 'prototype' } : undefined;
+  if (isObject) return { ...named, kind: 'variable', isKept: true, isWrapper: name === 'prototype' };
+  const isStatic = /^[A-Z][\w$]*\.$/.test(path) && name !== 'prototype' && !isLocal;
+  return isStatic ? { ...named, kind: 'field', needsContainer: true } : undefined;
 }
 
-/** The span of a member's name, without quotes. */
+function ownerIn(path: string): string | undefined {
+  return path.split('.').findLast((part) => part !== '' && part !== 'prototype' && part !== 'this');
+}
+
+/** `A.prototype.b;`, which is there to carry the comment of a field that is set elsewhere. */
+function documentedField({ text, start, end }: Place): Reading {
+  const [, path = '', name = ''] = /^(.*\.)([\w$]+)/.exec(text.slice(start, end)) ?? [];
+  const nameSpan = { start: start + path.length, end: start + path.length + name.length };
+  return { kind: 'field', nameSpan, container: ownerIn(path), isExported: true };
+}
+
+/** `Object.defineProperty(A.prototype, 'b', …)`. On `exports` it only passes on what is defined elsewhere. */
+function definedProperty({ text, start, end, parent }: Place): Reading {
+  const [written, given, receiver, name] = DEFINES_PROPERTY.exec(text.slice(start, Math.min(end, start + 200))) ?? [];
+  const container = written && ownerIn(given ?? receiver);
+  if (!written || container === 'exports') return undefined;
+  const nameSpan = { start: start + written.length - name.length, end: start + written.length };
+  const isMember = given === 'this' && parent?.kind === 'method';
+  return { kind: 'field', name, nameSpan, container, isKept: true, isExported: true, isMember };
+}
+
+/** Leaves out what is assigned again, or to another file's class, as `Error.stackTraceLimit` is. */
+function withoutReassignments(definitions: Definition[]): Definition[] {
+  const names = new Set<string | undefined>(definitions.map(({ name }) => name));
+  const own = definitions.filter(({ needsContainer, container }) => !needsContainer || names.has(container));
+  return firstOfEach(
+    withoutRepeatedFields(own),
+    ({ kind, name, container, isMember, needsContainer }) =>
+      kind === 'field' && container && (isMember || needsContainer) && `${isMember} ${container} ${name}`,
+  );
+}
+
+/** The span of a member's name, without quotes, or the brackets around them. */
 function keyOf(node: SgNode, text: string): Span | undefined {
   const key = follow(node, 'name|key|property').at(0);
   if (!key) return undefined;
   const { start, end } = spanOf(key);
-  return /['"]/.test(text[start]) ? { start: start + 1, end: end - 1 } : { start, end };
+  const marks = /^['"]|^\[(['"])(?=[\w$]+\1\]$)/.exec(text.slice(start, end))?.[0].length ?? 0;
+  return { start: start + marks, end: end - marks };
 }
 
 /** A member of a class, a type or an object. One that holds a function is a method. */
@@ -249,13 +294,21 @@ export const SCRIPT: SymbolRules = {
     pair: member(),
     variable_declarator: variable,
     assignment_expression: assignment,
+    expression_statement: documentedField,
+    call_expression: definedProperty,
     class_static_block: 'local',
     for_statement: 'local',
     for_in_statement: 'local',
     ...Object.fromEntries(FUNCTION_KINDS.map((kind) => [kind, functionValue])),
   },
   imports: { import_statement: importStatement, export_statement: importStatement, variable_declarator: required },
+  onlyInFiles: {
+    expression_statement: /\.prototype\.[\w$]+[ \t]*(?:[;\r\n]|\/[/*])/,
+    call_expression: /\.(?:defineProperty|__defineGetter__)\((?!exports\b)/,
+  },
   only: {
+    expression_statement: { regex: String.raw`^[A-Za-z0-9_$.]+\.prototype\.[A-Za-z0-9_$]+;?$` },
+    call_expression: { regex: String.raw`^(Object\.defineProperty|[A-Za-z0-9_$.]+\.__defineGetter__)\(` },
     pair: {
       has: { field: 'value', any: [...FUNCTION_KINDS, 'class', 'call_expression', 'object'].map((kind) => ({ kind })) },
     },
@@ -270,7 +323,7 @@ export const SCRIPT: SymbolRules = {
     beforeName: '(?!extends\\b)',
     line: /^([ \t]*)(?:(?:export|public|protected|private|static|async|get|set) )*(?:const (?=[\w$]+ = (?:async )?\(.*=>)|(?!(?:if|for|while|switch|catch|function|return)\b)(?=[\w$#]+\([^()'"\n]*\)(?::.*)? \{\r?$))([\w$#]+)/gm,
   },
-  finish: withoutRepeatedFields,
+  finish: withoutReassignments,
   qualifier: /\.(?=[\w$]+$)/,
   prefix: /\b(?:(?:export|default|declare|const|let|var)[ \t]+)+$/,
   isExported,

@@ -6,6 +6,7 @@ import { endByLayout } from '../layout.js';
 import type { Found, Scanned } from '../rule-types.js';
 import type { SymbolKind } from '../types.js';
 import { type Declared, functionIn, looksLikeMacro, qualified, valueStart, variablesIn } from './declarators.js';
+import { Macros } from './macros.js';
 import { type Lexed, type Token, TokenReader } from './tokens.js';
 
 export interface Dialect {
@@ -64,6 +65,7 @@ class Scanner {
   private readonly reader: TokenReader;
   private readonly blocks: Lexed['blocks'];
   private readonly dialect: Dialect;
+  private readonly macros: Macros;
   /** Where an indented line starts to define a type. */
   private readonly typeStarts: number[];
 
@@ -72,6 +74,7 @@ class Scanner {
     this.reader = new TokenReader(text, lexed);
     this.blocks = lexed.blocks;
     this.dialect = dialect;
+    this.macros = new Macros(text, lexed.directives);
     this.typeStarts = Array.from(text.matchAll(INDENTED_TYPE), ({ 1: indent, index }) => index + indent.length).filter(
       (start) =>
         !covering(lexed.prose, { start, end: start + 1 }) && !covering(lexed.directives, { start, end: start + 1 }),
@@ -138,7 +141,10 @@ class Scanner {
     const rest = /^\s*(?:\(\s*\)(?=\s*\()|[^\s(;,{][^(;{\n]{0,80}?(?=\s*\()|,(?=\s*\())/;
     const written = rest.exec(this.text.slice(keyword.end, keyword.end + 100))?.[0] ?? '';
     this.reader.position += written.length;
-    const text = `operator${written.replace(/\s+/g, ' ').replace(/ (?!\w)/g, '')}`;
+    const text = `operator${written
+      .replace(/\/\/.*/, '')
+      .replace(/\s+/g, ' ')
+      .replace(/ (?!\w)/g, '')}`;
     return { ...keyword, text, end: this.reader.position };
   }
 
@@ -256,18 +262,34 @@ class Scanner {
 
   /** Reads an enum's constants. Returns true if members follow them, as they may in Dart. */
   private readConstants(): boolean {
-    let constant: (Found & Span) | undefined;
+    let constant: Span | undefined;
     for (let token = this.reader.next(); token && token.text !== '}'; token = this.reader.next()) {
       if (token.text === ';') return true;
       if (token.text === '{') this.reader.position = this.blocks.get(token.start) ?? token.end;
       if (token.text === ',') constant = undefined;
       else if (token.text === '@') this.skipAnnotation();
       else if (constant) constant.end = this.reader.position;
-      else if (token.isWord && (this.dialect.isDart || this.reader.peek()?.text !== '(')) {
-        constant = this.push('constant', qualified([token], 0), token.start);
+      else if (token.isWord) {
+        const isCall = !this.dialect.isDart && this.reader.peek()?.text === '(';
+        if (isCall) this.reader.next();
+        constant =
+          isCall || this.macros.isList(token)
+            ? this.readMacroConstants(token)
+            : this.push('constant', qualified([token], 0), token.start);
       }
     }
     return false;
+  }
+
+  /** Records the constants that the macro which the reader has just passed gives an enum. Returns one whose value follows. */
+  private readMacroConstants(macro: Token): Span | undefined {
+    const call = { start: macro.start, end: this.reader.position };
+    const next = this.reader.peek()?.text;
+    const constants = this.macros.membersOf(call, next).map((member) => {
+      const { start, end } = member.start >= call.start ? member : macro;
+      return this.push('constant', qualified([{ ...member, start, end }], 0), call.start);
+    });
+    return next === '=' ? (constants.at(-1) ?? call) : undefined;
   }
 
   /** Records a function with a body, or without `bodyStart` a prototype. Returns false if the statement is neither. */

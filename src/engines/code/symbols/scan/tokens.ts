@@ -11,6 +11,11 @@ export interface Token extends Span {
   inner?: Token[];
 }
 
+/** An `#if` with several branches, of which one ends inside a statement, or opens or closes a brace for the code around it. */
+export interface Fork extends Span {
+  branches: Span[];
+}
+
 /** What the first pass finds. */
 export interface Lexed {
   prose: Span[];
@@ -48,21 +53,48 @@ class Braces {
  * All branches of an `#if` are read, unless one leaves a brace open or closes one: the others would then do the same
  * again, so they are passed over. So is `#if 0`.
  */
-export function lexC(text: string): Lexed {
+export function lexC(text: string): Lexed & { forks: Fork[] } {
   const [prose, directives]: Span[][] = [[], []];
   const skips = new Map<number, number>();
   const braces = new Braces();
-  const conditions: { depth: number; isZero: boolean }[] = [];
+  const forks: Fork[] = [];
+  const conditions: (Fork & { depth: number; isZero: boolean; isFork?: boolean })[] = [];
   let passedOver: { start: number; level: number } | undefined;
   let directiveEnd = 0;
+
+  /** Whether the code before the latest directive stops short of a statement's end. */
+  const endsInStatement = (start: number): boolean => {
+    let at = start;
+    for (let last = prose.length - 1; ; at = prose[last--].start) {
+      while (text.charCodeAt(at - 1) <= 32) at--;
+      if (at <= directives[directives.length - 2].end) return false;
+      if (last < 0 || prose[last].end < at) return !';,{}'.includes(text[at - 1]);
+    }
+  };
 
   const followCondition = (start: number): void => {
     CONDITIONAL.lastIndex = start;
     const [directive, zero, opens, branches] = CONDITIONAL.exec(text) ?? [];
     if (!directive) return;
-    if (zero || opens) conditions.push({ depth: braces.open.length, isZero: zero !== undefined });
+    // `end` is where the latest branch starts, until the `#endif`.
+    if (zero || opens)
+      conditions.push({
+        start,
+        end: directiveEnd,
+        branches: [],
+        depth: braces.open.length,
+        isZero: zero !== undefined,
+      });
     const [level, condition] = [conditions.length, conditions.at(-1)];
     if (!condition || opens) return;
+    if (!zero) {
+      if (!condition.isZero) {
+        condition.branches.push({ start: condition.end, end: start });
+        condition.isFork ||= condition.depth !== braces.open.length || endsInStatement(start);
+      }
+      condition.end = directiveEnd;
+      if (!branches && condition.isFork && condition.branches.length > 1) forks.push(condition);
+    }
     if (passedOver?.level === level && (!branches || condition.isZero)) {
       skips.set(passedOver.start, directiveEnd);
       passedOver = undefined;
@@ -90,7 +122,7 @@ export function lexC(text: string): Lexed {
       followCondition(start);
     }
   }
-  return { prose, directives, skips, blocks: braces.pairs };
+  return { prose, directives, skips, blocks: braces.pairs, forks };
 }
 
 /** Dart's comments nest, and its strings hold code after a `$`. */
