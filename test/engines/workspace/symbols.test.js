@@ -126,6 +126,50 @@ test('references follow aliases through re-exports and default exports', async (
   assert.deepEqual(await defined('get'), ['pkg/impl.py:1']);
 });
 
+test('an exported alias comes before a member of its name, and a private alias does not', async (t) => {
+  const { defined } = await openTree(t, {
+    'lib/core.ts': 'export function connect() {}\nexport function close() {}\n',
+    'lib/index.ts': "export { connect as dial } from './core.js';\nimport { close as end } from './core.js';\n",
+    'other.ts': 'export function connect() {}\n',
+    'phone.ts': 'interface Phone {\n  dial: string;\n  end: number;\n}\n',
+    'README.md': '# dial\n',
+    'pkg/__init__.py': 'from .impl import fetch as get\n',
+    'pkg/impl.py': 'def fetch():\n    pass\nclass Cache:\n    get = 1\n',
+    'src/lib.rs': 'pub use crate::a::make as build;\n',
+    'src/a.rs': 'pub fn make() {}\nstruct Job {\n    build: u8,\n}\n',
+  });
+  assert.deepEqual(await defined('dial'), ['lib/core.ts:1', 'phone.ts:2', 'README.md:1']);
+  assert.deepEqual(await defined('Phone.dial'), ['phone.ts:2']);
+  assert.deepEqual(await defined('end'), ['phone.ts:3']);
+  assert.deepEqual(await defined('get'), ['pkg/impl.py:1', 'pkg/impl.py:4']);
+  assert.deepEqual(await defined('build'), ['src/a.rs:1', 'src/a.rs:3']);
+});
+
+test("PHP's functions and types match in any letter case, and its variables and constants do not", async (t) => {
+  const { defined, used } = await openTree(t, {
+    'a.php': '<?php\nclass User {\n  function getId() {}\n  function user() {}\n  const MAX = 1;\n  public $name;\n}\n',
+    'b.php': '<?php\nuse App\\USER as Person;\nnew USER();\nuSer::find();\nfunction f(uSER $a) {}\nnew Person;\n',
+    'c.php': '<?php\n$a->GETID();\n$a->getid; $getid;\n$a->USER();\n$User; $a->User;\nA::max; max(1); $a->Name;\n',
+  });
+  for (const name of ['getId', 'GetID', 'user::getid']) {
+    assert.deepEqual(await defined(name), ['a.php:3'], name);
+    assert.deepEqual(await used(name).then((places) => places.slice(0, 1)), ['c.php:2'], name);
+  }
+  assert.deepEqual(await used('getId'), ['c.php:2']);
+  assert.deepEqual([await defined('User'), await defined('user')], [['a.php:2'], ['a.php:4']]);
+  const inB = (places) => places.filter((place) => place.startsWith('b'));
+  assert.deepEqual(inB(await used('User')), ['b.php:2', 'b.php:3', 'b.php:4', 'b.php:5', 'b.php:6']);
+  assert.deepEqual(await used('user'), ['c.php:4']);
+  assert.deepEqual([await used('MAX'), await used('name'), await defined('NAME')], [[], [], []]);
+});
+
+test('a member that a list gives an enum is found, although only the list holds its name', async (t) => {
+  const { defined } = await openTree(t, {
+    'a.h': '#define ALL(X) X(RED)\n\n#define ONE(a) a,\n\nenum color { ALL(ONE) };\n',
+  });
+  assert.deepEqual(await defined('color::RED'), ['a.h:5']);
+});
+
 test('a file is parsed once, and again after any change', async (t) => {
   const { root, workspace, defined } = await openTree(t, { 'a.py': 'def aaa():\n  pass\n\n', 'b.py': 'aaa()\n' });
   await settle();

@@ -9,7 +9,7 @@ import { cut } from './describe.js';
 import { type Branch, isCodeInMarkup, isProse, pathTo } from './prose.js';
 import type { Definition, Imported, ImportStatement, SymbolRules } from './rule-types.js';
 import { spellingsOf } from './spellings.js';
-import type { NameUse, UseRole } from './types.js';
+import { caselessSortOf, type NameUse, type UseRole } from './types.js';
 
 const MAX_LINE = 500;
 /** How much text on either side of a use is looked at. */
@@ -41,7 +41,9 @@ export interface ParsedFile {
 
 export function findUses(file: ParsedFile, name: string, language: string): NameUse[] {
   const { text, code, lines, rules, definitions, imports, syntax } = file;
-  const aliases = imports.flatMap(({ imported }) => imported.flatMap((each) => aliasOf(each, name)));
+  const aliasesBy = (ignoresCase?: boolean): string[] =>
+    imports.flatMap(({ imported }) => imported.flatMap((each) => aliasOf(each, name, ignoresCase)));
+  const [aliases, exact] = [aliasesBy(rules.ignoresCase), [name, ...aliasesBy()]];
   const indexes = new Map<Definition | undefined, number>(definitions.map((definition, index) => [definition, index]));
   const ownNames = ownNamesOf(definitions, name, rules);
   const starts = new Set(ownNames.keys());
@@ -73,14 +75,20 @@ export function findUses(file: ParsedFile, name: string, language: string): Name
     const alias = written !== name && aliases.includes(written) ? written : undefined;
     // A member that is spelt like an alias is something else.
     if (alias && access) continue;
+    const role = own ? 'other' : statement ? 'import' : roleOf(path, word, before, file);
+    const isOtherCase = rules.caselessSort && !exact.includes(written);
+    const after = isOtherCase ? text.slice(word.end, word.end + NEAR) : '';
+    const caseless = isOtherCase ? (own ? caselessSortOf(own) : rules.caselessSort?.(before, after, role)) : undefined;
+    if (isOtherCase && !caseless) continue;
     const line = lines.lineOf(start);
     const column = start - lines.startOf(line);
     uses.push({
       lineNumber: line + 1,
       column: column + 1,
       line: excerpt(lines.textOf(line), column),
-      role: own ? 'other' : statement ? 'import' : roleOf(path, word, before, file),
+      role,
       alias,
+      caseless,
       receiver: access ? receiverIn(before.slice(0, access.index)) : undefined,
       enclosing: indexes.get(own ? own.parent : innermostAround(definitions, word)),
       defines: indexes.get(own),
@@ -89,11 +97,14 @@ export function findUses(file: ParsedFile, name: string, language: string): Name
   return uses;
 }
 
+function isSameName(a: string, b: string, ignoresCase?: boolean): boolean {
+  return ignoresCase ? a.toLowerCase() === b.toLowerCase() : a === b;
+}
+
 /** The definitions of a name, by where it is written. That may be another word, as in `SYSCALL_DEFINE3(open, …)`. */
 function ownNamesOf(definitions: Definition[], name: string, { ignoresCase }: SymbolRules): Map<number, Definition> {
-  const fold = (word: string): string => (ignoresCase ? word.toLowerCase() : word);
   const own = definitions.filter(
-    (each) => fold(each.name) === fold(name) && !each.namesOther && each.kind !== 'extension',
+    (each) => isSameName(each.name, name, ignoresCase) && !each.namesOther && each.kind !== 'extension',
   );
   return new Map(
     own.flatMap((each) => [each.nameSpan.start, ...(each.otherNames ?? [])].map((start) => [start, each])),
@@ -101,9 +112,9 @@ function ownNamesOf(definitions: Definition[], name: string, { ignoresCase }: Sy
 }
 
 /** The other name that an import gives to `name`, which may be that of a module or a type at the end of a path. */
-function aliasOf({ module, name: imported, alias }: Imported, name: string): string[] {
+function aliasOf({ module, name: imported, alias }: Imported, name: string, ignoresCase?: boolean): string[] {
   const original = imported ?? (module.includes('/') ? undefined : module.split(/[.:\\]/).at(-1));
-  return alias && alias !== '_' && original === name ? [alias] : [];
+  return alias && alias !== '_' && isSameName(original ?? '', name, ignoresCase) ? [alias] : [];
 }
 
 function wordPattern(words: string[], { nameCharacters = '', ignoresCase }: SymbolRules, flag = 'g'): RegExp {

@@ -21,6 +21,7 @@ import {
   isValue,
   type MapFacts,
   type NameFacts,
+  wordPattern,
 } from './facts.js';
 import { narrowC } from './narrow-c.js';
 
@@ -68,7 +69,8 @@ export function start({ name }: FactsSetup): (sources: FactsSource[]) => (NameFa
     let found = text === '' ? unparsed : parse(family === 'c' ? narrowC(text, name) : text);
     // The uses of an alias may be in the parts that were emptied.
     if (family === 'c' && found.imports.some(({ alias }) => alias)) found = parse(text);
-    return { ...nameFacts(found, text, family, name), isGenerated };
+    const exportsAlias = isExportedAlias(found, text, path, family, name);
+    return { ...nameFacts(found, text, family, name), isGenerated, exportsAlias };
   };
 
   const examine = ({ path, file }: FactsSource): NameFacts | MapFacts => {
@@ -93,7 +95,12 @@ export function start({ name }: FactsSetup): (sources: FactsSource[]) => (NameFa
   };
 }
 
-function nameFacts(found: FileSymbols, text: string, family: string, name: string): Omit<NameFacts, 'isGenerated'> {
+function nameFacts(
+  found: FileSymbols,
+  text: string,
+  family: string,
+  name: string,
+): Omit<NameFacts, 'isGenerated' | 'exportsAlias'> {
   const { symbols, imports, uses = [], skipped } = found;
   const parents = parentsOf(symbols);
   const surroundings = surroundingsOf(symbols, parents);
@@ -178,11 +185,11 @@ function surroundingsOf(symbols: FileSymbol[], parents: number[]): Surroundings[
 
 /** Names what is around a use: the nearest function if there is one, and the type. */
 function placed(use: NameUse, surroundings: Surroundings[]): FoundUse {
-  const { lineNumber, line, role, alias, receiver, enclosing = -1 } = use;
+  const { lineNumber, line, role, alias, caseless, receiver, enclosing = -1 } = use;
   const { callable, outer, typed } = surroundings[enclosing] ?? {};
   const container = callable ?? outer;
   const owner = typed && isMember(typed) ? typed.container : typed?.name;
-  return { lineNumber, line, role, alias, receiver, container: container?.title ?? container?.name, owner };
+  return { lineNumber, line, role, alias, caseless, receiver, container: container?.title ?? container?.name, owner };
 }
 
 /** The names under which other files can import `name` from this one. */
@@ -200,6 +207,14 @@ function exportedNames({ imports, uses = [] }: FileSymbols, text: string, family
   );
   const isDefault = [...text.matchAll(new RegExp(DEFAULT_EXPORT, 'g'))].some(([, own]) => local.has(own));
   return [...new Set(isDefault ? [...listed, 'default'] : listed)];
+}
+
+/** Whether the file offers something else to others as `name`. Most aliases are for a file's own use. */
+function isExportedAlias({ imports }: FileSymbols, text: string, path: string, family: string, name: string): boolean {
+  const renaming = imports.some(({ alias }) => alias === name) ? '' : String.raw`\bas\s+`;
+  if (family === 'python') return renaming === '' && path.endsWith('__init__.py');
+  const opening = { script: String.raw`\bexport\s*(?:type\s*)?\{[^{}]*`, rust: String.raw`\bpub\s+use\s[^;]*` }[family];
+  return opening !== undefined && new RegExp(opening + renaming + wordPattern(name)).test(text);
 }
 
 function mapFacts({ symbols, imports, skipped }: FileSymbols, text: string, family: string): MapFacts {

@@ -1,5 +1,5 @@
 // What is kept of a parsed file: for one name, or for a map. The helper processes make it, in facts-job.ts.
-import type { CodeSymbol, FileImport, FileSymbol, UseRole } from '../../code/symbols/types.js';
+import type { CaselessSort, CodeSymbol, FileImport, FileSymbol, UseRole } from '../../code/symbols/types.js';
 import type { Language } from '../../code/syntax/languages.js';
 
 export interface Facts {
@@ -26,6 +26,7 @@ export interface FoundUse {
   line: string;
   role: UseRole;
   alias?: string;
+  caseless?: CaselessSort;
   receiver?: string;
   container?: string;
   /** The type whose code this is. */
@@ -37,6 +38,8 @@ export interface NameFacts extends Facts {
   uses: FoundUse[];
   /** The other names under which the file passes the name on, of which `default` can be one. */
   exportedAs: string[];
+  /** It passes something else on under the name. */
+  exportsAlias: boolean;
   /** It assigns `module.exports`, so `require` gives its default export. */
   assignsExports: boolean;
   isGenerated: boolean;

@@ -5,7 +5,7 @@ import type { UseRole } from '../../code/symbols/types.js';
 import { Role } from '../../semantic/text/file-kinds.js';
 import { originalOf, usesUnderAliases } from './aliases.js';
 import { Evidence, Weight } from './evidence.js';
-import { type FoundDefinition, type FoundUse, isValue, type NameFacts } from './facts.js';
+import { type FoundDefinition, type FoundUse, isMember, isValue, type NameFacts } from './facts.js';
 import { fold } from './modules.js';
 import { findFilesWithName, type NameQuery, placeRoleOf } from './name-files.js';
 import { filesWithName, type Parsed } from './parsed-files.js';
@@ -26,6 +26,8 @@ const SIGNS = [
   { sign: /^[.#](?=\w)/, family: /^(?:css|html|ruby)$/ },
   { sign: /(?<=\w)!$/, family: /^rust$/ },
 ];
+/** Stands for a file's import of a name, to learn which definition the file means. */
+const PASSED_ON: FoundUse = { lineNumber: 0, line: '', role: 'import' };
 const ROLE_ORDER: UseRole[] = ['call', 'type', 'import', 'other'];
 
 export interface RankedDefinition extends FoundDefinition {
@@ -104,7 +106,7 @@ export async function lookUp(
   const [asked, files] = await filesForName(scope, written);
   if (seenFrom && !files.some(({ path }) => path === seenFrom))
     files.push(...(await filesWithName(scope, [seenFrom], asked.name)));
-  const definitions = await definitionsBehind(scope, asked, files);
+  const definitions = await withExportedAlias(scope, asked, files, await definitionsBehind(scope, asked, files));
   const evidence = new Evidence(scope, asked.name, definitions.slice(0, MAX_WEIGHED));
   const weighed: { file: Parsed<NameFacts>; use: FoundUse; weights: number[] }[] = [];
   const meant = new Set<RankedDefinition>();
@@ -142,8 +144,7 @@ export async function lookUp(
   };
   const uses = weighed.map(({ file, use, weights }) => rankedUse(file.path, use, fitOf(weights)));
   for (const { origin, file } of await usesUnderAliases(scope, asked.name, files)) {
-    const passed = { lineNumber: 0, line: '', role: 'import' } as const;
-    const fit = fitOf(evidence.weigher(origin)(passed));
+    const fit = fitOf(evidence.weigher(origin)(PASSED_ON));
     for (const use of file.uses) uses.push(rankedUse(file.path, use, fit));
   }
   if (hasRivals) {
@@ -159,7 +160,7 @@ export function definitionsIn(scope: SymbolScope, query: NameQuery, files: Parse
   const qualifiers = qualifiersOf(query, files);
   const all = files.flatMap(({ path, family, isGenerated, definitions }) =>
     definitions.map((found): RankedDefinition => {
-      const penalty = penaltyOf(found, path) + (isGenerated ? 3 : 0);
+      const penalty = penaltyOf(found, path) + (isGenerated ? 3 : 0) + (found.name === query.name ? 0 : 0.5);
       const isAsked = qualifiers.some((qualifier) => hasQualifier(found, scope.absolute(path), qualifier));
       return { ...found, path, family, penalty, isAsked, votes: 0 };
     }),
@@ -184,6 +185,29 @@ async function definitionsBehind(scope: SymbolScope, asked: NameQuery, holding: 
     query = { name: original.name };
     files = await findFilesWithName(scope, query);
   }
+}
+
+/** Puts what a file exports under the name before the definitions, if those are only members, or less the project's own. */
+async function withExportedAlias(
+  scope: SymbolScope,
+  { name, qualifier }: NameQuery,
+  files: Parsed<NameFacts>[],
+  definitions: RankedDefinition[],
+): Promise<RankedDefinition[]> {
+  const [best] = definitions;
+  if (best?.name !== name || (qualifier !== undefined && best.isAsked)) return definitions;
+  const least = best.penalty + Number(isMember(best));
+  const exporting = files.filter((file) => file.exportsAlias && !file.isGenerated && placePenaltyOf(file.path) < least);
+  const original = await originalOf(scope, name, exporting);
+  if (!original) return definitions;
+  const holding = await findFilesWithName(scope, { name: original.name });
+  const candidates = definitionsIn(scope, { name: original.name }, holding).slice(0, MAX_WEIGHED);
+  const exporter = [...holding, ...exporting].find(({ path }) => path === original.path) as Parsed<NameFacts>;
+  const weights = new Evidence(scope, original.name, candidates).weigher(exporter)(PASSED_ON);
+  const weight = Math.max(Weight.None, ...weights);
+  const meant = candidates.filter((one, at) => weights[at] === weight && !isMember(one));
+  scope.note(`${quoted(name)} is an alias of ${quoted(original.name)}, in ${quoted(original.path)}.`);
+  return [...meant.map((one) => ({ ...one, penalty: Math.min(one.penalty, least - 1) })), ...definitions];
 }
 
 /** A Vue or Svelte component is a file, in which nothing has its name. */

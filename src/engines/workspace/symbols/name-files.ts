@@ -5,6 +5,7 @@ import { quoted } from '../../../base/runtime/errors.js';
 import { isUnparsedCode } from '../../code/structural/unparsed.js';
 import { hasSymbols } from '../../code/symbols/file-symbols.js';
 import { spellingsOf } from '../../code/symbols/spellings.js';
+import { caselessSortOf } from '../../code/symbols/types.js';
 import { languageOfPath } from '../../code/syntax/languages.js';
 import type { GrepOptions } from '../../search/grep.js';
 import { isLeftOutByPath, Role, roleOf } from '../../semantic/text/file-kinds.js';
@@ -57,14 +58,40 @@ export async function findFilesWithName(scope: SymbolScope, query: NameQuery): P
     scope.note(`${quoted(name)} is also in ${quoted(unparsed[0])}${others}, in a language without symbols.`);
   }
   let candidates = all.filter(hasSymbols);
+  const isNowhere = candidates.every(isDocument);
   // SQL's names match in any letter case. A name that only other languages have is spared the second search.
   if (candidates.length === 0 || candidates.some((path) => /\.sql$/i.test(path))) {
     const options = { ignoreCase: true, glob: '*.[sS][qQ][lL]' };
     candidates = [...new Set([...candidates, ...(await filesMatching(scope, pattern, options))])];
   }
+  // So do PHP's functions and types. Variables and words in a sentence need not be read.
+  if (isNowhere || candidates.some((path) => languageOfPath(path)?.symbols === 'php')) {
+    const asCode = String.raw`(^|[^$'"])${wordPattern(name)}\s*([(){;,:|&$\]]|\.\.\.|$|(extends|implements|as)\b)`;
+    candidates = [
+      ...new Set([
+        ...candidates,
+        ...(await filesMatching(scope, asCode, { ignoreCase: true, glob: '*.[pP][hH][pP]' })),
+      ]),
+    ];
+  }
   if (candidates.length > SURE_FILES) candidates = await withoutMentions(scope, candidates, name);
   const paths = candidates.length > SURE_FILES ? await likeliestFirst(scope, candidates, query) : candidates;
-  return parseWhilePatient(scope, paths, name, found.limitReached);
+  return withoutOtherSorts(await parseWhilePatient(scope, paths, name, found.limitReached), name);
+}
+
+/** Leaves out what PHP has in another letter case, if the name as written is another sort of thing: `user()` is no `User`. */
+function withoutOtherSorts(files: Parsed<NameFacts>[], name: string): Parsed<NameFacts>[] {
+  const code = files.filter(({ path }) => !isDocument(path));
+  const exact = code.flatMap(({ family, definitions }) =>
+    definitions.flatMap((one) => (one.name !== name ? [] : [family === 'php' && caselessSortOf(one)])),
+  );
+  const sorts = new Set(exact);
+  if (sorts.size === 0) return files;
+  return files.map((file) => {
+    if (file.family !== 'php') return file;
+    const definitions = file.definitions.filter((one) => one.name === name || sorts.has(caselessSortOf(one)));
+    return { ...file, definitions, uses: file.uses.filter(({ caseless }) => !caseless || sorts.has(caseless)) };
+  });
 }
 
 export async function parseWhilePatient(scope: SymbolScope, paths: string[], name: string, hasMore = false) {

@@ -76,6 +76,8 @@ function phpNames(kind: Found['kind'], path: string, more?: Partial<Found>): (pl
   return ({ node, text }) => follow(node, path).map((name) => ({ kind, nameSpan: bareName(name, text), ...more }));
 }
 
+const BEFORE_PHP_CLASS = /(?:\b(?:new|instanceof|insteadof)\s+|\buse\s+(?:[\w\\]+,\s*)*|#\[\s*)[\w\\]*$/i;
+
 export const PHP: SymbolRules = {
   definitions: {
     namespace_definition: 'module',
@@ -111,6 +113,15 @@ export const PHP: SymbolRules = {
   commentLine: /^(?:\/\/|#)/,
   prose: /^text$/,
   code: /^(?:\w+_call|member_access|subscript)_expression$/,
+  ignoresCase: true,
+  caselessSort(before, after, role) {
+    if (role === 'import')
+      return /\bconst\s[^;]*$/i.test(before) ? undefined : /\bfunction\s[^;]*$/i.test(before) ? 'function' : 'type';
+    if (before.endsWith('$')) return undefined;
+    if (/(?:->|::)\s*$/.test(before)) return role === 'call' ? 'function' : undefined;
+    if (role === 'type' || /^\s*::/.test(after) || BEFORE_PHP_CLASS.test(before)) return 'type';
+    return role === 'call' ? 'function' : undefined;
+  },
 };
 
 /** `name = function`, and at the top of a file any other value. */
