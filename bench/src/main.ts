@@ -38,6 +38,7 @@ import { symbolTokens } from './sections/symbol-tokens.js';
 import { tokenRuns } from './sections/token-runs.js';
 import { tokens } from './sections/tokens.js';
 import { undo } from './sections/undo.js';
+import { undoAuthors } from './sections/undo-authors.js';
 import { workspaceIndex, workspaceScaling } from './sections/workspace-index.js';
 import { workspaceNames } from './sections/workspace-names.js';
 import { workspaceQueries } from './sections/workspace-queries.js';
@@ -86,6 +87,7 @@ const sections: Record<string, Section> = {
   isolation,
   sessions,
   undo,
+  'undo-authors': undoAuthors,
   'isolated-session': isolatedSession,
   'agent-tools': agentTools,
   'shell-child': shellChild,

@@ -5,7 +5,7 @@ import { type BytePath, toBytePath } from '../byte-path.js';
 import type { Entry, FileSystem, FolderHandle, Kind, LookupBase, NewTime, Status } from '../interface.js';
 import type { Libc } from '../libc.js';
 import { portableFileSystem } from '../portable/file-system.js';
-import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_CLOEXEC, STATX_BASIC_STATS } from './constants.js';
+import { AT_FDCWD, AT_SYMLINK_NOFOLLOW, O_CLOEXEC, STATX_BASIC_STATS, TMPFS } from './constants.js';
 
 const AT_REMOVEDIR = 0x200;
 const AT_NO_AUTOMOUNT = 0x800;
@@ -17,7 +17,7 @@ const SHORT_PATH = 32;
 const SECOND = 1_000_000_000n;
 const SPECIAL_TIMES = { now: (1n << 30n) - 1n, keep: (1n << 30n) - 2n };
 /** The file systems on which the order of inodes gains nothing, by their `statfs` types: tmpfs, NFS and CIFS. */
-const INDIFFERENT_TO_INODE_ORDER = [0x01021994, 0x6969, 0xff534d42];
+const INDIFFERENT_TO_INODE_ORDER = [TMPFS, 0x6969, 0xff534d42];
 
 /** The most that an extended attribute, or a list of them, can take. */
 const RESULT_BYTES = 64 << 10;

@@ -1,6 +1,7 @@
 // How much each process has run and written, from its clock and from /proc.
-import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, statfsSync } from 'node:fs';
 import type { Libc } from '../libc.js';
+import { DISK_FILE_SYSTEMS, TMPFS } from './constants.js';
 import { procTable, unlessGone } from './process-table.js';
 
 /** A process with its totals so far. */
@@ -21,6 +22,8 @@ export interface ProcessWork {
 export interface WorkMeter {
   /** All processes. One that has not run since the last call is the same object. */
   read(): Map<number, ProcessWork>;
+  /** Whether writes in this folder are sure to be counted as `dirtied`. */
+  countsPagesIn(folder: string): boolean;
   workingFolder(pid: number): string | undefined;
   hasTerminal(pid: number): boolean;
   openPaths(pid: number): string[];
@@ -62,6 +65,10 @@ export function bindWorkMeter({ bind }: Libc): WorkMeter | undefined {
 
   return {
     read,
+    countsPagesIn(folder) {
+      const type = unlessGone(() => statfsSync(folder).type >>> 0) ?? 0;
+      return type !== TMPFS && DISK_FILE_SYSTEMS.has(type);
+    },
     workingFolder: (pid) => linkOf(pid, 'cwd'),
     hasTerminal: (pid) => /^\/dev\/(pts|tty)/.test(linkOf(pid, 'fd/0') ?? ''),
     openPaths: (pid) =>

@@ -6,9 +6,9 @@ import { pause } from '../../../base/runtime/waiting.js';
 import type { Act, ShellActivity } from '../../files/shell-activity.js';
 import type { TreeIndex } from '../../files/tree-index.js';
 import { foldersAbove, isFolderPath, Tree } from '../tree.js';
-import { type Family, isStartedBy, ProcessSamples, type Work } from './process-samples.js';
+import { type Family, isStartedBy, ProcessSamples, sum, type Work } from './process-samples.js';
 import { Rivals } from './rivals.js';
-import { type Sighting, Sightings } from './sightings.js';
+import { CLOCK_LAG_MS, type Sighting, Sightings } from './sightings.js';
 import type { TreeCopy } from './tree-copy.js';
 
 /** A shorter command is neither sampled nor looked at, and so pays nothing. */
@@ -275,13 +275,16 @@ export class Attribution {
     if (known) return known;
     const { rivals } = this;
     const { others } = this.momentOf(sighting);
+    const countedBy = Math.max(sighting.until, Math.min(sighting.seenAt, sighting.until + STALL_MS));
     if (!this.wasWriting(sighting, sighting.until)) {
       if (others.some((one) => rivals.hasSaved(one, sighting))) return 'other';
-      if (!this.wasWriting(sighting, Math.min(sighting.seenAt, sighting.until + STALL_MS))) return 'uncertain';
+      if (!this.wasWriting(sighting, countedBy)) return 'uncertain';
     }
     // The command may have overwritten a save that no look has shown.
-    const unseen = sighting.replaces ? this.momentOf({ ...sighting, from: sighting.unseenAt }).others : [];
-    const suspects = [...others, ...unseen.filter(({ stake }) => stake === 'editor' || stake === 'launcher')];
+    const from = sighting.old ? Math.min(sighting.from, sighting.unseenAt) : sighting.from;
+    const around = this.momentOf({ ...sighting, from, until: countedBy }).others;
+    if (rivals.mayHaveSaved(around, sighting)) return 'uncertain';
+    const suspects = [...others, ...around.filter(({ stake }) => stake === 'launcher')];
     if (suspects.some((one) => rivals.mayHaveWritten(one, sighting))) return 'uncertain';
     this.writingTimes.add(Math.floor(sighting.until / NEAR_MS));
     return 'command';
@@ -290,9 +293,13 @@ export class Attribution {
   /** Whether the command's processes wrote enough for a change. */
   private wasWriting(sighting: Sighting, until: number): boolean {
     const { programs, own } = this.momentOf({ ...sighting, until });
-    const { bytes, isInPlace } = sighting;
+    const { bytes, isInPlace, old } = sighting;
+    const [written, dirtied] = [sum(own, 'written'), sum(own, 'dirtied')];
+    // A page is counted once, so a program that goes on writing one file dirties none for a while.
+    const isContinued = isInPlace && old && old.size > 0 && old.ctimeMs >= this.startedAt - CLOCK_LAG_MS;
+    const hasOnlyPrinted = dirtied === 0 && this.samples?.countsPages && !isContinued;
     // Only a part of an old file may have been written. A count that is not known is `NaN`, and so may be enough.
-    const isTooLittle = sum(own, 'written') < bytes && sum(own, 'dirtied') < (isInPlace ? 1 : bytes);
+    const isTooLittle = hasOnlyPrinted || (written < bytes && dirtied < (isInPlace ? 1 : bytes));
     return !isTooLittle || programs.some((one) => one.until !== undefined && this.isUnseen(one));
   }
 
@@ -377,8 +384,4 @@ export class Attribution {
 /** The keys of the writes that can have reached a path. */
 function placesOf(path: BytePath): BytePath[] {
   return [...foldersAbove(path), path].map((place) => place.replace(/\/$/, ''));
-}
-
-function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied'): number {
-  return work.reduce((total, one) => total + one[count], 0);
 }

@@ -1,25 +1,18 @@
 // Samples what the machine's processes do while a command runs, to tell who was running and writing at a given moment.
 // Only Linux counts that for an ordinary user.
-import { statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isWithin, throughLinksIfPossible } from '../../../base/os/paths.js';
 import { type ProcessWork, processTable, type WorkMeter, workMeter } from '../../../base/os/processes/process-table.js';
 import { packageFile } from '../../../base/package-files.js';
 import { partitionPoint } from '../../../base/runtime/binary-search.js';
-import { tolerating } from '../../../base/runtime/system-error.js';
-import { NO_ACCESS } from './contents.js';
-import { CLOCK_LAG_MS } from './sightings.js';
 
 /** An editor may save in any folder, wherever it was started. These match the path of its program. */
 const EDITOR_NAME =
-  /^(code(-insiders|-oss)?|codium|cursor|windsurf|zed(-editor)?|[gn]?vim?|emacs|nano|hx|helix|micro|kak|kate|kwrite|gedit|gnome-text-editor|geany|sublime_text)([.-]|$)/i;
+  /^(code(-insiders|-oss)?|codium|cursor|windsurf|antigravity|kiro|trae|positron|zed(-editor)?|lapce|[gn]?vim?|emacs|nano|hx|helix|micro|kak|kate|kwrite|kdevelop|qtcreator|rstudio|gedit|xed|pluma|mousepad|gnome-(text-editor|builder)|geany|sublime_text|obsidian|typora)([.-]|$)/i;
 const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetbrains|\/jbr\/|android-studio|eclipse/i;
 /** How long it is remembered what a process has to do with the folder. */
 const STAKE_MS = 1000;
-/** Vim writes its swap file at each save, so that is no log. */
-const SWAP_FILE = /\.sw[a-p]$/;
-export const PAGE_BYTES = 4096;
 
 /**
  * What a process has to do with the folder. A person works there through an editor, or anything else on a terminal. A
@@ -47,6 +40,8 @@ export interface Family {
 }
 
 export class ProcessSamples {
+  /** Whether a write in the folder shows as `dirtied`. */
+  readonly countsPages: boolean;
   private readonly root: string;
   private readonly meter: WorkMeter;
   private readonly slices: { from: number; until: number; work: Work[] }[] = [];
@@ -60,6 +55,7 @@ export class ProcessSamples {
   private constructor(root: string, meter: WorkMeter, startedAt: number) {
     this.root = root;
     this.meter = meter;
+    this.countsPages = meter.countsPagesIn(root);
     this.last = { at: startedAt };
     this.startedAt = processTable().now() - (Date.now() - startedAt) - 20;
   }
@@ -99,11 +95,8 @@ export class ProcessSamples {
     for (const one of done) {
       const [stake, isOwn] = [this.stakeOf(one), isStartedBy(one, pids)];
       if (!stake && !(one.dirtied > 0) && !isOwn && !isOurs(one)) continue;
-      // A line in a log dirties a page now and then.
-      const isLogging = stake && !isOwn && one.dirtied > 0 && this.hasLogged(one.pid);
-      const dirtied = isLogging ? Math.max(0, one.dirtied - PAGE_BYTES) : one.dirtied;
       const isElsewhere = !stake && [one.pid, ...one.ancestors].some((pid) => this.usualStakeOf(pid) === 'agent');
-      const kept = { ...one, dirtied, stake, isElsewhere, round: this.slices.length, spanMs: at - this.last.at };
+      const kept = { ...one, stake, isElsewhere, round: this.slices.length, spanMs: at - this.last.at };
       work.push(kept);
       if (!this.byProcess.get(one.pid)?.push(kept)) this.byProcess.set(one.pid, [kept]);
     }
@@ -129,15 +122,6 @@ export class ProcessSamples {
     return this.last.at - (this.slices[0]?.from ?? this.last.at);
   }
 
-  /** Whether a file that it holds open outside the folder has been written since the last sample. */
-  private hasLogged(pid: number): boolean {
-    return this.meter.openPaths(pid).some((path) => {
-      if (!path.startsWith('/') || this.isInside(path) || SWAP_FILE.test(path)) return false;
-      const stats = tolerating([...NO_ACCESS, 'ENOENT', 'ENOTDIR'], () => statSync(path));
-      return stats?.isFile() && stats.mtimeMs >= this.last.at - CLOCK_LAG_MS;
-    });
-  }
-
   private stakeOf({ pid, ancestors }: ProcessWork): Stake {
     const stake = this.usualStakeOf(pid);
     if (stake !== 'agent') return stake;
@@ -147,15 +131,16 @@ export class ProcessSamples {
   }
 
   private usualStakeOf(pid: number): Stake {
-    let known = this.stakes.get(pid);
-    if (!known || known.at < Date.now() - STAKE_MS) known = { stake: this.findStake(pid), at: Date.now() };
-    this.stakes.set(pid, known);
-    return known.stake;
+    const known = this.stakes.get(pid);
+    if (known && known.at >= Date.now() - STAKE_MS) return known.stake;
+    const program = processTable().executable(pid);
+    // An editor that has saved and quit keeps its stake.
+    const stake = program ? this.findStake(pid, program) : known?.stake;
+    this.stakes.set(pid, { stake, at: Date.now() });
+    return stake;
   }
 
-  private findStake(pid: number): Stake {
-    const program = processTable().executable(pid);
-    if (!program) return undefined;
+  private findStake(pid: number, program: string): Stake {
     const [args, folder] = [processTable().args(pid), this.meter.workingFolder(pid)];
     if (pid === process.pid || (program === process.execPath && isUnderpin(args, folder))) return 'agent';
     if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program)) return 'editor';
@@ -179,6 +164,10 @@ export function isStartedBy(
   programs: ReadonlySet<number | undefined>,
 ): boolean {
   return programs.has(pid) || programs.has(session) || ancestors.some((ancestor) => programs.has(ancestor));
+}
+
+export function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied' | 'spanMs'): number {
+  return work.reduce((total, one) => total + one[count], 0);
 }
 
 function unknownWork(process: ProcessWork): ProcessWork {

@@ -1,8 +1,10 @@
-// Picks the processes outside a command that may have made a change. On a busy machine some are always running and
-// writing, and that tells nothing. So one counts only if it did at that moment what it does not do all the time.
-import { PAGE_BYTES, type ProcessSamples, type Work } from './process-samples.js';
+// Picks the processes outside a command that may have made a change. An editor's write always counts, since a needless
+// question costs less than a reverted save. But on a busy machine some other process is always writing, and that tells
+// nothing. So those count only if they did at that moment what they do not do all the time.
+import { type ProcessSamples, sum, type Work } from './process-samples.js';
 import type { Sighting } from './sightings.js';
 
+const PAGE_BYTES = 4096;
 /** What a process writes to wake one of its own threads. */
 const WAKING_BYTES = 8;
 const MOST_WAKINGS = 8;
@@ -33,11 +35,24 @@ export class Rivals {
     }
   }
 
-  /** Whether it may have saved the file, although the command was writing too. */
+  /**
+   * Whether an editor may have saved the file, although the command was writing too. One save can be spread over
+   * several samples. The counts of an editor that has quit are `NaN`, and so may be enough.
+   */
+  mayHaveSaved(around: Work[], sighting: Sighting): boolean {
+    const editors = new Set(around.filter(({ stake }) => stake === 'editor').map(({ pid }) => pid));
+    return [...editors].some((pid) => {
+      const work = around.filter((one) => one.pid === pid);
+      const isTooLittle = sum(work, 'written') < sighting.bytes;
+      return !isTooLittle && (sum(work, 'dirtied') !== 0 || !this.samples?.countsPages);
+    });
+  }
+
+  /** The same for any process, by one sample. */
   mayHaveWritten(work: Work, sighting: Sighting): boolean {
     const { stake, dirtied, written } = work;
     if (stake === 'agent') return written >= sighting.bytes && (dirtied > 0 || sighting.bytes < sizeOf(sighting));
-    if (fits(work, sighting)) return !this.isBusy(work, signOfSaving(work));
+    if (fits(work, sighting)) return !this.isBusy(work, 'written');
     return written >= sighting.bytes && this.wasSaving(work);
   }
 
@@ -52,13 +67,11 @@ export class Rivals {
   /** Whether it may have saved some file here. A script that wrote more than has changed was writing something else. */
   wasSaving(work: Work): boolean {
     const { stake, dirtied, written } = work;
-    if (!stake || !(dirtied > 0) || this.isBusy(work, signOfSaving(work))) return false;
+    if (!stake || !(dirtied > 0)) return false;
+    if (stake === 'editor' || stake === 'agent') return true;
     const changed = this.changedBytes.get(work);
-    return (
-      stake === 'editor' ||
-      stake === 'agent' ||
-      (changed !== undefined && written <= changed + MOST_WAKINGS * WAKING_BYTES)
-    );
+    const isLittle = changed !== undefined && written > 0 && written <= changed + MOST_WAKINGS * WAKING_BYTES;
+    return isLittle && !this.isBusy(work, 'written');
   }
 
   /** Whether it may have deleted or renamed something. Scripts and servers wake too often for that to tell. */
@@ -72,17 +85,12 @@ export class Rivals {
     if (!this.busy.has(key)) {
       const least = sign === 'written' ? WAKING_BYTES : 0;
       const times = this.samples.workOf(pid).filter((one) => one[sign] > least && !this.fitting.has(one));
-      const share = times.reduce((sum, { spanMs }) => sum + spanMs, 0) / this.samples.spanMs;
+      const share = sum(times, 'spanMs') / this.samples.spanMs;
       const isOften = times.length > (stake ? BUSY.samples : 0);
       this.busy.set(key, isOften && (stake !== 'editor' || share > BUSY.share));
     }
     return this.busy.get(key) === true;
   }
-}
-
-/** An editor is always writing to its screen and its sockets, so only pages tell, where they are counted. */
-function signOfSaving({ stake, dirtied }: Work): Sign {
-  return stake === 'editor' && dirtied > 0 ? 'dirtied' : 'written';
 }
 
 /** Whether it wrote just that much, to one file. */

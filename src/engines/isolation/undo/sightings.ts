@@ -29,8 +29,8 @@ export interface Sighting {
   seenAt: number;
   /** The start of the last look at the tree that did not show it. */
   unseenAt: number;
-  /** A file was there before. */
-  replaces: boolean;
+  /** The file that was there before. */
+  old: FileState | undefined;
   /** It is still the same file. */
   isInPlace?: boolean;
   /** The fewest bytes that its maker wrote. It is 0 for a deletion, a rename, a link, a folder or a mode. */
@@ -150,7 +150,7 @@ export class Sightings {
   private sightingOf(old: FileState | undefined, look: Look): Sighting {
     const { state, seenAt, unseenAt, isBare, foldersChangedAt = 0 } = look;
     const earliest = unseenAt - CLOCK_LAG_MS;
-    const seen = { seenAt, unseenAt, state, replaces: old !== undefined };
+    const seen = { seenAt, unseenAt, state, old };
     if (!state) return { ...seen, from: unseenAt, until: seenAt, endedAfter: earliest, bytes: 0 };
     const { ino, size, mtimeMs, ctimeMs, birthtimeMs } = state;
     const isRecent = (time: number) => time >= this.startedAt - CLOCK_LAG_MS && time <= seenAt;

@@ -7,7 +7,7 @@ import { Host } from '../../../support/host.js';
 import { needs, test } from '../../../support/needs.js';
 import { checkProperty } from '../../../support/property.js';
 import { git, makeTree } from '../../../support/tree.js';
-import { snapshot, UndoSession } from './rig.js';
+import { snapshot, UNDISTURBED, UndoSession } from './rig.js';
 
 const FILES = {
   a: 'one\n',
@@ -89,7 +89,7 @@ async function toggle(session, turn) {
 }
 
 test('undo and redo agree with copies of the tree', needs('sh'), async () => {
-  const host = await Host.start();
+  const host = await Host.start({ flags: UNDISTURBED });
   const run = async (isRepository, steps) => {
     const root = makeTree(FILES);
     if (isRepository) git(root, 'init', '-q');

@@ -1,6 +1,22 @@
-import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { lstatSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Session } from '../../../support/host.js';
+import { makeTree } from '../../../support/tree.js';
+
+/** Flags for a host whose undo does not depend on what else the machine is running. */
+export const UNDISTURBED = ['--import', new URL('hide-processes.js', import.meta.url).href];
+
+export const read = ({ root }, path) => readFileSync(join(root, path), 'utf8');
+export const paths = ({ files }) => files.map(({ path }) => path);
+export const write = (path, content) => ['write', { path, content }];
+
+/** A command that goes on when the test says so, and the function that does. */
+export function gated(then) {
+  const pipe = join(makeTree(), 'pipe');
+  execFileSync('mkfifo', [pipe]);
+  return { pipe, command: `echo waiting; cat ${pipe}; ${then}`, open: () => writeFileSync(pipe, '') };
+}
 
 /** Every entry of a tree but `.git`, as `path: 'mode content'`. A folder's path ends with `/`. */
 export function snapshot(root, folder = '', entries = {}) {

@@ -1,41 +1,20 @@
 import assert from 'node:assert/strict';
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import {
-  appendFileSync,
-  existsSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
 import { ReadingCommands } from '../../../../dist/sessions/host/undo/reading-commands.js';
 import { Host } from '../../../support/host.js';
-import { needs } from '../../../support/needs.js';
 import { until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
-import { snapshot, UndoSession } from './rig.js';
+import { gated, paths, read, snapshot, UNDISTURBED, UndoSession, write } from './rig.js';
 
 let host;
 before(async () => {
-  host = await Host.start();
+  host = await Host.start({ flags: UNDISTURBED });
 });
 
 const open = (files = { a: 'one\n', b: 'two\n' }) => UndoSession.create(host, makeTree(files));
-const read = ({ root }, path) => readFileSync(join(root, path), 'utf8');
-const paths = ({ files }) => files.map(({ path }) => path);
-const write = (path, content) => ['write', { path, content }];
-/** A command that goes on when the test says so, and the function that does. */
-function gated(then) {
-  const pipe = join(makeTree(), 'pipe');
-  execFileSync('mkfifo', [pipe]);
-  return { pipe, command: `echo waiting; cat ${pipe}; ${then}`, open: () => writeFileSync(pipe, '') };
-}
 
 test("in a repository, uncommitted work comes back, and git's own files are not touched", async () => {
   const session = await open({ 'tracked.js': 'f(1)\n', 'build/forced': 'kept\n', '.gitignore': 'build\n*.log\n' });
@@ -163,195 +142,6 @@ test("a user's edit between a turn's calls stays, and in the same file it is a c
   const end = snapshot(session.root);
   await assert.rejects(session.undo(), { code: 'CONFLICT', message: /"a"/ });
   assert.deepEqual(snapshot(session.root), end);
-});
-
-/** Runs a turn whose command prints `waiting`, and goes on once `meanwhile` has acted. */
-async function interrupted(session, { command, open }, meanwhile) {
-  await session.begin();
-  const running = session.bash(command);
-  await running.printed(/waiting/);
-  await meanwhile();
-  open();
-  await running;
-  await session.end();
-}
-
-function saveAsUser({ root }) {
-  writeFiles(root, { a: 'my edit\n', 'mine/new': 'my file\n' });
-  rmSync(join(root, 'b'));
-}
-const savedByUser = (session) => [read(session, 'a'), read(session, 'mine/new'), existsSync(join(session.root, 'b'))];
-const SAVED = ['my edit\n', 'my file\n', false];
-
-test('what a user saves while only the shell is at work is left out of the turn, and named', async () => {
-  const session = await open({ a: 'one\n', b: 'two\n', c: '' });
-  await interrupted(session, gated('echo own > own; rm c'), () => saveAsUser(session));
-  const { files, notes } = await session.undo();
-  assert.deepEqual([paths({ files }), savedByUser(session)], [['c', 'own'], SAVED]);
-  assert.match(notes[0], /^Someone else changed these .*: "a", "b", "mine\/new"/);
-});
-
-test('what a user saves while a program runs is never reverted unasked', needs('/proc'), async () => {
-  const programs = {
-    sleeping: 'fs.readFileSync(gate)',
-    computing: 'while (!fs.existsSync(gate + "d"));',
-    writing: 'while (!fs.existsSync(gate + "d")) fs.writeFileSync(gate + ".log", "x".repeat(999))',
-  };
-  for (const [name, waiting] of Object.entries(programs)) {
-    const [session, { pipe, open: write }] = [await open(), gated()];
-    const script = `const gate = "${pipe}"; console.log("wait" + "ing"); ${waiting}`;
-    const gate = {
-      command: `node -e '${script}'; echo own > own`,
-      open: name === 'sleeping' ? write : () => writeFileSync(`${pipe}d`, ''),
-    };
-    await interrupted(session, gate, () => saveAsUser(session));
-    await assert.rejects(
-      session.undo(),
-      { code: 'CONFLICT', message: /while `node -e 'const gate .*…` ran.*"b"/ },
-      name,
-    );
-    assert.deepEqual([paths(await session.undo({ uncertain: 'skip' })), savedByUser(session)], [['own'], SAVED], name);
-  }
-});
-
-test(
-  "an editor's log is no save, and its save is not taken for a generator's",
-  needs('/proc', 'python3'),
-  async (t) => {
-    const [session, elsewhere] = [await open(), makeTree()];
-    // It works on a terminal in the folder. One with an editor's name would be a suspect in other tests' folders too.
-    const script = `import os, sys
-orders = os.fdopen(os.dup(0))
-os.dup2(os.openpty()[1], 0)
-log = open(sys.argv[1], "w", buffering=1)
-log.write("started\\n")
-print(flush=True)
-for order in orders: exec(order)`;
-    const editor = spawn('python3', ['-c', script, join(elsewhere, 'log')], { cwd: session.root });
-    t.after(() => editor.stdin.end());
-    await once(editor.stdout, 'data');
-    const generator = (gate) => ({
-      command: `node -e 'let n = 0; console.log("wait" + "ing");
-      setInterval(() => fs.existsSync("${gate}") ? process.exit() : fs.writeFileSync("out" + n++, "x"), 5)'`,
-      open: () => writeFileSync(gate, ''),
-    });
-    const hasWritten = (number) => until(() => existsSync(join(session.root, `out${number}`)));
-    const start = snapshot(session.root);
-    await interrupted(session, generator(join(elsewhere, 'first')), async () => {
-      await hasWritten(10);
-      editor.stdin.write('print("a line", file=log)\n');
-      await hasWritten(20);
-    });
-    await session.undo();
-    assert.deepEqual(snapshot(session.root), start);
-
-    await interrupted(session, generator(join(elsewhere, 'second')), async () => {
-      await hasWritten(20);
-      editor.stdin.write('with open("a", "w") as file: print("my edit", file=file)\n');
-      await until(() => read(session, 'a') === 'my edit\n');
-    });
-    await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `node.*: "a"/ });
-  },
-);
-
-test('a file that a user and a command both changed is a conflict, whoever came first', async () => {
-  const session = await open();
-  const gate = gated('echo last >> b');
-  await interrupted(session, { ...gate, command: `echo first >> a; ${gate.command}` }, async () => {
-    await until(() => Date.now() > statSync(join(session.root, 'a')).ctimeMs + 20);
-    for (const name of 'ab') appendFileSync(join(session.root, name), 'mine\n');
-  });
-  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `echo first.*: "a", "b"\./ });
-});
-
-test("whatever a command's builtins and programs change is undone with no question", needs('sh'), async () => {
-  const session = await open({ a: 'one\n', b: 'two\n', 'd/c': 'three\n', 'd/e/f': 'four\n' });
-  git(session.root, 'init', '-q');
-  git(session.root, 'add', '.');
-  for (const [link, target] of [
-    ['toA', 'a'],
-    ['toD', 'd'],
-    ['toNew', 'new'],
-  ])
-    symlinkSync(target, join(session.root, link));
-  const start = snapshot(session.root);
-  const generator = `let n = 0; fs.rmSync("d", { recursive: true }); fs.mkdirSync("out");
-    setInterval(() => n++ < 30 ? fs.writeFileSync("out/" + n, "x" + n) : process.exit(), 5)`;
-  const commands = [
-    'sed -i.bak s/o/0/ a b; find d -name f -delete; mktemp -p . >/dev/null; touch t; mkdir -p m/n; sort -o s a',
-    'echo x > toA; echo x > toNew; cd toD; echo x | tee c e/g; cd ..; cp -r d d2; echo x > d2/c; mv d2 d3',
-    'cp b toA; cp -P toA copied; rm toD; for i in 1 2 3; do echo $i >> b; done',
-    'ln b twin; echo more >> twin',
-    `node -e 'fs.appendFileSync("a", "x"); fs.unlinkSync("b"); fs.chmodSync("d/c", 0o700)'; echo y >> a`,
-    'git mv d moved; git mv a renamed; git reset -q',
-    `node -e '${generator}'`,
-  ];
-  // This process started the host. It is as busy as a test runner, and asks for the changes as an open page does.
-  const logs = makeTree();
-  let [isDone, lines] = [false, 0];
-  const logging = setInterval(() => writeFileSync(join(logs, `${lines++}`), 'x'.repeat(lines % 50)), 5);
-  const asking = (async () => {
-    while (!isDone) await session.changes({ diffs: false });
-  })();
-  try {
-    for (const command of commands) {
-      const [{ isError }] = await session.turn(command);
-      await session.undo();
-      assert.deepEqual([isError, snapshot(session.root)], [false, start], command);
-    }
-  } finally {
-    clearInterval(logging);
-    isDone = true;
-    await asking;
-  }
-});
-
-test("another session's write is never this command's, and its command's changes need a choice", async () => {
-  const session = await open();
-  const other = await UndoSession.create(host, session.root);
-  const gate = gated('echo own > own');
-  await session.begin();
-  const running = session.bash(gate.command);
-  await running.printed(/waiting/);
-  await other.turn(write('a', 'theirs'));
-  await other.turn('echo theirs > b');
-  gate.open();
-  await running;
-  await session.end();
-  const { files } = await session.changes();
-  assert.deepEqual(
-    files.map(({ path, isUncertain }) => [path, isUncertain]),
-    [
-      ['b', true],
-      ['own', undefined],
-    ],
-  );
-  await assert.rejects(session.undo(), { code: 'CONFLICT', message: /may not be this turn's: "b"/ });
-  assert.deepEqual(paths(await session.undo({ uncertain: 'skip' })), ['own']);
-  assert.equal(read(session, 'b'), 'theirs\n');
-  assert.deepEqual(paths(await other.undo({ uncertain: 'include' })), ['b']);
-  assert.deepEqual(paths(await session.redo()), ['own']);
-  assert.deepEqual([read(session, 'a'), read(session, 'b')], ['theirs', 'two\n']);
-});
-
-test("a background job's changes belong to the turn that started it, until that ends", async () => {
-  const session = await open();
-  const later = gated();
-  const gate = gated(`echo job > a; cat ${later.pipe}; echo job > late; exec sleep 600`);
-  const hasWritten = async () => {
-    gate.open();
-    await until(() => read(session, 'a') === 'job\n');
-  };
-  await session.turn(['bash', { command: gate.command, background: true }], hasWritten);
-  const { files, notes } = await session.changes();
-  assert.deepEqual([paths({ files }), files[0].isUncertain], [['a'], true]);
-  assert.match(notes.join(), /job outlasted the turn/);
-  await session.turn(
-    `echo > ${later.pipe}; until [ -e late ]; do sleep 0.01; done; echo 1 > c`,
-    () => writeFiles(session.root, { b: 'mine' }),
-    ['job', { id: 1, action: 'stop' }],
-  );
-  assert.deepEqual(paths(await session.undo()), ['c']);
 });
 
 test('an ignored file that a tool wrote is followed through commands, and what cannot come back is named', async () => {
