@@ -10,7 +10,8 @@ import { Host } from '../../../support/host.js';
 import { needs } from '../../../support/needs.js';
 import { listProcesses, until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
-import { gated, paths, read, snapshot, UNDISTURBED, UndoSession, write } from './rig.js';
+import { UNDISTURBED } from './hide-processes.js';
+import { gated, paths, read, snapshot, UndoSession, write } from './rig.js';
 
 let host;
 before(async () => {

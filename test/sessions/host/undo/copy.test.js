@@ -10,7 +10,10 @@ import { SETTLING_MS } from '../../../../dist/base/os/file-stamp.js';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
 import { Host } from '../../../support/host.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
+import { hideProcesses } from './hide-processes.js';
 import { snapshot, UndoSession } from './rig.js';
+
+hideProcesses();
 
 const NOISE_BYTES = 200_000;
 const REPACK = 'git repack -qad';

@@ -11,7 +11,10 @@ import { Host } from '../../../support/host.js';
 import { until } from '../../../support/processes.js';
 import { checkProperty } from '../../../support/property.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
+import { hideProcesses } from './hide-processes.js';
 import { snapshot, UndoSession } from './rig.js';
+
+hideProcesses();
 
 const FILES = { a: 'one\n', b: 'two\n', 'd/c': 'three\n', 'd/e/f': 'four\n' };
 const CHANGES = 'echo 1 >> a; chmod 700 b; rm -r d; echo file > d; mkdir -p new/deep; ln -s ../a new/link';

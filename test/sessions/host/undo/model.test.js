@@ -7,7 +7,8 @@ import { Host } from '../../../support/host.js';
 import { needs, test } from '../../../support/needs.js';
 import { checkProperty } from '../../../support/property.js';
 import { git, makeTree } from '../../../support/tree.js';
-import { snapshot, UNDISTURBED, UndoSession } from './rig.js';
+import { UNDISTURBED } from './hide-processes.js';
+import { snapshot, UndoSession } from './rig.js';
 
 const FILES = {
   a: 'one\n',

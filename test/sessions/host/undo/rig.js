@@ -4,9 +4,6 @@ import { join } from 'node:path';
 import { Session } from '../../../support/host.js';
 import { makeTree } from '../../../support/tree.js';
 
-/** Flags for a host whose undo does not depend on what else the machine is running. */
-export const UNDISTURBED = ['--import', new URL('hide-processes.js', import.meta.url).href];
-
 export const read = ({ root }, path) => readFileSync(join(root, path), 'utf8');
 export const paths = ({ files }) => files.map(({ path }) => path);
 export const write = (path, content) => ['write', { path, content }];

@@ -7,7 +7,10 @@ import { ReadingCommands } from '../../../../dist/sessions/host/undo/reading-com
 import { Host } from '../../../support/host.js';
 import { until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
-import { gated, paths, read, snapshot, UNDISTURBED, UndoSession, write } from './rig.js';
+import { hideProcesses, UNDISTURBED } from './hide-processes.js';
+import { gated, paths, read, snapshot, UndoSession, write } from './rig.js';
+
+hideProcesses();
 
 let host;
 before(async () => {
