@@ -49,13 +49,13 @@ export class HardLinks {
   leadOut(path: BytePath, follows = false): boolean {
     const stats = (follows ? statSync : lstatSync)(toFsPath(path), { bigint: true });
     const id = idOf(stats);
-    if (this.#countNames(id) >= stats.nlink) return false;
+    if (this.#areAllInside(stats)) return false;
     if (this.#shared.has(id)) return true;
     this.#seen.clear();
     this.#shared.clear();
     for (const folder of this.#folders) this.#search(folder, id);
     for (const [other, { names, links }] of this.#seen) if (names.size < links) this.#shared.add(other);
-    return this.#countNames(id) < stats.nlink;
+    return !this.#areAllInside(stats);
   }
 
   /** `wanted` is noted even with one name, since a descriptor may be open on another that is gone. */
@@ -70,16 +70,19 @@ export class HardLinks {
     }
   }
 
-  #countNames(id: string): number {
+  #areAllInside(file: BigIntStats): boolean {
+    const names = this.#seen.get(idOf(file))?.names;
+    if (!names || names.size < file.nlink) return false;
     // Two paths may be one name, through a mount or in another case.
     const entries = new Set<string>();
-    for (const path of this.#seen.get(id)?.names ?? []) {
+    for (const path of names) {
       const [folder, stats] = [dirname(path), entryAt(path)];
       // A link in a folder's place could lead to the very name that is outside.
-      const isThere = stats && idOf(stats) === id && realpathSync.native(toFsPath(folder), 'latin1') === folder;
-      if (isThere && this.#isWritable(path)) entries.add(`${entryAt(folder)?.ino}/${caseless(basename(path))}`);
+      const isThere = stats && idOf(stats) === idOf(file) && realpathSync.native(toFsPath(folder), 'latin1') === folder;
+      if (!isThere) names.delete(path);
+      else if (this.#isWritable(path)) entries.add(`${entryAt(folder)?.ino}/${caseless(basename(path))}`);
     }
-    return entries.size;
+    return entries.size >= file.nlink;
   }
 }
 

@@ -117,7 +117,7 @@ function mountsFor({ writable, readOnly, hidden, standIns, emptyFile }: SandboxL
   ];
   const unseenFolders = () =>
     [...rebuilt.keys()]
-      .flatMap(pathsIn)
+      .flatMap((folder) => pathsIn(folder) ?? [])
       .filter((path) => !mounts.has(path) && isShown(path) && statOf(path)?.isDirectory());
   return { args, fragilePaths: [...covered, ...readOnly.filter(isBelowWritable)], unseenFolders };
 }
@@ -129,13 +129,10 @@ function foldersToRebuild(secrets: string[], mounted: string[]): Map<string, str
   let room = MAX_REBUILT_ENTRIES;
   for (const folder of new Set([home, ...secrets.map(folderAbove)])) {
     if (home === '/' || !isWithin(folder, home) || mounted.some((path) => isWithin(folder, path))) continue;
-    const names = namesIn(folder);
-    if (!names || names.length > room) continue;
-    room -= names.length;
-    rebuilt.set(
-      folder,
-      names.map((name) => join(folder, name)),
-    );
+    const paths = pathsIn(folder);
+    if (!paths || paths.length > room) continue;
+    room -= paths.length;
+    rebuilt.set(folder, paths);
   }
   return rebuilt;
 }
@@ -145,8 +142,8 @@ function folderAbove(path: string): string {
   return statOf(dirname(path)) ? dirname(path) : folderAbove(dirname(path));
 }
 
-function pathsIn(folder: string): string[] {
-  return (namesIn(folder) ?? []).map((name) => join(folder, name));
+function pathsIn(folder: string): string[] | undefined {
+  return namesIn(folder)?.map((name) => join(folder, name));
 }
 
 function namesIn(folder: string): string[] | undefined {
