@@ -24,6 +24,7 @@ import { ToolShell } from './shell/tool-shell.js';
 import { listTools, type ToolDetails, type ToolName, toolNamed } from './table.js';
 import { failureOf } from './text/messages.js';
 import type { ToolContext } from './tool.js';
+import { noteConfinedWork } from './trust-records.js';
 import type { CustomTool, PreparedCall, Risk, RunOptions, ToolboxOptions, ToolListing } from './types.js';
 
 const RUN_RULES = {
@@ -124,6 +125,7 @@ export class Toolbox {
       guarding(options, () => {
         const call = this.#callFor(named, options, signal);
         const isConfined = this.#isConfined || options.confine;
+        if (isConfined && risk !== 'read') for (const root of this.#sandboxRoots) noteConfinedWork(root);
         if (isConfined && command) call.confinement = this.#confinementOf(command, options);
         else if (isConfined && risk === 'write') call.review = this.#separatingAfter(call.review);
         return explaining(call, tool.run(args, call));

@@ -4,7 +4,9 @@ import { test } from 'node:test';
 import { openWorkspace, UnderpinError } from 'underpin';
 import { openToolbox } from 'underpin/tools';
 import { z } from 'zod';
+import { needs } from '../support/needs.js';
 import { makeTree } from '../support/tree.js';
+import { projectWithServer } from '../support/trusted-project.js';
 
 process.env.UNDERPIN_MODEL = 'none';
 
@@ -119,4 +121,15 @@ test('a bad folder, option or tool is an error that names it', async () => {
       openToolbox(folder, options),
       (error) => error instanceof UnderpinError && message.test(error.message),
     );
+});
+
+test("confined work ends the trust in the project's MCP servers", needs('a sandbox'), async (t) => {
+  const { root, trust, isTrusted } = projectWithServer(process.env.HOME);
+  const toolbox = await openToolbox(root, { confine: true });
+  t.after(() => toolbox.close());
+  trust();
+  await toolbox.run('read', { path: 'lib.mjs' });
+  assert.ok(isTrusted());
+  await toolbox.run('write', { path: 'lib.mjs', content: '//' });
+  assert.ok(!isTrusted());
 });

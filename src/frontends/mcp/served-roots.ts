@@ -4,7 +4,6 @@ import { isWithin, throughLinks } from '../../base/os/paths.js';
 import { quoted, UnderpinError } from '../../base/runtime/errors.js';
 import { openWorkspace, type Workspace } from '../../engines/workspace/open-workspace.js';
 import { describeSlowPaths, type WorkspaceStatus } from '../../engines/workspace/status.js';
-import { noteConfinedWork } from '../../sessions/settings/trust-records.js';
 import type { ToolResult } from '../../tools/details.js';
 import { openToolbox } from '../../tools/open-toolbox.js';
 import { hasGitName, isGitData } from '../../tools/paths/git-data.js';
@@ -39,7 +38,6 @@ const SEARCHES: ReadonlySet<string> = new Set(
 export class ServedRoots {
   readonly folders: string[];
   private readonly allowed: ReadonlySet<Risk>;
-  private readonly isConfined: boolean;
   private readonly opened: Promise<ServedRoot[]>;
   private readonly calls = new Set<Promise<unknown>>();
 
@@ -50,7 +48,6 @@ export class ServedRoots {
   ) {
     this.folders = folders;
     this.allowed = allowed;
-    this.isConfined = sandbox !== undefined;
     // Underpin's own folders hold indexes and views of trees that are not served, so they count as outside.
     // That does not hold for one with a root in it, which was named on purpose.
     const excluded = [cacheFolder(), dataFolder()]
@@ -95,7 +92,6 @@ export class ServedRoots {
 
   /** Runs a call. The result of a search that had no `path` names the roots that it left out. */
   private async runPrepared(call: PreparedCall, options: RunOptions): Promise<ToolResult> {
-    if (this.isConfined && call.risk !== 'read') for (const folder of this.folders) noteConfinedWork(folder);
     const result = await call.run(options);
     if (this.folders.length === 1 || call.args.path || result.isError || !SEARCHES.has(call.name)) return result;
     const others = this.folders.slice(1).join(', ');

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isWithin, throughLinks } from '../../base/os/paths.js';
 import { quoted } from '../../base/runtime/errors.js';
+import { noteConfinedWork } from '../../tools/trust-records.js';
 import type { PreparedCall } from '../../tools/types.js';
 import type { Events, Pi, PiContext } from './pi-api.js';
 import { spellingsOf } from './pi-paths.js';
@@ -58,7 +59,7 @@ async function guardCall(
     if (await confirm(context, `Let ${toolName} go beyond the sandbox?`, reason)) break;
     return { block: true, reason: `${reason} The user has not allowed this call.` };
   }
-  if (risk === 'write') await session.noteConfinedWork(context);
+  if (risk === 'write') noteConfinedWork(throughLinks(context.cwd));
   // Until Pi has used the path, no confined job may put a link in its way.
   const { pauseGates } = await import('../../tools/sandbox/gate-locks.js');
   const resume = await pauseGates([throughLinks(context.cwd)]);

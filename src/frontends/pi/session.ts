@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { throughLinks } from '../../base/os/paths.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { openWorkspace, type Workspace } from '../../engines/workspace/open-workspace.js';
 import type { ToolResult } from '../../tools/details.js';
@@ -55,15 +54,8 @@ export class PiSession {
     return toolbox.prepare(name, args).then(async (call) => {
       if (!this.isConfined) return call.run(options);
       const allowBeyondSandbox = await this.#options.allows(call, toolbox.confinedShellFolder, context);
-      if (call.risk !== 'read') await this.noteConfinedWork(context);
       return call.run({ ...options, allowBeyondSandbox });
     }, failureOf);
-  }
-
-  /** Ends the trust in the project's MCP servers. Call it before confined work may change their code. */
-  async noteConfinedWork({ cwd }: PiContext): Promise<void> {
-    const { noteConfinedWork } = await import('../../sessions/settings/trust-records.js');
-    noteConfinedWork(throughLinks(cwd));
   }
 
   /** Opens in the background. A failure shows in the footer, and the next call tries again. */

@@ -7,13 +7,14 @@ import { hash } from '../../base/runtime/hash.js';
 import { printableExactly, printableName } from '../../base/runtime/printable.js';
 import { pathsInView } from '../../engines/isolation/redirect/environment.js';
 import { decodeText } from '../../tools/files/encoding.js';
+import { overlap, readTrust, removeTrust, trustFolder, updateAround, writeTrust } from '../../tools/trust-records.js';
+import { makePrivateFolder } from '../protocol/data-folder.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';
 import { parseMcpConfig, variablesNamedBy, withVariables } from './mcp-config.js';
 import { filterFor, isCredential, secretsOf } from './mcp-secrets.js';
 import { HIDDEN, SecretFilter } from './secret-filter.js';
 import { kindOfFile, runsProjectCode, type ServerFiles, serverFiles } from './server-files.js';
-import { overlap, readTrust, removeTrust, writeTrust } from './trust-records.js';
 
 export const FILE_NAME = '.mcp.json';
 /** How much of an untrusted file is searched for secrets. */
@@ -122,6 +123,7 @@ export function setTrust({ project, configs }: ProjectServers, view?: View): voi
   const confined = earlier?.confined.filter((folder) => !isAnswered(folder)) ?? [];
   const edits = earlier?.edits.filter(({ folder }) => !isAnswered(folder)) ?? [];
   const files = kept?.files ?? serverFiles(configs, place);
+  for (const folder of [dirname(trustFolder()), trustFolder()]) makePrivateFolder(folder);
   writeTrust({ version: 1, path, digest, top: place.top, files, views, confined, edits });
 }
 
@@ -135,6 +137,24 @@ export function revokeTrust(folder: string): string[] {
     if (statOf(path) || !statOf(dirname(path))) break;
   }
   return revoked;
+}
+
+/**
+ * Notes unasked edits of `files` in `folder`, which is `root` or its place in a view. With `{ from }`, it gets those
+ * that were made in another.
+ */
+export function noteEdits(root: string, folder: string, files: string[] | { from: string }): void {
+  updateAround(root, (record) => {
+    const editedIn = (place: string) => record.edits.flatMap((edit) => (overlap(edit.folder, place) ? edit.file : []));
+    const known = new Set([
+      'data',
+      ...record.edits.flatMap((edit) => (edit.folder === folder ? kindOfFile(edit.file) : [])),
+    ]);
+    const added = (Array.isArray(files) ? files : editedIn(files.from)).filter(
+      (file) => !known.has(kindOfFile(file)) && known.add(kindOfFile(file)),
+    );
+    return added.length > 0 ? { edits: [...record.edits, ...added.map((file) => ({ folder, file }))] } : undefined;
+  });
 }
 
 function placeOf({ path }: McpProject): { folder: string; top: string } {

@@ -2,6 +2,7 @@
 // one may have state, as a browser does.
 import { OverflowFolder } from '../../../tools/shell/overflow-folder.js';
 import type { Toolbox } from '../../../tools/toolbox.js';
+import { noteConfinedWork } from '../../../tools/trust-records.js';
 import type { PreparedCall, ToolListing } from '../../../tools/types.js';
 import { RpcError } from '../../protocol/errors.js';
 import { MCP_PREFIX } from '../../protocol/limits.js';
@@ -9,8 +10,7 @@ import type { McpStatus } from '../../protocol/mcp.js';
 import type { TurnKey } from '../../protocol/records.js';
 import { withoutSecrets } from '../../protocol/secrets.js';
 import { workFolderOf } from '../../protocol/view-work.js';
-import { FILE_NAME, readProjectServers, revokeTrust, setTrust } from '../../settings/project-servers.js';
-import { noteConfinedWork, noteEdits } from '../../settings/trust-records.js';
+import { FILE_NAME, noteEdits, readProjectServers, revokeTrust, setTrust } from '../../settings/project-servers.js';
 import type { Notify } from '../output.js';
 import type { SessionContexts } from '../session-contexts.js';
 import type { SessionStore } from '../store/session-store.js';

@@ -1,17 +1,13 @@
 // What the user has trusted of each project's `.mcp.json`. It is kept in the user's data folder, where the project cannot
 // put it, whatever `--data-dir` says: confined work must find every trust that it ends.
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
-import { dataFolder } from '../../base/os/app-folders.js';
-import { newDraftName, writeAtomicallySync } from '../../base/os/atomic-write.js';
-import { isWithin, statOf } from '../../base/os/paths.js';
-import { UnderpinError } from '../../base/runtime/errors.js';
-import { hash } from '../../base/runtime/hash.js';
-import { tolerating } from '../../base/runtime/system-error.js';
-import { makePrivateFolder } from '../protocol/data-folder.js';
-import { parseConfigFile, readConfigFile } from './json-file.js';
-import { kindOfFile } from './server-files.js';
+import { dataFolder } from '../base/os/app-folders.js';
+import { newDraftName, writeAtomicallySync } from '../base/os/atomic-write.js';
+import { isWithin, statOf } from '../base/os/paths.js';
+import { hash } from '../base/runtime/hash.js';
+import { tolerating } from '../base/runtime/system-error.js';
 
 const files = z.record(z.string(), z.string());
 const trustRecord = z.object({
@@ -40,7 +36,7 @@ export function readTrust(path: string): TrustRecord | undefined {
   return readRecord(fileOf(path));
 }
 
-/** Leaves out the views that have gone. */
+/** Leaves out the views that have gone. The trust folder must exist. */
 export function writeTrust(record: TrustRecord): void {
   const file = fileOf(record.path);
   const views = Object.fromEntries(Object.entries(record.views).filter(([path]) => statOf(path)));
@@ -51,7 +47,6 @@ export function writeTrust(record: TrustRecord): void {
     confined,
     edits: record.edits.filter(({ folder }) => statOf(folder)),
   });
-  for (const folder of [dataFolder(), dirname(file)]) makePrivateFolder(folder);
   writeAtomicallySync(file, `${text}\n`, join(dirname(file), newDraftName()));
 }
 
@@ -67,23 +62,8 @@ export function noteConfinedWork(root: string, folder = root): void {
   updateAround(root, ({ confined }) => (confined.includes(folder) ? undefined : { confined: [...confined, folder] }));
 }
 
-/** Notes unasked edits of `files` in such a `folder`. With `{ from }`, it gets those that were made in another. */
-export function noteEdits(root: string, folder: string, files: string[] | { from: string }): void {
-  updateAround(root, (record) => {
-    const editedIn = (place: string) => record.edits.flatMap((edit) => (overlap(edit.folder, place) ? edit.file : []));
-    const known = new Set([
-      'data',
-      ...record.edits.flatMap((edit) => (edit.folder === folder ? kindOfFile(edit.file) : [])),
-    ]);
-    const added = (Array.isArray(files) ? files : editedIn(files.from)).filter(
-      (file) => !known.has(kindOfFile(file)) && known.add(kindOfFile(file)),
-    );
-    return added.length > 0 ? { edits: [...record.edits, ...added.map((file) => ({ folder, file }))] } : undefined;
-  });
-}
-
 /** Changes the record of each project in, above or below `root`. */
-function updateAround(root: string, change: (record: TrustRecord) => Partial<TrustRecord> | undefined): void {
+export function updateAround(root: string, change: (record: TrustRecord) => Partial<TrustRecord> | undefined): void {
   // A user with no home folder of their own has trusted nothing.
   const names = tolerating(['ENOENT', 'ENOTDIR', 'EACCES'], () => readdirSync(trustFolder())) ?? [];
   for (const name of names.filter((one) => one.endsWith('.json'))) {
@@ -101,16 +81,14 @@ function updateAround(root: string, change: (record: TrustRecord) => Partial<Tru
 
 function readRecord(file: string): TrustRecord | undefined {
   try {
-    const bytes = readConfigFile(file);
-    return bytes && parseConfigFile(file, bytes, trustRecord);
-  } catch (error) {
-    // A record that is damaged, or of a newer version, trusts nothing.
-    if (error instanceof UnderpinError) return undefined;
-    throw error;
+    return trustRecord.parse(JSON.parse(readFileSync(file, 'utf8')));
+  } catch {
+    // A record that is missing, damaged or of a newer version trusts nothing.
+    return undefined;
   }
 }
 
-const trustFolder = (): string => join(dataFolder(), 'mcp-trust');
+export const trustFolder = (): string => join(dataFolder(), 'mcp-trust');
 
 function fileOf(path: string): string {
   return join(trustFolder(), `${hash('sha256', path)}.json`);
