@@ -12,6 +12,8 @@ export interface ProcessWork {
   session: number;
   /** As `ProcessEntry.started`. */
   started: number;
+  /** The path of its program, as it was last seen. */
+  program: string | undefined;
   cpuMs: number;
   /** The bytes that it passed to `write`, for whatever descriptor. Both counts include the children that it has waited for. */
   written: number;
@@ -55,8 +57,10 @@ export function bindWorkMeter({ bind }: Libc): WorkMeter | undefined {
       const entry = procTable.find(pid);
       if (!entry) return undefined;
       const { parent, session = 0, started } = entry;
-      const ancestors = known?.started === started ? known.ancestors : [parent, ...(add(parent)?.ancestors ?? [])];
-      return all.set(pid, { pid, ancestors, session, started, cpuMs, ...writesOf(pid) }).get(pid);
+      const same = known?.started === started ? known : undefined;
+      const ancestors = same?.ancestors ?? [parent, ...(add(parent)?.ancestors ?? [])];
+      const program = linkOf(pid, 'exe') ?? same?.program;
+      return all.set(pid, { pid, ancestors, session, started, program, cpuMs, ...writesOf(pid) }).get(pid);
     };
     for (const pid of procTable.pids?.() ?? []) add(pid);
     last = all;

@@ -8,7 +8,7 @@ import type { TreeIndex } from '../../files/tree-index.js';
 import { foldersAbove, isFolderPath, Tree } from '../tree.js';
 import { type Family, isStartedBy, ProcessSamples, sum, type Work } from './process-samples.js';
 import { Rivals } from './rivals.js';
-import { CLOCK_LAG_MS, type Sighting, Sightings } from './sightings.js';
+import { CLOCK_LAG_MS, DIRTY_MS, type Sighting, Sightings } from './sightings.js';
 import type { TreeCopy } from './tree-copy.js';
 
 /** A shorter command is neither sampled nor looked at, and so pays nothing. */
@@ -52,6 +52,9 @@ interface Moment {
   own: Work[];
   others: Work[];
 }
+
+/** For each folder's copy: the files that commands' programs wrote in the last `DIRTY_MS`, with the ctimes that they left. */
+const programWrites = new WeakMap<TreeCopy, Map<BytePath, number>>();
 
 export class Attribution {
   private readonly copy: TreeCopy;
@@ -150,7 +153,9 @@ export class Attribution {
       if (!this.isStopped) await this.hearFromShell();
       if (!this.isStopped || this.samples) this.sample();
       const authors = this.withFolders(this.judgeAll(paths, (path) => this.sightings.allOf(path)));
-      if (!this.samples || Date.now() > deadline || ![...authors.values()].includes('uncertain')) return authors;
+      if (this.samples && Date.now() <= deadline && [...authors.values()].includes('uncertain')) continue;
+      this.keepProgramWrites(paths.filter((path) => authors.get(path) === 'command' && !this.writes.has(path)));
+      return authors;
     }
   }
 
@@ -171,6 +176,12 @@ export class Attribution {
   labelOf(path: BytePath): string | undefined {
     const { until } = this.sightings.lastOf(path);
     return (this.calls.findLast(({ from }) => from <= until) ?? this.calls[0])?.label;
+  }
+
+  private keepProgramWrites(paths: BytePath[]): void {
+    const added = paths.map((path) => [path, this.sightings.lastOf(path).state?.ctimeMs ?? 0] as const);
+    const [all, since] = [[...(programWrites.get(this.copy) ?? []), ...added], Date.now() - DIRTY_MS];
+    programWrites.set(this.copy, new Map(all.filter(([, ctimeMs]) => ctimeMs > since)));
   }
 
   private sample(): void {
@@ -275,10 +286,10 @@ export class Attribution {
     if (known) return known;
     const { rivals } = this;
     const { others } = this.momentOf(sighting);
-    const countedBy = Math.max(sighting.until, Math.min(sighting.seenAt, sighting.until + STALL_MS));
-    if (!this.wasWriting(sighting, sighting.until)) {
+    const countedBy = countingTimeOf(sighting);
+    if (!this.wasWriting(path, sighting, sighting.until)) {
       if (others.some((one) => rivals.hasSaved(one, sighting))) return 'other';
-      if (!this.wasWriting(sighting, countedBy)) return 'uncertain';
+      if (!this.wasWriting(path, sighting, countedBy)) return 'uncertain';
     }
     // The command may have overwritten a save that no look has shown.
     const from = sighting.old ? Math.min(sighting.from, sighting.unseenAt) : sighting.from;
@@ -291,16 +302,27 @@ export class Attribution {
   }
 
   /** Whether the command's processes wrote enough for a change. */
-  private wasWriting(sighting: Sighting, until: number): boolean {
+  private wasWriting(path: BytePath, sighting: Sighting, until: number): boolean {
     const { programs, own } = this.momentOf({ ...sighting, until });
-    const { bytes, isInPlace, old } = sighting;
+    const { bytes, isInPlace } = sighting;
     const [written, dirtied] = [sum(own, 'written'), sum(own, 'dirtied')];
-    // A page is counted once, so a program that goes on writing one file dirties none for a while.
-    const isContinued = isInPlace && old && old.size > 0 && old.ctimeMs >= this.startedAt - CLOCK_LAG_MS;
-    const hasOnlyPrinted = dirtied === 0 && this.samples?.countsPages && !isContinued;
+    const hasOnlyPrinted = dirtied === 0 && this.samples?.countsPages && !this.isContinued(path, sighting);
     // Only a part of an old file may have been written. A count that is not known is `NaN`, and so may be enough.
     const isTooLittle = hasOnlyPrinted || (written < bytes && dirtied < (isInPlace ? 1 : bytes));
     return !isTooLittle || programs.some((one) => one.until !== undefined && this.isUnseen(one));
+  }
+
+  /**
+   * A page is counted once, so a program that goes on writing one file dirties none for a while. Nor does a script that
+   * is run twice, which is believed if no one else may have saved the file.
+   */
+  private isContinued(path: BytePath, sighting: Sighting): boolean {
+    const { isInPlace, old } = sighting;
+    if (!isInPlace || !old || old.size === 0) return false;
+    if (old.ctimeMs >= this.startedAt - CLOCK_LAG_MS) return true;
+    if (programWrites.get(this.copy)?.get(path) !== old.ctimeMs || old.ctimeMs < sighting.from - DIRTY_MS) return false;
+    const { others } = this.momentOf({ ...sighting, until: countingTimeOf(sighting) });
+    return !others.some((one) => this.rivals.mayHaveRewritten(one, sighting));
   }
 
   /** Judges a deletion, a rename or the like, which no counter shows: it is of whoever was running at that moment. */
@@ -379,6 +401,11 @@ export class Attribution {
     const timer = setTimeout(round, restMs).unref();
     this.timers.add(timer);
   }
+}
+
+/** By when the write behind a change has been counted. */
+function countingTimeOf({ until, seenAt }: Sighting): number {
+  return Math.max(until, Math.min(seenAt, until + STALL_MS));
 }
 
 /** The keys of the writes that can have reached a path. */

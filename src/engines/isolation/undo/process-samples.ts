@@ -122,8 +122,9 @@ export class ProcessSamples {
     return this.last.at - (this.slices[0]?.from ?? this.last.at);
   }
 
-  private stakeOf({ pid, ancestors }: ProcessWork): Stake {
-    const stake = this.usualStakeOf(pid);
+  private stakeOf({ pid, ancestors, program = '' }: ProcessWork): Stake {
+    // An editor that slept until it saved and quit is gone when it is first asked about.
+    const stake = this.usualStakeOf(pid) ?? (isEditor(program) ? 'editor' : undefined);
     if (stake !== 'agent') return stake;
     // Another host holds the folder open while it writes there, and so does its shell. A client never writes there.
     const isOwn = pid === process.pid || ancestors[0] === process.pid;
@@ -143,7 +144,7 @@ export class ProcessSamples {
   private findStake(pid: number, program: string): Stake {
     const [args, folder] = [processTable().args(pid), this.meter.workingFolder(pid)];
     if (pid === process.pid || (program === process.execPath && isUnderpin(args, folder))) return 'agent';
-    if (EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program)) return 'editor';
+    if (isEditor(program)) return 'editor';
     if (this.isLauncher(pid)) return 'launcher';
     if (this.isInside(folder)) return this.meter.hasTerminal(pid) ? 'editor' : 'program';
     return args.some((arg) => `${arg}/`.includes(`${this.root}/`)) ? 'program' : undefined;
@@ -172,6 +173,10 @@ export function sum(work: Work[], count: 'cpuMs' | 'written' | 'dirtied' | 'span
 
 function unknownWork(process: ProcessWork): ProcessWork {
   return { ...process, cpuMs: 0, written: Number.NaN, dirtied: Number.NaN };
+}
+
+function isEditor(program: string): boolean {
+  return EDITOR_NAME.test(basename(program)) || EDITOR_FOLDER.test(program);
 }
 
 function isOurs({ pid, ancestors }: ProcessWork): boolean {

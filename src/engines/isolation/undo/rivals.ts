@@ -56,6 +56,13 @@ export class Rivals {
     return written >= sighting.bytes && this.wasSaving(work);
   }
 
+  /** Whether it may have changed a file whose pages were dirty: by saving all of it, or with `>>` on a terminal. */
+  mayHaveRewritten(work: Work, sighting: Sighting): boolean {
+    const { stake, dirtied, written } = work;
+    if (dirtied > 0 && written >= sizeOf(sighting)) return true;
+    return stake === 'editor' && !(written < sighting.bytes) && !this.isBusy(work, 'written');
+  }
+
   /** Whether a person saved the file through it, given that the command was not writing. */
   hasSaved(work: Work, sighting: Sighting): boolean {
     const { stake, dirtied, written } = work;

@@ -16,7 +16,7 @@ import type { TreeCopy } from './tree-copy.js';
 /** The clock that stamps files lags by up to a tick. */
 export const CLOCK_LAG_MS = 11;
 /** Linux writes a dirty page out within this time. Until then, a write to it dirties nothing new. */
-const DIRTY_MS = 40_000;
+export const DIRTY_MS = 40_000;
 /** A database's size is a multiple of this, and it writes single pages. */
 const SECTOR_BYTES = 512;
 

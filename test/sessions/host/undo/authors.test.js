@@ -2,7 +2,16 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { appendFileSync, existsSync, mkdtempSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { workMeter } from '../../../../dist/base/os/processes/process-table.js';
@@ -147,6 +156,37 @@ for (const [volume, folder] of [['the disk', makeTree()], ...(existsSync('/dev/s
     }
   });
 }
+
+test('nor is that of one which slept until it saved and quit', needs('/proc', 'sh'), async (t) => {
+  const [session, vim] = [await open(), join(makeTree(), 'vim')];
+  copyFileSync('/bin/sh', vim);
+  const editor = spawn(vim, ['-c', 'echo; read key; echo mine > a'], { cwd: session.root, argv0: 'sh' });
+  t.after(() => editor.kill());
+  await once(editor.stdout, 'data');
+  await interrupted(session, repeating('fs.writeFileSync("out" + n, "x".repeat(99))'), async () => {
+    await session.changes();
+    editor.stdin.end('\n');
+    await once(editor, 'exit');
+  });
+  await session.undo({ uncertain: 'skip' });
+  assert.equal(read(session, 'a'), 'mine\n');
+});
+
+test('a script that appends is undone with no question, however often it has run', needs('/proc'), async () => {
+  const session = await open({ a: '' });
+  // A page that is still dirty is not counted again.
+  for (const text of ['x', 'xx', 'xxx']) {
+    await interrupted(session, repeating('if (n === 1) fs.appendFileSync("a", "x")'), async () => {
+      // The counts of a program that has ended are unknown, so its end must not share a sample with the write.
+      await until(() => read(session, 'a') === text && Date.now() > statSync(join(session.root, 'a')).ctimeMs + 40);
+      await session.changes();
+    });
+  }
+  for (const text of ['xx', 'x', '']) {
+    await session.undo();
+    assert.equal(read(session, 'a'), text);
+  }
+});
 
 test('a file that a user and a command both changed is a conflict, whoever came first', async () => {
   const session = await open();

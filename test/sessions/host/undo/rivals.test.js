@@ -36,3 +36,14 @@ for (const [expected, name, ...facts] of [
 ]) {
   test(`${name} is ${expected ? 'a' : 'no'} suspect`, () => assert.equal(isSuspect(...facts), expected));
 }
+
+test('a line that was added to a file with dirty pages is in doubt only if another process may have added it', () => {
+  const isRival = (stake, [written, dirtied], times = 1) => {
+    const all = Array(times).fill({ pid: 1, stake, written, dirtied, spanMs: 20 });
+    return new Rivals({ workOf: () => all, spanMs: 200 }).mayHaveRewritten(all[0], { ...FILE, bytes: 10 });
+  };
+  assert.ok(isRival(undefined, [2500, PAGE], 9), 'an unknown editor that saved');
+  assert.ok(isRival('editor', [50, 0]), 'a shell on a terminal');
+  assert.ok(!isRival('editor', [50, 0], 9), 'an editor that is always drawing');
+  assert.ok(!isRival('program', [80, PAGE]), 'a server that logged a line');
+});
