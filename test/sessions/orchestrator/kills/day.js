@@ -196,10 +196,14 @@ class Day {
   /** However a turn ends, what it has changed by then is what the undo must take back. */
   async edit() {
     this.before = describeTree(this.view);
+    this.world.failsNextEdit = true;
     do {
       this.editing = await this.runTurn('turn.start', { text: DAY.edit });
       this.after = describeTree(this.view);
     } while (JSON.stringify(this.after) === JSON.stringify(this.before));
+    const failed = (await this.stored()).messages.filter(({ role }) => role === 'usage');
+    assert.ok(this.recovery || failed.length > 0, "A failed request's tokens are lost");
+    assert.ok(failed.length <= 1, "A failed request's tokens are counted twice");
   }
 
   async restore(direction, from, to) {

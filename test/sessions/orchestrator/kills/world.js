@@ -31,6 +31,8 @@ export class World {
   timeouts = { ...QUICK_RESTARTS, abortGraceMs: 20_000 };
   /** The first reply waits, before its last piece, until the rest is in a checkpoint. */
   stalls = false;
+  /** The next request for a day's edit fails, with a count of tokens. */
+  failsNextEdit = false;
   /** What the client of the latest kill was told. */
   events = [];
   #labels = 0;
@@ -104,6 +106,10 @@ export class World {
     if (isSummaryRequest(request)) return { text: ['In ', () => setTimeout(5), 'short.'] };
     const { messages } = request;
     const prompt = JSON.stringify(messages.findLast(({ role }) => role === 'user').content);
+    if (this.failsNextEdit) {
+      this.failsNextEdit = false;
+      return { finishReason: 'network_error', headers: { 'retry-after': '0' } };
+    }
     if (messages.at(-1).role === 'user' && new RegExp(`"(${DAY.work} |${DAY.edit})`).test(prompt))
       return { text: 'At once.', calls: this.dayCalls(prompt) };
     if (!prompt.includes(WORK)) return 'Continued.';
