@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { relative } from 'node:path';
 import { test } from 'node:test';
-import { settingsWithoutSecrets, withoutCredentials } from '../../dist/tools/sandbox/key-stores.js';
+import { cleanedSettings, settingsWithSecrets, withoutCredentials } from '../../dist/tools/sandbox/key-stores.js';
 import { writeFiles } from '../support/tree.js';
 
 test('settings lose their credentials and keep the rest, however they were saved', () => {
@@ -15,7 +15,7 @@ test('settings lose their credentials and keep the rest, however they were saved
     '.gitconfig': '[user]\n\temail = me@example.com\n[url "ssh://git@host.test/"]\n',
     '.cargo/config.toml': '[registry]\ncredential-provider = "cargo:token"\n',
   });
-  const cleaned = [...settingsWithoutSecrets()].map(([path, bytes]) => [relative(home, path), String(bytes)]);
+  const cleaned = settingsWithSecrets().map((path) => [relative(home, path), String(cleanedSettings(path))]);
   assert.deepEqual(Object.fromEntries(cleaned), {
     '.npmrc': '\ufeffregistry=https://r.test/\r\n\r\ninit-author-name=Zoë\r\n',
     '.yarnrc': '\nregistry "https://r.test/"\n',
