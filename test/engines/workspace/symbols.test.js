@@ -166,8 +166,12 @@ test("PHP's functions and types match in any letter case, and its variables and 
 test('a member that a list gives an enum is found, although only the list holds its name', async (t) => {
   const { defined } = await openTree(t, {
     'a.h': '#define ALL(X) X(RED)\n\n#define ONE(a) a,\n\nenum color { ALL(ONE) };\n',
+    'b.c': '#define ERRORS C(BAD_NAME), C(BAD_CMD)\n\n#define C(a) a\n\nenum error { ERRORS };\n',
+    'c.c': '#define SIZES X(SMALL) X(BIG)\n\n#define X(a) a, /* One. */\n\nenum size {\n  SIZES\n};\n',
   });
   assert.deepEqual(await defined('color::RED'), ['a.h:5']);
+  assert.deepEqual(await defined('BAD_CMD'), ['b.c:5']);
+  assert.deepEqual(await defined('BIG'), ['c.c:6']);
 });
 
 test('a file is parsed once, and again after any change', async (t) => {

@@ -8,8 +8,9 @@ const DIRECTIVE = String.raw`^[ \t]*#(?:[^\\/"\n]+|\\\r?\n|${COMMENT}|${LITERAL}
 const TOKEN = new RegExp(String.raw`${DIRECTIVE}|${COMMENT}|${LITERAL}|[{}]|;(?=\r?\n\r?\n(?![\r\n{]))`, 'gm');
 /** Directives that the rest of the file depends on. */
 const KEPT_DIRECTIVE = /^[ \t]*#[ \t]*(?:include|if|el|endif)/;
-/** An enum with a macro's call in place of a member, or a macro whose body ends with a comma. */
-const MAKES_MEMBERS = /\benum\b[\w\s:]{0,100}\{(?:[^{}]*?[\n,])?[ \t]*\w+\(|#[ \t]*define \w+\(.*,[ \t]*\r?\n/;
+const ENUM_BODY = /\benum\b[\w\s:]{0,100}(\{[^{}]*)/g;
+const MEMBER = /[{,\n][ \t]*(\w+)(\()?/g;
+const MACRO_NAME = /#[ \t]*define[ \t]+(\w+)/g;
 const BLANK_LINE_FOLLOWS = /\r?\n\r?\n/y;
 
 /** A part ends before a blank line outside all braces. It goes only if its own braces pair up. */
@@ -17,7 +18,7 @@ export function narrowC(text: string, name: string): string {
   // A raw string can hold anything.
   if (/R"[^\s()\\"]{0,16}\(/.test(text)) return text;
   // A list and the macro that makes an enum's members of it stand apart, and only one of them holds the name.
-  if (MAKES_MEMBERS.test(text)) return text;
+  if (hasMacroInEnum(text)) return text;
   const pieces: string[] = [];
   let [start, depth, isBalanced, isOpen, nextUse] = [0, 0, true, false, text.indexOf(name)];
   let kept: [start: number, end: number][] = [];
@@ -51,6 +52,14 @@ export function narrowC(text: string, name: string): string {
   }
   endPart(text.length);
   return pieces.join('');
+}
+
+/** Whether a call, or one of the file's macros, stands in place of an enum's member. */
+function hasMacroInEnum(text: string): boolean {
+  const members = [...text.matchAll(ENUM_BODY)].flatMap(([, body]) => [...body.matchAll(MEMBER)]);
+  if (members.length === 0) return false;
+  const macros = new Set(Array.from(text.matchAll(MACRO_NAME), ([, name]) => name));
+  return members.some(([, name, call]) => call || macros.has(name));
 }
 
 function lineEndsOf(text: string, start: number, end: number): string {
