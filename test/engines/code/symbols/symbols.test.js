@@ -164,6 +164,10 @@ test('each branch of an #if gives its head to the body that they share', () => {
     'enum E {\n#if A\n  B\n#else\n  C\n#endif\n};': 'enum E 1-7, constant E.B 3, constant E.C 5',
     '#if A\nvoid f(int a)\n#else\nvoid f(a)\n  int a;\n#endif\n{\n}': 'function f 2-8',
     '#if A\nint a\n#else\nlong b\n#endif\n  = 1;': 'variable a 2-6, variable b 4-6',
+    '#if A\nvoid f() {}\ninitcall(f)\n#else\nint g;\n#endif\nvoid h() {}': 'function f 2, variable g 5, function h 7',
+    '#ifdef ASM\n.macro save a, b\n.endm\n#else\nstruct S {};\n#endif': 'struct S 5',
+    '#if A\nint a\n#else\nint b\n#endif\n;\nnamespace n { struct S {}; }\nstruct S {\n  int c;\n} s;':
+      'variable a 2-6, variable b 4-6, module n 7, struct n.S 7, variable s 8-10, struct S 8-10, field S.c 9',
   };
   for (const [code, expected] of Object.entries(cases)) {
     for (const variant of [code, code.replaceAll('\n', '\r\n')])
@@ -180,6 +184,11 @@ test('each branch of an #if gives its head to the body that they share', () => {
   );
 });
 
+test("a template's constraint defines nothing", () => {
+  const { symbols } = read('a.cpp', 'template <class T> requires Small<T>\nstruct A { int b; };');
+  assert.deepEqual(symbols.map(listed), ['struct A 1-2', 'field A.b 2']);
+});
+
 test("macros give an enum's members", () => {
   const doubling = Array.from({ length: 30 }, (_, at) => `#define M${at + 1}(a) M${at}(a##a) M${at}(a)\n`).join('');
   const cases = {
@@ -187,7 +196,7 @@ test("macros give an enum's members", () => {
     '#define ALL(X) X(A, 1) /* X(N, 0) */ \\\n X(B, 2)\n#define ONE(a, ...) E_##a,\nenum E { ALL(ONE) LAST };':
       'E_A E_B LAST',
     '#define ALL X(A) X(B)\nenum E {\n#define X(a) a##_1, a##_2,\n  ALL\n#undef X\n};': 'A_1 A_2 B_1 B_2',
-    'enum E { OTHER(A, 1), OTHER(B) = N, LIST(MAKE) C };': 'A B C',
+    'enum E { OTHER(A, 1), OTHER(B, 2) = N, PASTE(IN), PASTE(OUT) = N, LIST(MAKE) C };': 'A B C',
     '#define A A\nenum E { A, B DEPRECATED(N) = 1 };': 'A B',
     [`#define M0(a)\n${doubling}enum E { M30(x) A };`]: 'A',
   };
@@ -213,6 +222,7 @@ Object.defineProperty(exports, '__esModule', { value: true });
 function compile(B) {
   B.prototype.db = db;
   this.other = 1;
+  Object.defineProperty(error, 'cause', { value: 1 });
 }
 class C {
   get ['async']() {}
@@ -225,10 +235,10 @@ class C {
     'method A.[Symbol.iterator] 8',
     'method A.delete 9',
     'field A.length 11',
-    'function compile 13-16',
+    'function compile 13-17',
     'field B.db 14',
-    'class C 17-19',
-    'method C.async 18',
+    'class C 18-20',
+    'method C.async 19',
   ]);
 });
 

@@ -114,10 +114,12 @@ function documentedField({ text, start, end }: Place): Reading {
 }
 
 /** `Object.defineProperty(A.prototype, 'b', …)`. On `exports` it only passes on what is defined elsewhere. */
-function definedProperty({ text, start, end, parent }: Place): Reading {
+function definedProperty({ text, start, end, parent, isLocal }: Place): Reading {
   const [written, given, receiver, name] = DEFINES_PROPERTY.exec(text.slice(start, Math.min(end, start + 200))) ?? [];
   const container = written && ownerIn(given ?? receiver);
   if (!written || container === 'exports') return undefined;
+  // In a function, any other object is one of its values.
+  if (isLocal && !/^this$|^[A-Z][\w$]*$|\.prototype$/.test(given ?? receiver)) return undefined;
   const nameSpan = { start: start + written.length - name.length, end: start + written.length };
   const isMember = given === 'this' && parent?.kind === 'method';
   return { kind: 'field', name, nameSpan, container, isKept: true, isExported: true, isMember };

@@ -89,7 +89,7 @@ class Scanner {
       statement ??= { tokens: [], start: token.start, angles: [] };
       if (token.text === ';') this.declare(statement, scope);
       const isOver = token.text === '{' ? this.readBlock(statement, token, scope) : this.add(statement, token, scope);
-      if (isOver || token.text === ';') statement = undefined;
+      if (isOver || token.text === ';' || token.text === '#stop') statement = undefined;
       if (!statement && scope.isOneStatement) return true;
     }
     return false;
@@ -251,7 +251,9 @@ class Scanner {
     const inner = { name: type.declared?.name, isType: true, isPrivate: type.isClass && !this.dialect.isDart };
     if (type.kind !== 'enum' || this.readConstants()) this.readScope(inner);
     statement.type = type;
-    statement.tokens.splice(type.index, Infinity, { text: '{}', start: type.bodyStart, end: this.reader.position });
+    // The names in a template's constraint are no variables of the type.
+    const head = statement.tokens.findIndex(({ text }, at) => text === 'requires' || at === type.index);
+    statement.tokens.splice(head, Infinity, { text: '{}', start: type.bodyStart, end: this.reader.position });
     // Its semicolon may be missing, and the next line then starts another declaration.
     const after = this.text.slice(this.reader.position, this.reader.position + 200);
     const isTypedef = statement.tokens.some(({ text }) => text === 'typedef');
@@ -284,12 +286,11 @@ class Scanner {
   /** Records the constants that the macro which the reader has just passed gives an enum. Returns one whose value follows. */
   private readMacroConstants(macro: Token): Span | undefined {
     const call = { start: macro.start, end: this.reader.position };
-    const next = this.reader.peek()?.text;
-    const constants = this.macros.membersOf(call, next).map((member) => {
+    const constants = this.macros.membersOf(call).map((member) => {
       const { start, end } = member.start >= call.start ? member : macro;
       return this.push('constant', qualified([{ ...member, start, end }], 0), call.start);
     });
-    return next === '=' ? (constants.at(-1) ?? call) : undefined;
+    return this.reader.peek()?.text === '=' ? (constants.at(-1) ?? call) : undefined;
   }
 
   /** Records a function with a body, or without `bodyStart` a prototype. Returns false if the statement is neither. */

@@ -25,6 +25,8 @@ export function withEveryBranch(
   if (turns === 0) return first;
   const places = new Set<string>();
   const byName = new Map<string, Definitions>();
+  // The order matters: of the names that one statement defines, the last holds the members.
+  const merged: Definitions = [];
 
   const add = (definitions: Definitions, branches: Span[]): void => {
     const added: Definitions = [];
@@ -39,9 +41,10 @@ export function withEveryBranch(
       // The other branches' heads are no part of its signature.
       const branch = covering(branches, found.nameSpan);
       if (branch && found.bodyStart) found.bodyStart = Math.min(found.bodyStart, branch.end);
-      if (byName.size > 0) found.isAlternative = true;
+      if (merged.length > 0) found.isAlternative = true;
     }
     for (const found of added) {
+      merged.push(found);
       const key = `${found.kind} ${found.name}`;
       if (!byName.get(key)?.push(found)) byName.set(key, [found]);
     }
@@ -56,7 +59,7 @@ export function withEveryBranch(
     add(scan(blanked(text, others.sort(bySpan))), chosen.sort(bySpan));
   }
   add(first, []);
-  return [...byName.values()].flat();
+  return merged;
 }
 
 function blanked(text: string, spans: Span[]): string {

@@ -39,10 +39,10 @@ export class Macros {
   }
 
   /**
-   * The names of the members that a macro's call stands for. Of another file's macro, the first argument is taken, unless
-   * the call may be `LIST(MAKE_MEMBER)`: such a one has one argument and no comma or value after it.
+   * The names of the members that a macro's call stands for. Of another file's macro, the first of several arguments is
+   * taken. A lone one is a part of a name, or the macro in `LIST(MAKE_MEMBER)`.
    */
-  membersOf(call: Span, next: string | undefined): Token[] {
+  membersOf(call: Span): Token[] {
     this.defineUpTo(call.start);
     const tokens = this.expand(this.tokensIn(call), []);
     const members: Token[] = [];
@@ -52,9 +52,8 @@ export class Macros {
       if (token.text === ',') isAtMember = true;
       else if (token.text === '(') at = argumentsAt(tokens, at).last;
       else if (isAtMember && tokens[at + 1]?.text === '(') {
-        const { values, last } = argumentsAt(tokens, at + 1);
-        const after = tokens[last + 1]?.text ?? next;
-        if (values[0].length === 1 && (values.length > 1 || after === ',' || after === '=')) members.push(values[0][0]);
+        const { values } = argumentsAt(tokens, at + 1);
+        if (values.length > 1 && values[0].length === 1) members.push(values[0][0]);
       } else if (isAtMember) {
         members.push(token);
         isAtMember = false;

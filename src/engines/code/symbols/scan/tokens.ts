@@ -11,9 +11,19 @@ export interface Token extends Span {
   inner?: Token[];
 }
 
-/** An `#if` with several branches, of which one ends inside a statement, or opens or closes a brace for the code around it. */
+/** An `#if` with several branches, which end inside a statement, or open or close a brace for the code around them. */
 export interface Fork extends Span {
   branches: Span[];
+}
+
+/** An `#if` that is being read. */
+interface Condition extends Fork {
+  depth: number;
+  isZero: boolean;
+  /** A branch opens or closes a brace for the code around it. */
+  isUnpaired?: boolean;
+  /** The last character of each branch's code. */
+  endings: string[];
 }
 
 /** What the first pass finds. */
@@ -24,6 +34,8 @@ export interface Lexed {
   skips: Map<number, number>;
   /** The end of each pair of braces, by its start. It is empty if the braces do not pair up. */
   blocks: Map<number, number>;
+  /** The starts of the directives that cut a statement short. Each is read as the token `#stop`. */
+  stops?: Set<number>;
 }
 
 const C_MARK =
@@ -58,18 +70,30 @@ export function lexC(text: string): Lexed & { forks: Fork[] } {
   const skips = new Map<number, number>();
   const braces = new Braces();
   const forks: Fork[] = [];
-  const conditions: (Fork & { depth: number; isZero: boolean; isFork?: boolean })[] = [];
+  const stops = new Set<number>();
+  const conditions: Condition[] = [];
   let passedOver: { start: number; level: number } | undefined;
   let directiveEnd = 0;
 
-  /** Whether the code before the latest directive stops short of a statement's end. */
-  const endsInStatement = (start: number): boolean => {
+  /** The last character of the code between the latest two directives, if there is any. */
+  const endingBefore = (start: number): string => {
     let at = start;
     for (let last = prose.length - 1; ; at = prose[last--].start) {
       while (text.charCodeAt(at - 1) <= 32) at--;
-      if (at <= directives[directives.length - 2].end) return false;
-      if (last < 0 || prose[last].end < at) return !';,{}'.includes(text[at - 1]);
+      if (at <= directives[directives.length - 2].end) return '';
+      if (last < 0 || prose[last].end < at) return text[at - 1];
     }
+  };
+
+  const endCondition = (condition: Condition): void => {
+    const { branches, endings, isUnpaired } = condition;
+    const open = branches.filter((_, at) => /[^;,{}]/.test(endings[at]));
+    if (branches.length < 2 || (open.length === 0 && !isUnpaired)) return;
+    // If one branch ends its statement, what another leaves open is assembly, or a macro that needs no semicolon.
+    // But a body may follow the semicolon of an old-style head.
+    const isEnded = /[;}]/.test(endings.join('')) && !/^\s*\{/.test(text.slice(directiveEnd, directiveEnd + 80));
+    if (isUnpaired || !isEnded) forks.push(condition);
+    else for (const { end } of open) stops.add(end);
   };
 
   const followCondition = (start: number): void => {
@@ -84,16 +108,18 @@ export function lexC(text: string): Lexed & { forks: Fork[] } {
         branches: [],
         depth: braces.open.length,
         isZero: zero !== undefined,
+        endings: [],
       });
     const [level, condition] = [conditions.length, conditions.at(-1)];
     if (!condition || opens) return;
     if (!zero) {
       if (!condition.isZero) {
         condition.branches.push({ start: condition.end, end: start });
-        condition.isFork ||= condition.depth !== braces.open.length || endsInStatement(start);
+        condition.isUnpaired ||= condition.depth !== braces.open.length;
+        condition.endings.push(endingBefore(start));
       }
       condition.end = directiveEnd;
-      if (!branches && condition.isFork && condition.branches.length > 1) forks.push(condition);
+      if (!branches) endCondition(condition);
     }
     if (passedOver?.level === level && (!branches || condition.isZero)) {
       skips.set(passedOver.start, directiveEnd);
@@ -122,7 +148,7 @@ export function lexC(text: string): Lexed & { forks: Fork[] } {
       followCondition(start);
     }
   }
-  return { prose, directives, skips, blocks: braces.pairs, forks };
+  return { prose, directives, skips, blocks: braces.pairs, forks, stops };
 }
 
 /** Dart's comments nest, and its strings hold code after a `$`. */
@@ -246,6 +272,7 @@ export class TokenReader {
       this.position = skipTo ?? TOKEN.lastIndex;
       if (skipTo === undefined) return { text, start, end: this.position, isWord: word !== undefined };
       if (text !== '/' && text !== '#') return { text: '"', start, end: skipTo };
+      if (text === '#' && this.lexed.stops?.has(start)) return { text: '#stop', start, end: skipTo };
     }
   }
 }
