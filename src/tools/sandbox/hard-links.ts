@@ -4,6 +4,7 @@ import {
   type BigIntStats,
   constants,
   copyFileSync,
+  fchmodSync,
   lstatSync,
   lutimesSync,
   readdirSync,
@@ -87,14 +88,16 @@ export class HardLinks {
 }
 
 /** Puts a copy in the place of a file or a symbolic link, with its mode, attributes and times. */
-export function replaceWithCopy(path: BytePath): void {
+export function replaceWithCopy(path: BytePath, keepsContent = true): void {
   const draftPath = `${dirname(path)}/${newDraftName()}`;
   const [from, to] = [toFsPath(path), toFsPath(draftPath)];
   const stats = lstatSync(from);
   const draft = stats.isFile() ? new Draft(to) : undefined;
   try {
     if (draft) {
-      copyFileSync(from, to, constants.COPYFILE_FICLONE);
+      if (keepsContent) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+      // The content comes with its mode, and a read-only file takes no attributes.
+      fchmodSync(draft.descriptor, 0o600);
       copyMetadata({ path, stats }, { path: draftPath, descriptor: draft.descriptor });
     } else symlinkSync(readlinkSync(from, 'buffer'), to);
     lutimesSync(to, stats.atimeMs / 1000, stats.mtimeMs / 1000);

@@ -175,6 +175,8 @@ export class Sandbox implements RunWatcher, Haltable {
       NODE_USE_ENV_PROXY: '1',
       // npm would look for a newer npm, and the model be told of a blocked host.
       npm_config_update_notifier: 'false',
+      // As root, tar would try to give each file its owner in the archive, and fail.
+      TAR_OPTIONS: `--no-same-owner ${env.TAR_OPTIONS ?? ''}`,
     });
   }
 

@@ -147,11 +147,11 @@ export class WriteRules implements GateRules {
       return;
     if (isNameless) throw systemError('EROFS');
     // The copy must not allow more than the file does.
-    if (change === 'content') accessSync(toFsPath(path), constants.W_OK);
+    if (change === 'content' || change === 'emptying') accessSync(toFsPath(path), constants.W_OK);
     else if (stats.uid !== process.getuid?.()) throw systemError('EPERM');
     // Git touches an object that it would write again, and writes it if that fails. A pack can take gigabytes.
     if (change === 'times' && GIT_OBJECT.test(path)) throw systemError('EPERM');
-    replaceWithCopy(path);
+    replaceWithCopy(path, change !== 'emptying');
     appendToLog(this.#log, 'separated', path);
     this.onChanged(path);
   }

@@ -349,6 +349,25 @@ while os.path.exists('swapping'): ctypes.CDLL(None).renameat2(-100, b's', -100, 
       assert.deepEqual([mode.mode & 0o100, times.mtimeMs, same.nlink], [0o100, 1000, 2]);
     });
 
+    test("a read-only hard link's copy keeps its attributes, and one that is overwritten is not read", async () => {
+      const outside = makeTree({ sealed: 'old\n', unread: 'old\n', slashed: 'old\n' });
+      const prepare =
+        "import os; os.setxattr('sealed', 'user.a', b'x'); os.chmod('sealed', 0o444); os.chmod('unread', 0o200)";
+      spawnSync('python3', ['-S', '-c', prepare], { cwd: outside });
+      for (const name of readdirSync(outside)) linkSync(join(outside, name), join(root, name));
+      const text = await python(`os.chdir('${root}'); os.chmod('sealed', 0o644); print(os.listxattr('sealed'))
+os.write(os.open('unread', os.O_WRONLY | os.O_TRUNC), b'n'); print(oct(os.stat('unread').st_mode), os.path.getsize('unread'))
+print(libc.open(b'slashed/', os.O_WRONLY | os.O_TRUNC), os.path.getsize('slashed'))`);
+      assert.match(text, /^\['user.a']\n0o100200 1\n-1 4\n/);
+      assert.equal(lstatSync(join(outside, 'unread')).size, 4);
+    });
+
+    test("tar unpacks another user's files, for root too", async () => {
+      const text = await run(`cd $TMPDIR; echo packed > packed; tar --owner=4321 --group=4321 -cf packed.tar packed
+        rm packed; tar xf packed.tar && cat packed; cd ${root}`);
+      assert.equal(text, 'packed\n');
+    });
+
     test("a local clone commits, and neither touches nor copies its origin's objects", async () => {
       const origin = repository();
       git(origin, 'repack', '-adq');

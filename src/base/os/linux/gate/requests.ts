@@ -10,7 +10,7 @@ import type { Caller, Place } from './caller.js';
 import type { Native } from './native.js';
 import { Sockets } from './sockets.js';
 
-const { O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
+const { O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_DIRECTORY, O_NOFOLLOW, O_NOCTTY, O_NONBLOCK } = constants;
 const [AT_REMOVEDIR, AT_SYMLINK_FOLLOW, AT_EMPTY_PATH] = [0x200, 0x400, 0x1000];
 const [RENAME_NOREPLACE, RENAME_EXCHANGE] = [1, 2];
 const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
@@ -22,7 +22,8 @@ const DRAFT_NAME = 'underpin-draft';
 const MAX_DRAFTS = 64;
 
 export type EntryKind = 'file' | 'folder' | 'link' | 'other';
-export type Change = 'content' | 'times' | 'attributes';
+/** A file that is about to be emptied needs none of its content, which may take gigabytes. */
+export type Change = 'content' | 'emptying' | 'times' | 'attributes';
 
 /** Each check refuses by throwing as `node:fs` does. Paths are absolute, with no link before the last name. */
 export interface GateRules {
@@ -101,7 +102,10 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
       if (exists && !(flags & O_TRUNC)) rules.refuse(path);
       return { descriptor: newDraft(caller, path, mode & ~mask), closesOnExec, as: DRAFT_DESCRIPTOR };
     }
-    if (!isExclusive && flags & (O_WRONLY | O_RDWR | O_TRUNC)) rules.separate(place, 'content');
+    // An open that asks for a folder fails on a file.
+    const wantsFolder = flags & O_DIRECTORY || argument.toString('latin1').endsWith('/\0');
+    if (!isExclusive && !wantsFolder && flags & (O_WRONLY | O_RDWR | O_TRUNC))
+      rules.separate(place, flags & O_TRUNC ? 'emptying' : 'content');
     // To wait here for a FIFO's reader would stop the whole sandbox.
     const ownFlags = O_NOCTTY | O_NONBLOCK | (isNameless ? 0 : O_NOFOLLOW);
     const attempt = () => caller.hold(checked(native.open(argument, flags | ownFlags, mode)));
