@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { REQUIRE_BANNER, VENDORED } from './build-vendor.js';
+import { REQUIRE_BANNER, SYNTAX, VENDORED } from './build-vendor.js';
 import { writeLicenses } from './licenses.js';
 
 /** What a thread starts from: the package's three entries, the command line, Pi's extension, a worker or helper process, and each job module. */
@@ -63,7 +63,7 @@ export async function buildBundle(root, dist) {
     bundle: true,
     format: 'esm',
     platform: 'node',
-    target: 'node20.19',
+    ...SYNTAX,
     // Any other package that the source imports is small, and is joined in.
     external: Object.keys(dependencies),
     banner: { js: REQUIRE_BANNER },

@@ -26,6 +26,9 @@ export const VENDORED = new Map([
   ['zod', 'zod'],
 ]);
 
+/** No module may await at its top level: V8 aborts the whole process if a thread is stopped while such a module starts. */
+export const SYNTAX = { target: 'node20.19', supported: { 'top-level-await': false } };
+
 /** Bundled CommonJS calls `require` for Node's own modules. */
 export const REQUIRE_BANNER =
   "import { createRequire as requireFrom } from 'node:module'; const require = (id) => requireFrom(import.meta.url)(id);";
@@ -42,7 +45,7 @@ export async function buildVendor(root, folder) {
     outdir: fileURLToPath(folder),
     bundle: true,
     platform: 'node',
-    target: 'node20.19',
+    ...SYNTAX,
     // Names stay, since the SDKs tell errors apart by them and stack traces need them.
     minifyWhitespace: true,
     minifySyntax: true,

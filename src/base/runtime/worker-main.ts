@@ -15,14 +15,7 @@ function reply(message: Reply, transfer?: ArrayBuffer[]): void {
   port.postMessage(message, transfer);
 }
 
-alignClock(workerData.createdAt);
-adoptTerminationGuard(workerData.guard);
-adoptKernelModule(workerData.kernelModule);
-relayThrough(port);
-// A module that does not load is reported with its first task.
-await import(workerData.firstModuleUrl).catch(() => {});
-
-port.on('message', async (request: Request) => {
+async function serve(request: Request): Promise<void> {
   if ('closedJobId' in request) {
     jobs.delete(request.closedJobId);
     return;
@@ -35,6 +28,16 @@ port.on('message', async (request: Request) => {
   } catch (error) {
     reply({ failure: toSentError(error), samples: drainSamples() });
   }
-});
+}
 
-reply('ready');
+function start(): void {
+  port.on('message', serve);
+  reply('ready');
+}
+
+alignClock(workerData.createdAt);
+adoptTerminationGuard(workerData.guard);
+adoptKernelModule(workerData.kernelModule);
+relayThrough(port);
+// A module that does not load is reported with its first task.
+import(workerData.firstModuleUrl).then(start, start);

@@ -52,4 +52,4 @@ const COMMANDS = [
 ];
 
 guardStreams();
-await runProgram(COMMANDS);
+void runProgram(COMMANDS);

@@ -13,16 +13,20 @@ console.warn = (message) => {
   isIncomplete ||= /translateFont failed|ignoring errors|Invalid stream/.test(message);
 };
 
-const { getDocumentProxy } = await import('unpdf');
-const document = await getDocumentProxy(workerData as Uint8Array);
-parentPort?.postMessage(document.numPages);
-for (let number = 1; number <= document.numPages; number++) {
-  // One damaged page must not hide the others.
-  const content = await document
-    .getPage(number)
-    .then((page) => page.getTextContent())
-    .catch(() => undefined);
-  const text = content?.items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
-  parentPort?.postMessage({ text: text ?? '', isIncomplete: isIncomplete || !content } satisfies PdfPage);
-  isIncomplete = false;
+async function postPages(): Promise<void> {
+  const { getDocumentProxy } = await import('unpdf');
+  const document = await getDocumentProxy(workerData as Uint8Array);
+  parentPort?.postMessage(document.numPages);
+  for (let number = 1; number <= document.numPages; number++) {
+    // One damaged page must not hide the others.
+    const content = await document
+      .getPage(number)
+      .then((page) => page.getTextContent())
+      .catch(() => undefined);
+    const text = content?.items.map((item) => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join('');
+    parentPort?.postMessage({ text: text ?? '', isIncomplete: isIncomplete || !content } satisfies PdfPage);
+    isIncomplete = false;
+  }
 }
+
+void postPages();

@@ -13,7 +13,7 @@ if (isMainThread) {
   // It would also queue a warning for each native descriptor that the gate closes, on a loop that never turns.
   const options = { workerData: rules, stdout: true, stderr: true, trackUnmanagedFds: false };
   const server = new Worker(new URL(import.meta.url), options);
-  await startBehindGate({ argv, env, server, onGated: () => appendToLog(log, 'gated') });
+  void startBehindGate({ argv, env, server, onGated: () => appendToLog(log, 'gated') });
 } else {
   const rules = new WriteRules(workerData as GuardedPaths, log);
   parentPort?.postMessage('loaded');

@@ -3,6 +3,9 @@ import { writeSync } from 'node:fs';
 import { CHECKS, type CheckName, type Finding, type Subject } from './checks.js';
 
 const [name, subject] = JSON.parse(process.argv[2]) as [CheckName, Subject];
-const finding = await CHECKS[name](subject).catch((error): Finding => ({ state: 'failed', detail: error.message }));
-writeSync(1, `\n${JSON.stringify(finding)}`);
-process.exit();
+void CHECKS[name](subject)
+  .catch((error): Finding => ({ state: 'failed', detail: error.message }))
+  .then((finding) => {
+    writeSync(1, `\n${JSON.stringify(finding)}`);
+    process.exit();
+  });
