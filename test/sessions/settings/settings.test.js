@@ -149,7 +149,7 @@ test("an untrusted file's secrets are hidden in its own lines, also if it cannot
   const crlf = text.replaceAll('\n', '\r\n');
   for (const content of [text, crlf, text.replace(/\n */g, '').slice(0, -1), Buffer.from(`\uFEFF${text}`, 'utf16le')]) {
     const env = { A_TOKEN: 'opensesame', USER: 'someone1' };
-    const { secrets, untrusted } = projectSecrets(makeTree(), makeTree({ '.mcp.json': content }), env);
+    const { secrets, untrusted } = projectSecrets(makeTree({ '.mcp.json': content }), env);
     assert.deepEqual(secrets, ['opensesame']);
     const filter = new SecretFilter([], [], placedSecretsIn(untrusted));
     const shown = typeof content === 'string' ? content : text;
