@@ -37,6 +37,9 @@ export const undo: Section = ({ rounds, corpus, ripgrep }) =>
       { length: CHANGED_FILES },
       (_, i) => sources[Math.floor((i * sources.length) / CHANGED_FILES)],
     );
+    // A scan that waits for the disk would flatter every ratio.
+    runSetupCommand(folder, 'sync', '-f', root);
+    await rg.grep(rareLiteral, root);
     const scanMs = median((await repeat(rounds, () => rg.grep(rareLiteral, root))).map(({ ms }) => ms));
     const contents = () => files.map((path) => readFileSync(join(root, path), 'utf8'));
     const append = (paths: string[]): Call => [
