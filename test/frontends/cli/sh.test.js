@@ -47,6 +47,12 @@ test('--no-fallback refuses what needs bash', () => {
   assert.equal(underpin(['sh', '--no-fallback', '-c', 'help']).status, 2);
 });
 
+test('a Ctrl-C that is noticed after the program that it ended does not end the EXIT trap too', () => {
+  const command = `late() { /bin/sh -c 'kill -INT $PPID; sleep 0.1' & wait; echo bye; }
+    trap late EXIT; /bin/sh -c 'kill -INT $$'`;
+  assert.deepEqual(underpin(['sh', '-c', command]), { status: 130, stdout: 'bye\n', stderr: '' });
+});
+
 test('Ctrl-C ends the script, with its EXIT trap, unless the running program handles it', async () => {
   const interrupted = async (command) => {
     const terminal = new PtySession();

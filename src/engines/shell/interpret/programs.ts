@@ -96,7 +96,9 @@ export async function runProgram(
 
 /** Passes a foreground program's death by Ctrl-C on to the script, which ends unless it has a trap. */
 function interrupt({ root }: ShellState): void {
-  if (!root.traps.has('SIGINT')) root.receive(SIGINT);
+  if (root.traps.has('SIGINT')) return;
+  root.run.expectsInterrupt = true;
+  root.receive(SIGINT);
 }
 
 /** Signals a program, and its process group if it leads one. */
