@@ -37,10 +37,14 @@ function* differences(before, after, path = '') {
 
 /**
  * Makes the workspaces that open during this test watch as on Windows. `capacity` is how many events the buffer holds.
+ * Whether it fills depends on timing, so one delivery in `floodsOneIn` overflows in any case.
  * The result has counts of what happened, `respell`, which a test may replace to change the names in events, and `hold`,
  * which keeps all events back until the function that it returns is called.
  */
-export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stallsOneIn = Infinity } = {}) {
+export function simulateWindowsWatcher(
+  t,
+  { seed = 1, capacity = Infinity, stallsOneIn = Infinity, floodsOneIn = Infinity } = {},
+) {
   const { below } = chooser(seed);
   const watches = new Set();
   const counts = { cookies: 0, deliveries: 0, overflows: 0, stalls: 0 };
@@ -65,7 +69,8 @@ export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stall
   const deliver = (watch) => {
     watch.timer = undefined;
     if (isHeld) return;
-    if (watch.queue.length > capacity) {
+    if (watch.isFlooded || watch.queue.length > capacity) {
+      watch.isFlooded = false;
       counts.overflows++;
       watch.queue = [];
       watch.listener('change', null);
@@ -87,6 +92,7 @@ export function simulateWindowsWatcher(t, { seed = 1, capacity = Infinity, stall
       if (watch.timer) continue;
       const stalls = ++counts.deliveries % stallsOneIn === 0;
       counts.stalls += stalls;
+      watch.isFlooded = counts.deliveries % floodsOneIn === 0;
       watch.timer = setTimeout(deliver, stalls ? STALL_MS : below(3), watch);
     }
   });

@@ -215,7 +215,7 @@ test('answers equal a walk’s with a watcher that only gives hints', onlyOnLinu
 });
 
 test('answers equal a walk’s with cookies, on a watcher that delays and overflows', onlyOnLinux, async (t) => {
-  const { counts } = simulateWindowsWatcher(t, { seed: 7, capacity: 8, stallsOneIn: 50 });
+  const { counts } = simulateWindowsWatcher(t, { seed: 7, capacity: 8, stallsOneIn: 50, floodsOneIn: 40 });
   await runModel(t, 7, { steps: STEPS / 3, linksLater: false, between: catchUp });
   assert.ok(counts.cookies > 100 && counts.overflows > 0 && counts.stalls > 0, JSON.stringify(counts));
 });
