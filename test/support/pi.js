@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
+import { UNDISTURBED } from './hide-processes.js';
 import { startModelServer } from './model-server.js';
 import { until } from './processes.js';
 import { makeTree } from './tree.js';
@@ -47,7 +48,8 @@ export async function makePiUser(settings = { packages: [checkout] }, script = c
   const running = new Set();
 
   function start(cwd, args, env) {
-    const child = spawn(process.execPath, [process.env.PI_COMMAND, ...args], { cwd, env: { ...ownEnv, ...env } });
+    const argv = [...UNDISTURBED, process.env.PI_COMMAND, ...args];
+    const child = spawn(process.execPath, argv, { cwd, env: { ...ownEnv, ...env } });
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr']) {
       child[name].setEncoding('utf8').on('data', (text) => {

@@ -87,11 +87,13 @@ describe('with no terminal', () => {
     const sessions = (action, ...flags) => start(t, ['sessions', action, sessionId, ...here, ...flags]).ended;
     const [end, patch] = [snapshot(cwd), await sessions('diff')];
     writeFileSync(join(cwd, 'gone.txt'), 'mine');
-    const refused = await sessions('undo', '--turn', '1');
+    // `chmod` and `ln` are programs, so an editor that is at work on this machine could make an undo ask.
+    const undo = (...flags) => sessions('undo', '--uncertain', 'include', ...flags);
+    const refused = await undo('--turn', '1');
     assert.equal(refused.status, 1);
     assert.match(refused.stderr, /no file was touched.*"gone.txt"/);
     rmSync(join(cwd, 'gone.txt'));
-    assert.match((await sessions('undo')).stdout, /^Undid turn 1: 4 files\.\n {2}changed a b\.txt\n/);
+    assert.match((await undo()).stdout, /^Undid turn 1: 4 files\.\n {2}changed a b\.txt\n/);
     execFileSync('git', ['apply'], { cwd, input: patch.stdout, stdio: 'pipe' });
     assert.deepEqual(snapshot(cwd), end);
     assert.equal(JSON.parse((await sessions('redo', '--json')).stdout).turn, 1);

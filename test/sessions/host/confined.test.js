@@ -15,6 +15,7 @@ import {
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { UNDISTURBED } from '../../support/hide-processes.js';
 import { Host, Session } from '../../support/host.js';
 import { needs } from '../../support/needs.js';
 import { until } from '../../support/processes.js';
@@ -78,7 +79,8 @@ describe('in the sandbox', needs('a sandbox', 'curl'), () => {
       'notes.txt': 'plain notes\n',
     });
     const proxy = `http://127.0.0.1:${port}`;
-    host = await Host.start({ env: { GITHUB_TOKEN: SECRET, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: '' } });
+    const env = { GITHUB_TOKEN: SECRET, HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: '' };
+    host = await Host.start({ env, flags: UNDISTURBED });
     root = repository({ '.vscode/tasks.json': '{}', 'pkg/deep/.envrc': '', 'scripts/env.sh': '', 'pkg/b.txt': '' });
     symlinkSync('scripts/env.sh', join(root, '.envrc'));
     session = await host.session('confined', root);

@@ -5,6 +5,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { btrfsVolume, imageVolume, plainVolume } from '../../engines/isolation/volumes.js';
+import { UNDISTURBED } from '../../support/hide-processes.js';
 import { Host } from '../../support/host.js';
 import { snapshot, UndoSession } from './undo/rig.js';
 
@@ -24,7 +25,7 @@ for (const [name, makeVolume, backend] of [
     volume.newOriginal(root);
     mkdirSync(home);
     execSync(FILES, { cwd: root });
-    const host = await Host.start({ env: { XDG_DATA_HOME: home } });
+    const host = await Host.start({ env: { XDG_DATA_HOME: home }, flags: UNDISTURBED });
     t.after(() => host.stop().then(volume.close));
     async function attach({ sessionId }) {
       const { session } = await host.request('session.get', { sessionId });

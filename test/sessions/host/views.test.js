@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { before, test } from 'node:test';
+import { UNDISTURBED } from '../../support/hide-processes.js';
 import { Host, Session } from '../../support/host.js';
 import { until } from '../../support/processes.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
@@ -14,7 +15,7 @@ const read = (...path) => readFileSync(join(...path), 'utf8');
 
 let host;
 before(async () => {
-  host = await Host.start({ env });
+  host = await Host.start({ env, flags: UNDISTURBED });
 });
 
 function repository(files) {

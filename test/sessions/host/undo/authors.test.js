@@ -15,11 +15,11 @@ import {
 import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { workMeter } from '../../../../dist/base/os/processes/process-table.js';
+import { UNDISTURBED } from '../../../support/hide-processes.js';
 import { Host } from '../../../support/host.js';
 import { needs } from '../../../support/needs.js';
 import { listProcesses, until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
-import { UNDISTURBED } from './hide-processes.js';
 import { gated, paths, read, snapshot, UndoSession, write } from './rig.js';
 
 let host;

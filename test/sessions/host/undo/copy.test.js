@@ -8,9 +8,9 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { SETTLING_MS } from '../../../../dist/base/os/file-stamp.js';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
+import { hideProcesses } from '../../../support/hide-processes.js';
 import { Host } from '../../../support/host.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
-import { hideProcesses } from './hide-processes.js';
 import { snapshot, UndoSession } from './rig.js';
 
 hideProcesses();

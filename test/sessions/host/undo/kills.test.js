@@ -7,11 +7,11 @@ import { test } from 'node:test';
 import fc from 'fast-check';
 import { dataFolder } from '../../../../dist/base/os/app-folders.js';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
+import { hideProcesses, UNDISTURBED } from '../../../support/hide-processes.js';
 import { Host } from '../../../support/host.js';
 import { until } from '../../../support/processes.js';
 import { checkProperty } from '../../../support/property.js';
 import { makeTree, writeFiles } from '../../../support/tree.js';
-import { hideProcesses } from './hide-processes.js';
 import { snapshot, UndoSession } from './rig.js';
 
 hideProcesses();
@@ -21,7 +21,7 @@ const CHANGES = 'echo 1 >> a; chmod 700 b; rm -r d; echo file > d; mkdir -p new/
 const storeModule = new URL('../../../../dist/engines/isolation/undo/undo-store.js', import.meta.url).href;
 
 test("what a killed host's turns changed can be undone, and a later edit is not taken for theirs", async () => {
-  const first = await Host.start();
+  const first = await Host.start({ flags: UNDISTURBED });
   const [session, other] = await Promise.all([1, 2].map(() => UndoSession.create(first, makeTree(FILES))));
   const start = snapshot(session.root);
   for (const each of [session, other]) {

@@ -3,11 +3,11 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
+import { UNDISTURBED } from '../../../support/hide-processes.js';
 import { Host } from '../../../support/host.js';
 import { needs, test } from '../../../support/needs.js';
 import { checkProperty } from '../../../support/property.js';
 import { git, makeTree } from '../../../support/tree.js';
-import { UNDISTURBED } from './hide-processes.js';
 import { snapshot, UndoSession } from './rig.js';
 
 const FILES = {

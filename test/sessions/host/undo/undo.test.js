@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { UndoStore } from '../../../../dist/engines/isolation/undo/undo-store.js';
 import { ReadingCommands } from '../../../../dist/sessions/host/undo/reading-commands.js';
+import { hideProcesses, UNDISTURBED } from '../../../support/hide-processes.js';
 import { Host } from '../../../support/host.js';
 import { until } from '../../../support/processes.js';
 import { git, makeTree, writeFiles } from '../../../support/tree.js';
-import { hideProcesses, UNDISTURBED } from './hide-processes.js';
 import { gated, paths, read, snapshot, UndoSession, write } from './rig.js';
 
 hideProcesses();

@@ -1,7 +1,7 @@
 // An editor, a log, or another test that writes at the right moment makes an undo ask. This keeps them out of a test.
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
-import { listProcesses } from '../../../support/processes.js';
+import { listProcesses } from './processes.js';
 
 /** From now on a process looks like another user's, unless it is this one or was started by `ancestor`. */
 export function hideProcesses(ancestor = process.pid) {
