@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { dataFolder } from '../base/os/app-folders.js';
 import { newDraftName, writeAtomicallySync } from '../base/os/atomic-write.js';
-import { isWithin, statOf } from '../base/os/paths.js';
+import { overlap, statOf } from '../base/os/paths.js';
 import { hash } from '../base/runtime/hash.js';
 import { tolerating } from '../base/runtime/system-error.js';
 
@@ -27,10 +27,6 @@ const trustRecord = z.object({
 
 /** @internal */
 export type TrustRecord = z.infer<typeof trustRecord>;
-
-export function overlap(a: string, b: string): boolean {
-  return isWithin(a, b) || isWithin(b, a);
-}
 
 export function readTrust(path: string): TrustRecord | undefined {
   return readRecord(fileOf(path));

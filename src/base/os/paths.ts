@@ -16,6 +16,11 @@ export function isWithin(path: string, folder: string): boolean {
   );
 }
 
+/** Whether one of two normalised paths is within the other. */
+export function overlap(a: string, b: string): boolean {
+  return isWithin(a, b) || isWithin(b, a);
+}
+
 /**
  * Resolves the links in a path as far as it exists, and keeps the rest. A dangling link is not followed. A mount whose
  * FUSE daemon has died counts as missing.

@@ -1,13 +1,13 @@
 // A project's `.mcp.json`, and the user's trust in it. Whoever wrote the project chose its commands, so none starts until
 // the user has trusted that very text, and the project's files that it names.
 import { dirname, join } from 'node:path';
-import { statOf } from '../../base/os/paths.js';
+import { overlap, statOf } from '../../base/os/paths.js';
 import { quoted, UnderpinError } from '../../base/runtime/errors.js';
 import { hash } from '../../base/runtime/hash.js';
 import { printableExactly, printableName } from '../../base/runtime/printable.js';
 import { pathsInView } from '../../engines/isolation/redirect/environment.js';
 import { decodeText } from '../../tools/files/encoding.js';
-import { overlap, readTrust, removeTrust, trustFolder, updateAround, writeTrust } from '../../tools/trust-records.js';
+import { readTrust, removeTrust, trustFolder, updateAround, writeTrust } from '../../tools/trust-records.js';
 import { makePrivateFolder } from '../protocol/data-folder.js';
 import type { McpProject, McpServerConfig, McpServers } from '../protocol/mcp.js';
 import { readConfigFile } from './json-file.js';

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { Draft, newDraftName } from '../../base/os/atomic-write.js';
 import { toBytePath, toFsPath } from '../../base/os/byte-path.js';
 import { fileSystem } from '../../base/os/file-system.js';
-import { isWithin, withSlashes } from '../../base/os/paths.js';
+import { overlap, withSlashes } from '../../base/os/paths.js';
 import { quoted, systemErrorCode, UnderpinError } from '../../base/runtime/errors.js';
 import { describeSystemError } from '../../base/runtime/system-error.js';
 import type { Replacement } from '../../engines/files/replace-files.js';
@@ -15,7 +15,7 @@ const turns = new Set<{ path: string; done: Promise<unknown> }>();
 
 /** Runs `work` after the earlier writes to `path`, to what is in it, and to a folder around it. */
 export async function queueWrite<T>(path: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-  const earlier = [...turns].filter((turn) => isWithin(path, turn.path) || isWithin(turn.path, path));
+  const earlier = [...turns].filter((turn) => overlap(path, turn.path));
   const done = new Promise((resolve, reject) => {
     signal.addEventListener('abort', () => reject(signal.reason));
     Promise.allSettled(earlier.map((turn) => turn.done)).then(resolve);

@@ -1,6 +1,6 @@
 // Keeps sandboxes still while an undo or an apply writes in their folders. A write gate is paused. A sandbox without one
 // has its jobs ended, if it is this process's.
-import { isWithin } from '../../base/os/paths.js';
+import { overlap } from '../../base/os/paths.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
 import { deferred } from '../../base/runtime/waiting.js';
 import { whilePaused } from './gate-locks.js';
@@ -15,8 +15,7 @@ export interface Haltable {
 
 const JOBS_ENDED = 'The background jobs in the sandbox were ended first, since they could mislead the writes.';
 
-const overlap = (some: string[], others: string[]) =>
-  some.some((one) => others.some((other) => isWithin(one, other) || isWithin(other, one)));
+const anyOverlap = (some: string[], others: string[]) => some.some((one) => others.some((other) => overlap(one, other)));
 
 export const sandboxes = new Set<Haltable>();
 const halts = new Set<{ folders: string[]; ended: Promise<void> }>();
@@ -24,7 +23,7 @@ const halts = new Set<{ folders: string[]; ended: Promise<void> }>();
 /** Stills the sandboxes on these folders, and holds back their commands until `work` is done. It gets notes for the user. */
 export async function whileHalted<T>(where: string | string[], work: (notes: string[]) => Promise<T>): Promise<T> {
   const folders = [where].flat();
-  const affected = [...sandboxes].filter(({ roots, isGated }) => !isGated && overlap(roots, folders));
+  const affected = [...sandboxes].filter(({ roots, isGated }) => !isGated && anyOverlap(roots, folders));
   if (affected.some((sandbox) => sandbox.hasCommand()))
     throw new UnderpinError(
       'CONFLICT',
@@ -44,5 +43,5 @@ export async function whileHalted<T>(where: string | string[], work: (notes: str
 
 /** What a command in these folders must wait for, if anything. */
 export function haltOn(roots: string[]): Promise<void> | undefined {
-  return [...halts].find(({ folders }) => overlap(folders, roots))?.ended;
+  return [...halts].find(({ folders }) => anyOverlap(folders, roots))?.ended;
 }

@@ -2,6 +2,7 @@
 import { readdirSync, rmSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BytePath } from '../../../base/os/byte-path.js';
+import { overlap } from '../../../base/os/paths.js';
 import { sharedPause } from '../../../base/runtime/cancellation.js';
 import { ifPresent, tolerating } from '../../../base/runtime/system-error.js';
 import type { TreeIndex } from '../../files/tree-index.js';
@@ -154,8 +155,7 @@ export class CommandRecorder {
   }
 
   overlaps(root: string): boolean {
-    const [own, other] = [this.place.root, root].map((path) => join(path, '/'));
-    return own.startsWith(other) || other.startsWith(own);
+    return overlap(this.place.root, root);
   }
 
   private async open(index: TreeIndex | undefined): Promise<TreeCopy> {

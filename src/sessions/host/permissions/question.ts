@@ -1,7 +1,7 @@
 // Decides which tool calls ask for permission in which mode, and words the reason.
 import { join, resolve } from 'node:path';
 import { toBytePath, toText } from '../../../base/os/byte-path.js';
-import { isWithin, statOf, throughLinks, throughLinksIfPossible } from '../../../base/os/paths.js';
+import { isWithin, overlap, statOf, throughLinks, throughLinksIfPossible } from '../../../base/os/paths.js';
 import { gitEnvironment, locateRepository } from '../../../engines/files/git-config.js';
 import { AutorunFiles } from '../../../tools/paths/autorun-files.js';
 import { hasGitName, isGitData } from '../../../tools/paths/git-data.js';
@@ -192,7 +192,7 @@ function reachesGitData(paths: string[], root: string): boolean {
   const { gitFolder, commonFolder } = locateRepository(toBytePath(`${root}/`));
   const folders = [gitFolder, commonFolder].map((folder) => throughLinks(toText(folder)));
   // A rewrite of a whole folder passes over the repositories in it, but the root's may be too incomplete to pass for one.
-  const overlaps = (folder: string) => paths.some((path) => isWithin(path, folder) || isWithin(folder, path));
+  const isReached = (folder: string) => paths.some((path) => overlap(path, folder));
   // A worktree may lie inside its bare repository.
-  return folders.some((folder) => !hasGitName(folder) && !isWithin(root, folder) && overlaps(folder));
+  return folders.some((folder) => !hasGitName(folder) && !isWithin(root, folder) && isReached(folder));
 }
