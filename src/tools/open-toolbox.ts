@@ -84,7 +84,7 @@ export async function openToolbox(folder: string, options?: OpenToolboxOptions |
 
 /** What a sandbox on these folders hides, for file tools to keep out of. It rejects if none can start. */
 async function hiddenInSandbox(folders: string[]): Promise<string[]> {
-  const { checkSandbox, hiddenFrom } = await import('./sandbox/sandbox.js');
+  const { checkSandbox, hiddenFrom } = await import('./sandbox/layout.js');
   const roots = folders.map(realPathOf);
   await checkSandbox(roots);
   return [...hiddenFrom(roots), PROCESSES_FOLDER].filter((path) => !roots.some((root) => isWithin(root, path)));

@@ -16,7 +16,7 @@ export interface McpOptions extends ServingOptions {
 /** Serves one client on standard input and output. Resolves once it has gone, and its commands have ended. */
 export async function serveMcp({ roots: named, ...options }: McpOptions): Promise<void> {
   const folders = named.map(resolveRootFolder);
-  if (options.sandbox) await (await import('../../tools/sandbox/sandbox.js')).checkSandbox(folders);
+  if (options.sandbox) await (await import('../../tools/sandbox/layout.js')).checkSandbox(folders);
   const roots = new CurrentRoots(options);
   const followsClient = named.length === 0;
   if (!followsClient) roots.change(folders);

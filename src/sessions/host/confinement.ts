@@ -5,6 +5,6 @@ import type { PermissionMode } from '../protocol/records.js';
 /** Rejects with the cause and the cure. */
 export async function requireSandboxFor(mode: PermissionMode | undefined, root: () => string): Promise<void> {
   if (mode !== 'confined') return;
-  const { checkSandbox } = await import('../../tools/sandbox/sandbox.js');
+  const { checkSandbox } = await import('../../tools/sandbox/layout.js');
   await checkSandbox([realPathOf(root())]);
 }

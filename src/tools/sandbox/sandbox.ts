@@ -1,42 +1,26 @@
-// The sandbox of one toolbox. It decides what the shell's process may touch, starts that process, and keeps the
-// guards whole between commands.
-import { closeSync, mkdirSync, writeFileSync } from 'node:fs';
-import { homedir, tmpdir } from 'node:os';
-import { join, relative, sep } from 'node:path';
+// The sandbox of one toolbox. It starts the shell's process with the layout of the moment, and keeps the guards whole
+// between commands.
+import { closeSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { cacheFolder, configFolder, dataFolder, sessionViewsFolder, viewsFolder } from '../../base/os/app-folders.js';
 import type { BytePath } from '../../base/os/byte-path.js';
 import { isWithin, statOf, throughLinksIfPossible } from '../../base/os/paths.js';
-import { privateFolderIn } from '../../base/os/private-folder.js';
-import { sandboxSystem } from '../../base/os/sandbox.js';
-import {
-  PROCESSES_FOLDER,
-  type SandboxedProgram,
-  type SandboxLayout,
-  type SandboxSystem,
-} from '../../base/os/sandbox-layout.js';
+import type { SandboxedProgram, SandboxLayout, SandboxSystem } from '../../base/os/sandbox-layout.js';
 import { quoted, UnderpinError } from '../../base/runtime/errors.js';
 import { scriptCommand } from '../../base/runtime/own-scripts.js';
-import { tolerating } from '../../base/runtime/system-error.js';
-import { gitEnvironment } from '../../engines/files/git-config.js';
-import { installationsIn } from '../paths/autorun-files.js';
 import type { RunWatcher } from '../shell/child/child-shell.js';
 import type { Variables } from '../shell/child/messages.js';
 import { type Launch, type ProcessOptions, ShellProcess } from '../shell/child/shell-process.js';
-import type { OverflowFolder } from '../shell/overflow-folder.js';
 import { lockPath, openLock, whilePaused } from './gate-locks.js';
-import { alternatesOf, repositoryOf } from './git-folders.js';
-import { GuardedFiles, identityOf, setAside } from './guarded-files.js';
+import { type GuardedFiles, identityOf, setAside } from './guarded-files.js';
 import { type Haltable, haltOn, sandboxes } from './halts.js';
-import { cleanedSettings, keyStores, settingsFiles, settingsWithSecrets, withoutCredentials } from './key-stores.js';
+import { cleanedSettings, keyStores, withoutCredentials } from './key-stores.js';
+import { checkSandbox, type LayoutOptions, layOut } from './layout.js';
 import { isHiddenBy, MAX_NAMED_FILES, notesOn, pathsNamedIn } from './notes.js';
 import { PrivateFolders } from './private-folders.js';
 import { HostProxy } from './proxy.js';
 import { WriteLog } from './write-log.js';
-import type { GuardedPaths } from './write-rules.js';
 
-/** Bubblewrap takes 9,000 arguments, and each of these needs a mount for itself and for the folders above it. */
-const MAX_GUARDED_FILES = 1000;
 /** How often the guards are checked while something runs in the sandbox. */
 const CHECK_MS = 1000;
 /** Renaming a file can bring others to light. A job that makes them without end must not hold this process. */
@@ -46,13 +30,7 @@ const START_POLL_MS = 2;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY'].flatMap((name) => [name, name.toLowerCase()]);
 const OWN_SERVERS = 'localhost,127.0.0.1,::1,0.0.0.0';
 
-export interface SandboxOptions {
-  /** The folders that commands may write. All paths here are absolute, with links resolved. */
-  roots: string[];
-  /** Folders to hide, beside the stores of keys and Underpin's usual ones. */
-  excluded: string[];
-  /** The conversation's long outputs, which stay readable within those. */
-  overflow: OverflowFolder;
+export interface SandboxOptions extends LayoutOptions {
   allowedHosts: string[];
   /** Whether a user can be asked to allow more. */
   canAsk: boolean;
@@ -68,34 +46,6 @@ interface Running {
   inodes: Map<string, number | undefined>;
   /** Whether anything in the sandbox may have run since the last check. */
   wasActive: boolean;
-}
-
-/** Rejects with the cause and the cure if commands in these folders cannot be confined. */
-export async function checkSandbox(roots: string[]): Promise<SandboxSystem> {
-  const stores = [...keyStores({}), ...settingsWithSecrets()];
-  for (const root of roots) {
-    const store = stores.find((path) => isWithin(path, root)) ?? ownFolders().find((path) => path === root);
-    if (!store) continue;
-    const cause = `${quoted(root)} cannot be confined, since it holds the place of ${quoted(store)}`;
-    throw new UnderpinError('SANDBOX_UNAVAILABLE', `${cause}. Work in a project's own folder.`);
-  }
-  const system = await sandboxSystem();
-  // Pauses count from now on. A failure is met again when a sandbox starts.
-  tolerating(['EACCES', 'EROFS', 'ENOSPC'], () => closeSync(openLock()));
-  return system;
-}
-
-/** What a sandbox on these roots hides. A key that a variable names within one is a file of the project. */
-export function hiddenFrom(roots: string[], env: Variables = process.env): string[] {
-  const stores = keyStores(env).filter((path) => !roots.some((root) => isWithin(path, root)));
-  return [...stores, ...settingsWithSecrets(), ...ownFolders()];
-}
-
-function ownFolders(): string[] {
-  const lasting = [dataFolder(), cacheFolder(), configFolder(), viewsFolder(), sessionViewsFolder()];
-  // Another process may have been started without TMPDIR, and a browser's files go among the snaps.
-  const shared = [tmpdir(), '/tmp', join(homedir(), 'snap')].filter(statOf);
-  return [...lasting.map(throughLinksIfPossible), ...shared.map((folder) => privateFolderIn(folder))];
 }
 
 export class Sandbox implements RunWatcher, Haltable {
@@ -206,7 +156,7 @@ export class Sandbox implements RunWatcher, Haltable {
         'SANDBOX_UNAVAILABLE',
         `${quoted(moved)} has become a link, which may lead anywhere. Put the folder back.`,
       );
-    const { layout, files, rules } = await this.#survey(setup.environment);
+    const { layout, files, rules } = await layOut(this.#options, this.#folders, setup.environment);
     const { port } = this.proxy;
     const lock = openLock();
     // Taken before the start, so that a file which is replaced meanwhile counts as replaced.
@@ -341,62 +291,6 @@ export class Sandbox implements RunWatcher, Haltable {
     await this.#folders.close();
   }
 
-  /** Works out the layout from the disk as it is now. */
-  async #survey(env: Variables): Promise<{ layout: SandboxLayout; files: GuardedFiles; rules: GuardedPaths }> {
-    const { roots, excluded, overflow } = this.#options;
-    const folders = this.#folders;
-    folders.renew();
-    // Any of them may get a token later, as by `npm login`.
-    const settings = settingsFiles().filter((path) => !roots.some((root) => isWithin(path, root)));
-    const present = settings.filter((path) => statOf(path)?.isFile());
-    const standIns = new Map(present.map((path, index) => [path, join(folders.own, `settings-${index}`)]));
-    for (const [path, standIn] of standIns) writeFileSync(standIn, cleanedSettings(path));
-    const emptyFile = join(folders.own, 'empty');
-    writeFileSync(emptyFile, '');
-    // Another command of Underpin's may make one at any time, which would end this sandbox.
-    for (const folder of ownFolders()) tryToMake(folder, 0o700);
-    const missing = settings.filter((path) => !statOf(path));
-    const hidden = [...new Set([...hiddenFrom(roots, env), ...missing, ...excluded])].filter(
-      (path) => path !== PROCESSES_FOLDER,
-    );
-    const repositories = roots.flatMap((root) => repositoryOf(root) ?? []);
-    const gitFolders = [...new Set(repositories.map(({ commonFolder }) => commonFolder))].filter(
-      (folder) => !roots.some((root) => isWithin(folder, root)),
-    );
-    // Only what exists can be mounted on.
-    const outputs = overflow.make();
-    for (const { commonFolder } of repositories) tryToMake(join(commonFolder, 'hooks'));
-    const files = new GuardedFiles({
-      roots,
-      gitFolders,
-      worktrees: repositories.map(({ worktree }) => worktree),
-      indexFiles: repositories.map(({ gitFolder }) => join(gitFolder, 'index')),
-      hidden,
-      git: gitEnvironment((name) => env[name]),
-    });
-    const guarded = await files.adoptAll();
-    if (guarded.length > MAX_GUARDED_FILES) {
-      const cause = `The sandbox can guard ${MAX_GUARDED_FILES} files that run later, and ${quoted(roots[0])} has ${guarded.length}`;
-      throw new UnderpinError('SANDBOX_UNAVAILABLE', `${cause}. Work in a folder below it.`);
-    }
-    const readOnly = [
-      ...guarded,
-      ...roots.flatMap(viewAround).filter((path) => !roots.includes(path)),
-      ...roots.flatMap(installationsIn),
-      outputs,
-    ];
-    const writable = [...roots, ...gitFolders, folders.temporary, folders.caches];
-    const { fixed, sourceFolders } = files.adopted;
-    const rules = {
-      writable,
-      tops: [...roots, ...gitFolders],
-      fixed: [...fixed, ...roots.flatMap(installationsIn)],
-      sourceFolders,
-      gitVariables: withoutCredentials(env),
-    };
-    return { layout: { writable, readOnly, hidden, standIns, emptyFile }, files, rules };
-  }
-
   #check(): Promise<unknown> {
     const checked = this.#checks.then(() => this.#running && this.#checkNow(this.#running));
     this.#checks = checked.catch(() => {});
@@ -436,22 +330,4 @@ export class Sandbox implements RunWatcher, Haltable {
 /** A job of builtins alone has no process of its own. */
 function hasJobs({ shell, program }: Running): boolean {
   return shell.jobCount > 0 || program.hasOtherProcesses() === true;
-}
-
-/** Views are hidden, but work in one needs the rest of it, and the objects that its repository borrows. */
-function viewAround(root: string): string[] {
-  const folders = [viewsFolder(), sessionViewsFolder()].map(throughLinksIfPossible);
-  if (root.startsWith(join(privateFolderIn(), '.underpin-view-'))) folders.push(privateFolderIn());
-  const folder = folders.find((one) => isWithin(root, one));
-  if (!folder) return [];
-  const borrowed = alternatesOf(root).filter((path) => isWithin(path, folder) && /\/git-\d+-objects$/.test(path));
-  return [join(folder, relative(folder, root).split(sep)[0]), ...borrowed];
-}
-
-function tryToMake(folder: string, mode?: number): void {
-  try {
-    mkdirSync(folder, { recursive: true, mode });
-  } catch {
-    // What cannot be made here cannot be made in the sandbox either.
-  }
 }
