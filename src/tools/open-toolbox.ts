@@ -55,6 +55,7 @@ const OPTION_RULES: Record<string, Rule> = {
     accepts: (value) => Array.isArray(value) && value.every((name) => typeof name === 'string' && isHostName(name)),
   },
   canAskUser: flag,
+  projectRoot: filePath,
 };
 
 /** Opens the agent tools on a working folder, where relative paths and the shell start. */

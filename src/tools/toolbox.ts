@@ -62,6 +62,7 @@ export class Toolbox {
   readonly #sandboxRoots: string[];
   readonly #hardLinks: HardLinks;
   readonly #canAskUser: boolean;
+  readonly #projectRoot: string | undefined;
   #isClosed = false;
 
   constructor(options: ToolboxOptions) {
@@ -79,6 +80,7 @@ export class Toolbox {
     const isWritable = (path: string) => !this.#obstacleInSandbox(path, path, 'write');
     this.#hardLinks = new HardLinks(this.#sandboxRoots.map(toBytePath), (path) => isWritable(toText(path)));
     this.#canAskUser = options.canAskUser ?? false;
+    this.#projectRoot = options.projectRoot;
     const folders = { cwd: this.#cwd, overflowDir: overflowDir && real(overflowDir) };
     this.#shell = new ToolShell(
       { ...options, ...folders },
@@ -125,7 +127,8 @@ export class Toolbox {
       guarding(options, () => {
         const call = this.#callFor(named, options, signal);
         const isConfined = this.#isConfined || options.confine;
-        if (isConfined && risk !== 'read') for (const root of this.#sandboxRoots) noteConfinedWork(root);
+        if (isConfined && risk !== 'read')
+          for (const root of this.#sandboxRoots) noteConfinedWork(this.#projectRoot ?? root, root);
         if (isConfined && command) call.confinement = this.#confinementOf(command, options);
         else if (isConfined && risk === 'write') call.review = this.#separatingAfter(call.review);
         return explaining(call, tool.run(args, call));

@@ -1,10 +1,11 @@
 // What the user has trusted of each project's `.mcp.json`. It is kept in the user's data folder, where the project cannot
 // put it, whatever `--data-dir` says: confined work must find every trust that it ends.
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { dataFolder } from '../base/os/app-folders.js';
 import { newDraftName, writeAtomicallySync } from '../base/os/atomic-write.js';
+import { isSettled } from '../base/os/file-stamp.js';
 import { overlap, statOf } from '../base/os/paths.js';
 import { hash } from '../base/runtime/hash.js';
 import { tolerating } from '../base/runtime/system-error.js';
@@ -27,6 +28,12 @@ const trustRecord = z.object({
 
 /** @internal */
 export type TrustRecord = z.infer<typeof trustRecord>;
+
+/** A user with no home folder of their own has trusted nothing. */
+const NO_FOLDER = ['ENOENT', 'ENOTDIR', 'EACCES'];
+
+/** The confined work that all records have, as of this stamp of the trust folder. Each write of a record changes that. */
+let noted = { stamp: '', places: new Set<string>() };
 
 export function readTrust(path: string): TrustRecord | undefined {
   return readRecord(fileOf(path));
@@ -52,19 +59,31 @@ export function removeTrust(path: string): void {
 
 /**
  * Notes that confined work may change `folder`, which is `root` or its place in a view. That can change any code that
- * a server loads, so none in, above or below `root` starts there until the user is asked again.
+ * a server loads, so none in, above or below either starts there until the user is asked again.
  */
 export function noteConfinedWork(root: string, folder = root): void {
-  updateAround(root, ({ confined }) => (confined.includes(folder) ? undefined : { confined: [...confined, folder] }));
+  const stats = tolerating(NO_FOLDER, () => statSync(trustFolder(), { throwIfNoEntry: false }));
+  if (!stats) return;
+  const [stamp, place] = [`${stats.ino} ${stats.ctimeMs}`, `${root}\0${folder}`];
+  if (noted.stamp !== stamp) noted = { stamp, places: new Set() };
+  if (noted.places.has(place)) return;
+  const canRemember = isSettled(stats.ctimeMs, Date.now());
+  updateAround([root, folder], ({ confined }) =>
+    confined.includes(folder) ? undefined : { confined: [...confined, folder] },
+  );
+  if (canRemember) noted.places.add(place);
 }
 
-/** Changes the record of each project in, above or below `root`. */
-export function updateAround(root: string, change: (record: TrustRecord) => Partial<TrustRecord> | undefined): void {
-  // A user with no home folder of their own has trusted nothing.
-  const names = tolerating(['ENOENT', 'ENOTDIR', 'EACCES'], () => readdirSync(trustFolder())) ?? [];
+/** Changes the record of each project in, above or below one of the folders. */
+export function updateAround(
+  folders: string[],
+  change: (record: TrustRecord) => Partial<TrustRecord> | undefined,
+): void {
+  const names = tolerating(NO_FOLDER, () => readdirSync(trustFolder())) ?? [];
   for (const name of names.filter((one) => one.endsWith('.json'))) {
     const record = readRecord(join(trustFolder(), name));
-    const changed = record && overlap(record.top ?? dirname(record.path), root) && change(record);
+    const changed =
+      record && folders.some((folder) => overlap(record.top ?? dirname(record.path), folder)) && change(record);
     if (!changed) continue;
     try {
       writeTrust({ ...record, ...changed });

@@ -63,6 +63,11 @@ export interface ToolboxOptions {
   allowedHosts?: string[];
   /** The caller asks the user when a command wants more than the sandbox allows, so the model is told how to ask. */
   canAskUser?: boolean;
+  /**
+   * The folder that `cwd` stands for, if that is in a view. Its trust records hold for the view too.
+   * @internal
+   */
+  projectRoot?: string;
 }
 
 export interface RunOptions {

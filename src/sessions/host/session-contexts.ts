@@ -160,6 +160,7 @@ export class SessionContexts {
         guardSecrets: true,
         shellInChild: true,
         canAskUser: true,
+        projectRoot: this.store.session(sessionId).root,
       });
       const allowedFolders = new AllowedFolders(
         [root],

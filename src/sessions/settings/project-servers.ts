@@ -144,7 +144,7 @@ export function revokeTrust(folder: string): string[] {
  * that were made in another.
  */
 export function noteEdits(root: string, folder: string, files: string[] | { from: string }): void {
-  updateAround(root, (record) => {
+  updateAround([root], (record) => {
     const editedIn = (place: string) => record.edits.flatMap((edit) => (overlap(edit.folder, place) ? edit.file : []));
     const known = new Set([
       'data',

@@ -15,7 +15,8 @@ export interface Haltable {
 
 const JOBS_ENDED = 'The background jobs in the sandbox were ended first, since they could mislead the writes.';
 
-const anyOverlap = (some: string[], others: string[]) => some.some((one) => others.some((other) => overlap(one, other)));
+const anyOverlap = (some: string[], others: string[]) =>
+  some.some((one) => others.some((other) => overlap(one, other)));
 
 export const sandboxes = new Set<Haltable>();
 const halts = new Set<{ folders: string[]; ended: Promise<void> }>();

@@ -102,7 +102,6 @@ async function perform(
 ): Promise<ToolResult> {
   const mayWrite = prepared.risk !== 'read' && !isMcpCall(prepared);
   const mode = mayWrite && store.permissionModeOf(key.sessionId, key.turnId);
-  if (mode === 'confined') mcp.noteConfinedWork(key.sessionId);
   const onOutput = output.streamTo((chunk) => notify('tools.output', { ...key, chunk }));
   const options = approval.runOptions();
   const review: RunOptions['review'] = (writes) => {

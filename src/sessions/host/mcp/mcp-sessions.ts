@@ -108,12 +108,6 @@ export class McpSessions {
     for (const { servers } of this.sessions.values()) servers.refresh();
   }
 
-  /** Call it before a confined session changes its folder. */
-  noteConfinedWork(sessionId: string): void {
-    const session = this.store.session(sessionId);
-    noteConfinedWork(session.root, workFolderOf(session));
-  }
-
   /** Call it before a session writes files that the user was not asked about. */
   noteEdits(sessionId: string, files: string[]): void {
     const session = this.store.session(sessionId);
