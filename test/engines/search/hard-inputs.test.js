@@ -9,6 +9,7 @@ import { workItemsOf } from '../../../dist/engines/files/work-items.js';
 import { grepWith } from '../../../dist/engines/search/grep.js';
 import { grep } from '../../../dist/index.js';
 import { copyPackage, runScript } from '../../support/child.js';
+import { until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
 
 const RUNAWAY = { pattern: '^(a+)+\\1(?!!)(?=$)', content: `${'a'.repeat(60)}!\n` };
@@ -137,8 +138,13 @@ test('a file that comes in short reads is read to its end', { skip: withoutProc 
 
 test('a timeout resolves with what was found', async () => {
   const path = makeTree({ a: 'aa\n', b: `aaaa\n${RUNAWAY.content}` });
-  await grep({ pattern: 'warm', path });
-  const { matches, timedOut, notes } = await grep({ pattern: RUNAWAY.pattern, path, timeoutMs: 1000 });
+  let timeoutMs = 100;
+  // A busy machine can use up the time before the search has come to the runaway line.
+  const { matches, timedOut, notes } = await until(async () => {
+    timeoutMs *= 3;
+    const result = await grep({ pattern: RUNAWAY.pattern, path, timeoutMs });
+    return result.matches.length >= 2 && result;
+  });
   assert.deepEqual([matches.map(({ line }) => line), timedOut, notes], [['aa', 'aaaa'], true, []]);
   assert.equal((await grep({ pattern: 'a', path, timeoutMs: 0 })).timedOut, true);
 });

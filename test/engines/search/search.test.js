@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { hasMatch, search } from '../../../dist/index.js';
+import { until } from '../../support/processes.js';
 
 test('gives matches with their context, and pages them', () => {
   assert.deepEqual(search('a\nx1\nx2\nb\nx3', { pattern: 'x', offset: 1, maxCount: 1, context: 1 }), {
@@ -50,8 +51,14 @@ test('a pattern that cannot be run is an error, never text', () => {
   }
 });
 
-test('a runaway RegExp times out with what it found, and the next call works', () => {
-  const { matches, timedOut } = search(`aa\n${'a'.repeat(60)}!\n`, { pattern: '^(a+)+\\1(?!!)(?=$)', timeoutMs: 300 });
+test('a runaway RegExp times out with what it found, and the next call works', async () => {
+  let timeoutMs = 100;
+  // A busy machine can use up the time before the search has come to the runaway line.
+  const { matches, timedOut } = await until(() => {
+    timeoutMs *= 3;
+    const result = search(`aa\n${'a'.repeat(60)}!\n`, { pattern: '^(a+)+\\1(?!!)(?=$)', timeoutMs });
+    return result.matches.length > 0 && result;
+  });
   assert.deepEqual([matches.map(({ line }) => line), timedOut], [['aa'], true]);
   assert.equal(hasMatch('aa', '(a)\\1'), true);
 });

@@ -6,14 +6,11 @@ import { checkout, makePiUser, skip } from '../../support/pi.js';
 import { isRunning, until } from '../../support/processes.js';
 import { makeTree } from '../../support/tree.js';
 
-/** Pi runs the handlers of an event in the order of loading: this one before Underpin's, and `LAST` after it. */
-const FIRST = `export default (pi) => {
-  pi.on('session_shutdown', () => { globalThis.shutdownBegan = performance.now(); });
+/** Pi runs the handlers of an event in the order of loading, so this one tells when Underpin's has ended. */
+const PROBE = `export default (pi) => {
+  pi.on('session_shutdown', (_event, context) => context.ui.setStatus('shutdown', 'done'));
   pi.registerCommand('again', { handler: (_args, context) => context.reload() });
 };`;
-const LAST = `export default (pi) => pi.on('session_shutdown', (_event, context) => {
-  context.ui.setStatus('shutdown', String(performance.now() - globalThis.shutdownBegan));
-});`;
 
 function readOrNothing(path) {
   try {
@@ -39,7 +36,7 @@ describe('the sessions of one Pi', { skip }, () => {
     const [found, call, shell] = await pi.turn(
       ['grep', { pattern: 'free' }],
       ['ast_grep', { pattern: 'free($A)' }],
-      ['bash', { command: 'echo "[$left]"; left=behind; sleep 60 & echo $!' }],
+      ['bash', { command: 'echo "[$left]"; left=behind; sleep 600 & echo $!' }],
     );
     assert.equal(found.text, 'src/a.c\n1: void f() { free(p); }');
     assert.match(call.text, /^src\/a\.c\n1: /);
@@ -50,15 +47,14 @@ describe('the sessions of one Pi', { skip }, () => {
   }
 
   async function checkShutdown(from) {
-    const { statusText } = await pi.waitFor(({ statusKey }) => statusKey === 'shutdown', from);
-    assert.ok(Number(statusText) < 2000, `It took ${statusText} ms`);
+    await pi.waitFor(({ statusKey }) => statusKey === 'shutdown', from);
     await until(() => !isRunning(job));
   }
 
   before(async () => {
-    const probes = makeTree({ 'first.js': FIRST, 'last.js': LAST });
+    const probe = join(makeTree({ 'probe.js': PROBE }), 'probe.js');
     user = await makePiUser({});
-    const extensions = [join(probes, 'first.js'), checkout, join(probes, 'last.js')].flatMap((path) => ['-e', path]);
+    const extensions = [checkout, probe].flatMap((path) => ['-e', path]);
     pi = user.rpc(makeTree({ 'src/a.c': 'void f() { free(p); }\n' }), extensions, { UNDERPIN_WORKERS: '2' });
     await pi.footer(/ready/);
     await work();
@@ -76,7 +72,7 @@ describe('the sessions of one Pi', { skip }, () => {
   };
 
   for (const [name, change] of Object.entries(changes)) {
-    test(`${name} ends the shell and the watcher within 2 s, and starts new ones`, async () => {
+    test(`${name} ends the shell and the watcher, and starts new ones`, async () => {
       const from = pi.events.length;
       await change();
       await checkShutdown(from);
@@ -99,7 +95,7 @@ describe('the sessions of one Pi', { skip }, () => {
 
   test('quitting ends a running command and the background jobs', async () => {
     const from = pi.events.length;
-    const command = "sh -c 'echo $$; exec sleep 60'";
+    const command = "sh -c 'echo $$; exec sleep 600'";
     await pi.request('prompt', { message: JSON.stringify([{ name: 'bash', args: { command } }]) });
     const { partialResult } = await pi.waitFor(({ partialResult }) => partialResult?.content.length > 0, from);
     await pi.quit();

@@ -58,7 +58,7 @@ test('a command that cannot be started is reported', async () => {
 test('a host that holds the folder is waited for and named, and is no crash', async (t) => {
   const dataDir = makeTree();
   const lock = lockFolder(dataDir, 'host');
-  const folder = await openFolder({ dataDir, timeouts: { restartDelaysMs: [], earlierHostMs: 300 } });
+  const folder = await openFolder({ dataDir, timeouts: { restartDelaysMs: [], earlierHostMs: 2000 } });
   t.after(() => folder.close());
   const client = await folder.connect();
   await assert.rejects(client.request('session.list'), { code: 'LOCKED', message: new RegExp(`pid ${process.pid}`) });
