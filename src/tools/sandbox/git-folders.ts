@@ -14,12 +14,16 @@ export const DATA_FOLDERS = ['objects', 'refs', 'logs', 'lfs', 'rr-cache'];
 /** These mark a virtual environment, and a build's cache such as Cargo's `target`. */
 export const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 
-/** The lines that `git init`, `clone` and a commit's author put in the settings. No other section can be opened. */
+/**
+ * The lines that `git init`, `clone` and a commit's author put in the settings. No other section can be opened, and each name
+ * must be harmless in all of these. A partial clone's are not: git would connect unasked to wherever its remote leads.
+ */
 const PLAIN_SETTING = new RegExp(
-  String.raw`^\s*(\[(core|user|init|extensions|commit|gc|(remote|branch) "[^"\\]*")\]|(${[
+  String.raw`^\s*(\[(core|user|init|extensions|commit|tag|gc|advice|pull|push|index|submodule|(remote|branch) "[^"\\]*")\]|(${[
     'repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf',
     'name|email|defaultbranch|objectformat|refstorage|url|fetch|tagopt|remote|merge',
-    'mirror|gpgsign|auto',
+    'mirror|gpgsign|auto|detachedhead|rebase|ff|default|autosetupremote|eol|longpaths|quotepath|vscode-merge-base',
+    'worktreeconfig|sparsecheckout|sparsecheckoutcone|sparse|active',
   ].join('|')}) = (?!.*::)[^\\]*)?$`,
   'i',
 );
@@ -102,11 +106,14 @@ export function gitFolderIn(text: BytePath): string | undefined {
   return target && target === resolve(target) ? target : undefined;
 }
 
+/** Whether a path ends in the name of a sample hook, or in the one that rsync gives it while it writes. Git runs neither. */
+export function isSampleHook(path: string): boolean {
+  return path.endsWith('.sample') || /^\..+\.sample\.[a-z\d]{6}$/i.test(basename(path));
+}
+
 function holdsOnlySamples(folder: string): boolean {
   try {
-    return readdirSync(folder, { withFileTypes: true }).every(
-      (entry) => entry.isFile() && entry.name.endsWith('.sample'),
-    );
+    return readdirSync(folder, { withFileTypes: true }).every((entry) => entry.isFile() && isSampleHook(entry.name));
   } catch {
     return false;
   }

@@ -9,7 +9,7 @@ export const MAX_NAMED_FILES = 10;
 /** What programs print when they meet each limit, with the limit. */
 const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
   {
-    pattern: /Read-only file system|\bEROFS\b|resource busy|\bEBUSY\b/i,
+    pattern: /Read-only file system|\bEROFS\b|resource busy|\bEBUSY\b|unable to create temporary object directory/i,
     limit:
       "It writes only in the working folder and in $TMPDIR, and not to git's hooks and settings or other files that run later.",
   },
@@ -25,17 +25,37 @@ const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
     needsFailure: true,
   },
   {
+    pattern: /cross-device link|\bEXDEV\b/i,
+    limit:
+      'No hard link or rename crosses the edge of the working folder or of $TMPDIR. Copy instead, as with git clone without --local, or cp without -l.',
+    needsFailure: true,
+  },
+  {
+    pattern: /EROFS.{0,300}pnpm\/store/,
+    limit:
+      'pnpm\'s store is read-only. pnpm install --force --store-dir "$XDG_CACHE_HOME/pnpm/store" installs all anew from another, which pnpm add must then be given too.',
+  },
+  {
     pattern: /gpg failed to sign|Couldn't (load public key|get agent socket)/,
     limit: 'It hides signing keys. git commit --no-gpg-sign needs none.',
     needsFailure: true,
   },
 ];
 
+/** Node's recursive `mkdir` reports a read-only file system like this. */
+const FAILED_MKDIR = /ENOENT(?=: no such file or directory, mkdir '(\/[^'\n]*)')/g;
+
 /** Git goes on after such a file, and may even end with status 0. */
 const GIT_SKIPPED = /^(error|warning): unable to (create|unlink)/m;
 const HALF_UPDATED =
   'Git has updated only some files. See git status: the refused ones may show as changed, and that must not be committed. ' +
   'If HEAD has moved, git restore of those files outside the sandbox completes it.';
+
+/** Git may say that a branch now tracks another, although it could not record that. */
+const GIT_SETTINGS = /\/\.git(\/(.+\/)?config(\.worktree)?)?$/;
+const NOT_RECORDED =
+  "Git's settings can name programs, so those of existing repositories are read-only, and a new one gets only plain ones. " +
+  'The setting, remote, upstream or submodule was not recorded. git -c NAME=VALUE sets one for a single command.';
 
 export interface Stops {
   script: string;
@@ -50,13 +70,15 @@ export interface Stops {
   setAside: Map<string, string | undefined>;
   /** The hidden paths that a text names. */
   hiddenIn(text: string): string[];
+  isWritable(path: string): boolean;
   /** Whether there is a user to ask. */
   canAsk: boolean;
 }
 
 export function notesOn(stops: Stops): string[] {
   const { script, output, hasFailed, blockedHosts, refused, separated, setAside, hiddenIn, canAsk } = stops;
-  const signs = SIGNS.filter(({ pattern, needsFailure }) => (hasFailed || !needsFailure) && pattern.test(output));
+  const errors = output.replace(FAILED_MKDIR, (code, path) => (stops.isWritable(path) ? code : 'EROFS'));
+  const signs = SIGNS.filter(({ pattern, needsFailure }) => (hasFailed || !needsFailure) && pattern.test(errors));
   const hidden = hiddenIn(hasFailed ? `${script}\n${output}` : script);
   const names = blockedHosts.filter(isHostName);
   const addresses = blockedHosts.filter((host) => !isHostName(host));
@@ -67,6 +89,7 @@ export function notesOn(stops: Stops): string[] {
     ...(hidden.length > 0 ? [`The sandbox hides ${hidden.join(', ')}.`] : []),
     ...(addresses.length > 0 ? [`The sandbox blocked ${addresses.join(', ')}, which cannot be allowed.`] : []),
     ...(refused.length > 0 ? [refusalOf(refused)] : []),
+    ...(refused.some((path) => GIT_SETTINGS.test(path)) ? [NOT_RECORDED] : []),
     ...(refused.length > 0 && GIT_SKIPPED.test(output) ? [HALF_UPDATED] : []),
     ...[...setAside].map(([path, aside]) =>
       aside

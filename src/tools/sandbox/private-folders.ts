@@ -6,7 +6,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { cacheFolder } from '../../base/os/app-folders.js';
-import { toBytePath } from '../../base/os/byte-path.js';
+import { toBytePath, toText } from '../../base/os/byte-path.js';
 import { statOf, throughLinks } from '../../base/os/paths.js';
 import { makePrivateFolderIn, privateFolderIn } from '../../base/os/private-folder.js';
 import { UnderpinError } from '../../base/runtime/errors.js';
@@ -38,8 +38,10 @@ export class PrivateFolders {
   readonly temporary: string;
   /** It is kept for the project's next sandbox. */
   readonly caches: string;
+  readonly #root: string;
 
   constructor(root: string) {
+    this.#root = root;
     const hidden = privateFolderIn();
     if (makePrivateFolderIn() !== hidden)
       throw new UnderpinError(
@@ -72,11 +74,21 @@ export class PrivateFolders {
     return {
       ...Object.fromEntries(caches),
       ...(statOf(downloads) && { GOPROXY: `${pathToFileURL(downloads)},${goProxy()}` }),
+      ...(this.#needsPnpmStore() && { PNPM_HOME: join(this.caches, 'xdg/pnpm') }),
       NPM_CONFIG_CACHE: undefined,
       TMPDIR: this.temporary,
       TMP: this.temporary,
       TEMP: this.temporary,
+      // Java reads none of those.
+      JAVA_TOOL_OPTIONS: `-Djava.io.tmpdir="${this.temporary}" ${env.JAVA_TOOL_OPTIONS ?? ''}`.trim(),
     };
+  }
+
+  /** Given another store than the one that the modules came from, pnpm would delete them all. */
+  #needsPnpmStore(): boolean {
+    if (!statOf(join(this.#root, 'pnpm-lock.yaml'))) return false;
+    const installed = toText(textOf(join(this.#root, 'node_modules/.modules.yaml')));
+    return installed === '' || installed.includes(this.caches);
   }
 
   /** The files to copy so that Cargo finds its settings, and the project's crates that the user has, without the network. */

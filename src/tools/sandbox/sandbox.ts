@@ -272,6 +272,7 @@ export class Sandbox implements RunWatcher, Haltable {
       separated: this.#log.take('separated'),
       setAside: new Map([...this.#setAside].slice(0, MAX_NAMED_FILES)),
       hiddenIn: (text) => pathsNamedIn(text, isHidden),
+      isWritable: (path) => writable.some((folder) => isWithin(path, folder)),
       canAsk: this.#options.canAsk,
     });
     const more = this.#setAside.size - MAX_NAMED_FILES;

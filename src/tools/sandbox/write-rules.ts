@@ -20,9 +20,17 @@ import { isWithin, throughLinksIfPossible } from '../../base/os/paths.js';
 import { type Change, type EntryKind, type GateRules, kindOf, type Place } from '../../base/os/write-gate.js';
 import { ifPresent, systemError } from '../../base/runtime/system-error.js';
 import { gitEnvironment } from '../../engines/files/git-config.js';
+import { readSmallFile } from '../../engines/files/small-file.js';
 import { AutorunFiles, PARENT } from '../paths/autorun-files.js';
 import type { Variables } from '../shell/child/messages.js';
-import { CONTROL_FILES, DATA_FOLDERS, DEPENDENCY_MARKS, gitFolderIn, isPlainGitText } from './git-folders.js';
+import {
+  CONTROL_FILES,
+  DATA_FOLDERS,
+  DEPENDENCY_MARKS,
+  gitFolderIn,
+  isPlainGitText,
+  isSampleHook,
+} from './git-folders.js';
 import { HardLinks, replaceWithCopy } from './hard-links.js';
 import { appendToLog } from './write-log.js';
 
@@ -125,6 +133,15 @@ export class WriteRules implements GateRules {
     }
   }
 
+  /** Git writes its settings anew whenever it deletes or renames a branch, or updates a submodule, mostly with no change. */
+  isKeptAsIs(path: BytePath, source: BytePath): boolean {
+    if (!this.#fixed.has(caseless(path))) return false;
+    const [kept, offered] = [entryAt(path), entryAt(source)];
+    if (!kept?.isFile() || kept.mode !== offered?.mode || kept.size !== offered.size) return false;
+    const text = readSmallFile(path, () => {});
+    return text !== undefined && text === readSmallFile(source, () => {});
+  }
+
   /** It is a new file, since the sandbox may still have the source open, or a second name for it. */
   place(path: BytePath, source: BytePath, mode: number): void {
     const text = this.#readPlain(path, source);
@@ -211,7 +228,7 @@ export class WriteRules implements GateRules {
       const [name, below] = [caseless(entry), names.length - 1 - index];
       const isInGit = () => key.endsWith('/.git') || isRepository(locate(folder), name);
       if (CONTROL_FILES.includes(name) && isInGit()) {
-        const isAllowed = name === 'hooks' ? below === 1 && path.endsWith('.sample') : below === 0;
+        const isAllowed = name === 'hooks' ? below === 1 && isSampleHook(path) : below === 0;
         if (!isAllowed) return 'guarded';
         if (name !== 'hooks') verdict = 'checked';
         holder ??= folder;
@@ -261,7 +278,7 @@ export class WriteRules implements GateRules {
       if (!stats) continue;
       if (name !== 'hooks' && stats.isFile()) this.place(path, path, stats.mode);
       else if (name !== 'hooks' || !stats.isDirectory()) this.refuse(path);
-      else for (const [below] of entriesBelow(path)) if (!below.endsWith('.sample')) this.refuse(path + below);
+      else for (const [below] of entriesBelow(path)) if (!isSampleHook(below)) this.refuse(path + below);
     }
   }
 

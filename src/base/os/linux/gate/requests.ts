@@ -17,6 +17,8 @@ const [F_SETFL, F_ADD_SEALS, ALL_SEALS, MFD_ALLOW_SEALING] = [4, 1033, 0xf, 2];
 /** `struct utimbuf`, and a pair of `struct timeval` or `struct timespec`. */
 const [UTIMBUF_BYTES, TIMES_BYTES] = [16, 32];
 const SET_ID_BITS = 0o6000;
+/** In the sandbox, this user and group id stands for all but the user's own. No file can be given to it. */
+const OVERFLOW_ID = 65534;
 const DRAFT_NAME = 'underpin-draft';
 /** A program may end without closing its draft. */
 const MAX_DRAFTS = 64;
@@ -37,6 +39,8 @@ export interface GateRules {
   place(path: BytePath, source: BytePath, mode: number): void;
   /** Checks that what is there, if anything, may be removed or changed. Returns true as `admit` does. */
   release(path: BytePath): boolean;
+  /** Whether a file that may not be replaced is the same as `source` already. */
+  isKeptAsIs(path: BytePath, source: BytePath): boolean;
   /** Checks that all that is in a folder may move with it. */
   admitBelow(from: BytePath, to: BytePath): void;
   /** Sees to it that a change of what is there reaches none of its other hard links that may not be changed. */
@@ -184,6 +188,7 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
   }
 
   function rename(from: Place, to: Place, flags: number): undefined {
+    if (flags === 0 && rules.isKeptAsIs(to.path, from.path)) return unlink(from, 0);
     const needsCopy = admitMove(from.path, to.path);
     if (flags & RENAME_EXCHANGE && (needsCopy || admitMove(to.path, from.path))) rules.refuse(to.path);
     if (!needsCopy) checked(native.renameat2(AT_FDCWD, from.argument, AT_FDCWD, to.argument, flags));
@@ -224,9 +229,9 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
     if (!stats.isDirectory()) rules.onChanged(place.path);
   }
 
-  /** The user's id is at `index`, and the group's follows. */
+  /** The user's id is at `index`, and the group's follows. A copy of another's file, as by `rsync -a`, stays the user's. */
   function chown(caller: Caller, place: Place, index: number): Outcome {
-    const [user, group] = [caller.int(index), caller.int(index + 1)];
+    const [user, group] = [caller.int(index), caller.int(index + 1)].map((id) => (id === OVERFLOW_ID ? -1 : id));
     const isAlreadySo = ({ uid, gid, mode }: Stats) =>
       [-1, uid].includes(user) && [-1, gid].includes(group) && !(mode & SET_ID_BITS);
     const call = () => native.fchownat(AT_FDCWD, place.argument, user, group, noFollow(place));
