@@ -27,10 +27,10 @@ test("a job starts on a terminal with the shell's state, and changes none of it"
   const { text, start, readUntil, root } = await openJobs(t, { 'sub dir/a': '' });
   const big = 'big=$(printf "é%.0s" {1..80000})';
   await text('bash', {
-    command: `cd sub*; x="it's"; list=(a b); export Y=1; f() { echo "$x \${list[1]}"; }; umask 027; ${big}`,
+    command: `cd sub*; x="it's"; list=(a b); export Y=1; f() { echo "$x \${list[1]}"; }; umask 027; ${big}; set -a`,
   });
   const id = await start(
-    'f; pwd; umask; printenv Y; env | grep -c __underpin; printf %s "$big" | wc -c | xargs; [ -t 1 ] && x=2; nope; exit $x',
+    'f; pwd; umask; printenv Y; { env; set; } | grep -c __underpin; printf %s "$big" | wc -c | xargs; [ -t 1 ] && x=2; nope; exit $x',
   );
   assert.equal(
     await readUntil(id, /ended/),

@@ -47,6 +47,12 @@ test('--no-fallback refuses what needs bash', () => {
   assert.equal(underpin(['sh', '--no-fallback', '-c', 'help']).status, 2);
 });
 
+test('a script file that needs bash is not taken for a sourced one', () => {
+  const script = `help > /dev/null; f() { echo "\${FUNCNAME[@]}" "$@"; }; f "$@"; (return 2> /dev/null) || exit 3`;
+  const { status, stdout } = underpin(['sh', `${makeTree({ script })}/script`, 'a']);
+  assert.deepEqual([status, stdout], [3, 'f main a\n']);
+});
+
 test('a Ctrl-C that is noticed after the program that it ended does not end the EXIT trap too', () => {
   const command = `late() { /bin/sh -c 'kill -INT $PPID; sleep 0.1' & wait; echo bye; }
     trap late EXIT; /bin/sh -c 'kill -INT $$'`;

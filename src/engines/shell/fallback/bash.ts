@@ -1,7 +1,7 @@
 // Finds the constructs that the interpreter lacks, and runs text that has one in the system's bash.
 
 import { readFileSync } from 'node:fs';
-import type { Command, SyntaxNode } from 'unbash';
+import type { Command, Redirect, SyntaxNode } from 'unbash';
 import { toFsPath } from '../../../base/os/byte-path.js';
 import { descriptorNamedBy } from '../../../base/os/own-process.js';
 import { HAS_POSIX_PROCESSES } from '../../../base/os/platform.js';
@@ -12,11 +12,15 @@ import { locateProgram, runProgram, statOf } from '../interpret/programs.js';
 import { freeDescriptor } from '../interpret/subshell.js';
 import type { Channel } from '../io/channel.js';
 import { createPipe } from '../io/pipe.js';
-import type { ShellState } from '../state/shell-state.js';
+import { exportEnvironment } from '../state/environment.js';
+import type { ShellFunction, ShellState } from '../state/shell-state.js';
+import { framesOf } from '../state/special-variables.js';
+import { printFunction } from '../syntax/print.js';
 import { type Script, walk } from '../syntax/script.js';
 import type { Source } from '../syntax/source.js';
 import { inSingleQuotes } from '../text/quoting.js';
-import { BEFORE_EXIT, CHAINING_TRAP, driverFor, ECHOING } from './driver.js';
+import { driverFor, ECHOING, muted, UNMUTED } from './driver.js';
+import { withTrapsAsWritten } from './exit-trap.js';
 import { adoptChanges, UNJUDGED } from './state-transfer.js';
 
 /** These builtins serve the line editor or a person at a terminal. */
@@ -35,15 +39,16 @@ const MAY_NEED_BASH = new RegExp(
 );
 
 /** Names the first construct that needs bash, in the script or in a function of the session that it calls. */
-export function missingFeature(shell: ShellState, { lines, source }: Script): Bytes | undefined {
+export function missingFeature(shell: ShellState, { lines, source, error }: Script): Bytes | undefined {
   if (shell.functions.size === 0 && !MAY_NEED_BASH.test(source.text.replace(/\\\n|['"\\]/g, ''))) return undefined;
   const seen = new Set(shell.functions.keys());
   const unvisited = new Set(seen);
   let missing: Bytes | undefined;
-  const pending: SyntaxNode[] = lines.flatMap((line) => line.statements);
+  // A line with a syntax error never runs.
+  const pending: SyntaxNode[] = (error ? lines.slice(0, -1) : lines).flatMap((line) => line.statements);
   const visit = (node: SyntaxNode): true => {
     if (node.type === 'Function') seen.add(node.name.value);
-    else if (node.type === 'Redirect') missing ??= /^\/dev\/(tcp|udp)(?=\/)/.exec(node.target?.value ?? '')?.[0];
+    else if (node.type === 'Redirect') missing ??= socketIn(node);
     else if (node.type === 'Command' && node.name) {
       const name = node.name.value;
       const called = unvisited.delete(name) && shell.functions.get(name);
@@ -54,6 +59,32 @@ export function missingFeature(shell: ShellState, { lines, source }: Script): By
   };
   for (const node of pending) walk(node, true, visit);
   return missing;
+}
+
+function socketIn({ target }: Redirect): Bytes | undefined {
+  return /^\/dev\/(tcp|udp)(?=\/)/.exec(target?.value ?? '')?.[0];
+}
+
+const socketsOfFunctions = new WeakMap<ShellFunction, Bytes | undefined>();
+
+/**
+ * Runs the body of the function being called in bash, if it opens a socket, and otherwise returns undefined. The script
+ * may have sourced the function, or named it by a variable, so that `missingFeature` could not know.
+ */
+export function runBodyInBash(shell: ShellState, definition: ShellFunction): Promise<number> | undefined {
+  const { body, source } = definition;
+  if (!socketsOfFunctions.has(definition)) {
+    let found: Bytes | undefined;
+    walk(body, true, (node) => {
+      if (node.type === 'Redirect') found ??= socketIn(node);
+      return true;
+    });
+    socketsOfFunctions.set(definition, found);
+  }
+  const missing = socketsOfFunctions.get(definition);
+  if (missing === undefined) return undefined;
+  const text = printFunction('', body, source.text).replace(/^.*\n/, '');
+  return runScriptInBash(shell, source.inPlaceOf(body.pos, text), missing);
 }
 
 function missingFromCommand(name: Bytes, args: Command['args']): Bytes | undefined {
@@ -80,15 +111,20 @@ const ON_FAILURE = ['errexit', 'ERR'];
 
 /** Runs one builtin in bash. This shell traces it and acts on its status. `missing` names the construct. */
 export function runInBash(shell: ShellState, command: Bytes, missing: Bytes): Promise<number> {
-  return runThroughBash(shell, command, missing, [...ON_FAILURE, ...ECHOING, 'DEBUG']);
+  return runThroughBash(shell, { text: command, line: shell.line }, missing, [...ON_FAILURE, ...ECHOING, 'DEBUG']);
 }
 
-export function runScriptInBash(shell: ShellState, { text, file }: Source, missing: Bytes): Promise<number> {
+export function runScriptInBash(shell: ShellState, source: Source, missing: Bytes): Promise<number> {
+  const { text, file } = source;
   const withheld = shell.testDepth > 0 ? [...ON_FAILURE] : [];
-  if (file === undefined || !holds(shell, file, text)) return runThroughBash(shell, text, missing, withheld);
+  if (file === undefined || !holds(shell, file, text))
+    return runThroughBash(shell, { text, line: source.lineAt(0) }, missing, withheld);
   // Only a file that bash reads itself can find its own folder through `$BASH_SOURCE`.
-  const sourcing = `builtin . -- ${inSingleQuotes(file)} ${UNJUDGED}`;
-  return runThroughBash(shell, sourcing, missing, file.includes('/') ? withheld : [...withheld, 'sourcepath'], true);
+  const sourcing = `builtin . -- ${inSingleQuotes(file)}`;
+  const isTraced = shell.options.has('xtrace') && shell.descriptors.get(2);
+  const command = isTraced ? muted(`${sourcing} ${UNMUTED} ${UNJUDGED}`) : `${sourcing} ${UNJUDGED}`;
+  if (!file.includes('/')) withheld.push('sourcepath');
+  return runThroughBash(shell, { text: command, line: shell.line, file }, missing, withheld);
 }
 
 function holds(shell: ShellState, file: Bytes, text: Bytes): boolean {
@@ -97,13 +133,12 @@ function holds(shell: ShellState, file: Bytes, text: Bytes): boolean {
   return Boolean(stats?.isFile()) && stats?.size === text.length && readFileSync(toFsPath(path), 'latin1') === text;
 }
 
-/** Runs text in bash and adopts the changes. Bash is not given the options and traps in `withheld`. */
+/** Runs text in bash and adopts the changes. Bash is not given the options and traps in `withheld`. `file` is the one that the text sources. */
 async function runThroughBash(
   shell: ShellState,
-  text: Bytes,
+  { text, line, file }: { text: Bytes; line: number; file?: Bytes },
   missing: Bytes,
   withheld: string[],
-  isFile = false,
 ): Promise<number> {
   const { mayFallBack } = shell.session;
   // The state travels through descriptors above 2, which a bash on Windows cannot inherit.
@@ -115,28 +150,36 @@ async function runThroughBash(
     return UNSUPPORTED;
   }
   shell.run.usedBash = true;
+  const isFile = file !== undefined;
+  // A script file has a new shell to itself, so there is no state to carry either way.
+  if (isFile && shell.frame?.depth === 0) {
+    const environment = exportEnvironment(shell).set('SHLVL', String(Number(shell.setting('SHLVL')) - 1));
+    return runProgram(shell, bash, ['bash', '--norc', '--', file, ...shell.positional], { environment });
+  }
   const from = freeDescriptor(shell, HIGHEST_DESCRIPTOR);
-  const to = freeDescriptor(shell, from - 1);
+  const closingFrom = freeDescriptor(shell, from - 1);
+  const to = freeDescriptor(shell, closingFrom - 1);
   const isWhole = shell.source.text === '';
   // This shell runs the RETURN trap of the function or file that the text is in.
   if (shell.frame?.depth) withheld.push('RETURN');
   if (isWhole) withheld.push('EXIT');
-  const { command, setUp } = driverFor(shell, { text, withheld, isWhole, from, to });
-  const script = createPipe(toBuffer(setUp));
-  script.writer.release();
+  // Bash makes the frame of a sourced file itself.
+  const frames = framesOf(shell).slice(isFile ? 1 : 0);
+  const driver = driverFor(shell, { text, withheld, isWhole, line, frames, from, closingFrom, to });
   const reports = createPipe();
-  const descriptors = shell.descriptors.copy().set(from, script.reader).set(to, reports.writer);
+  const descriptors = shell.descriptors.copy().set(to, reports.writer);
+  descriptors.set(from, readerOf(driver.setUp)).set(closingFrom, readerOf(driver.closing));
   const collector = collect(reports.reader);
   let status: number;
   try {
-    const argv = ['bash', '--norc', '-c', command, shell.name, ...shell.positional];
+    const argv = ['bash', '--norc', '-c', driver.command, shell.name, ...shell.positional];
     status = await runProgram(shell, bash, argv, { descriptors });
   } finally {
     descriptors.close();
     collector.stop();
   }
   const kept = withheld.filter((name) => shell.options.has(name));
-  const reported = collector.text().replaceAll(CHAINING_TRAP, 'trap').replaceAll(BEFORE_EXIT, '');
+  const reported = withTrapsAsWritten(collector.text(), driver.beforeExit);
   const { ending, traps } = await adoptChanges(shell, reported, withheld);
   for (const name of kept) shell.options.add(name);
   // Bash has run these itself.
@@ -150,6 +193,12 @@ async function runThroughBash(
   if (kind !== 'break' && kind !== 'continue') return status;
   shell.jump = { kind, levels: Number(levels) };
   return 0;
+}
+
+function readerOf(text: Bytes): Channel {
+  const { reader, writer } = createPipe(toBuffer(text));
+  writer.release();
+  return reader;
 }
 
 /** Collects bash's reports as they come. It cannot wait for the end: a job of bash's may hold the pipe. */

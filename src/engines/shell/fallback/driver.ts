@@ -1,33 +1,25 @@
 // Writes the commands that the system's bash runs around a text: they stand in for the function and the loops that the
-// text is in, and report the state however it ends. All that goes to bash must also work in 3.2, which is what macOS has.
+// text is in, and report the state however it ends. While the text runs, they have no variable or function of their own.
+// All that goes to bash must also work in 3.2, which is what macOS has.
 
 import type { Bytes } from '../bytes.js';
-import type { ShellState } from '../state/shell-state.js';
-import { parse, walk } from '../syntax/script.js';
+import type { Frame, ShellState } from '../state/shell-state.js';
 import { inSingleQuotes } from '../text/quoting.js';
-import { describeLocals, describeState, RUN_TEXT, STATE_REPORTER, UNJUDGED } from './state-transfer.js';
+import { MARK_AS_DRIVEN, NULL_DESCRIPTOR, quietly, withTrapsAdapted } from './exit-trap.js';
+import { defineInBash, describeLocals, describeState, RUN_TEXT, STATE_REPORTER, UNJUDGED } from './state-transfer.js';
 
-export const CHAINING_TRAP = '__underpin_trap';
-/** Bash opens /dev/null on this at its start, since `set -r` forbids that later. Its own descriptor is 255. */
-const NULL_DESCRIPTOR = 251;
+/** How many of the calls around a text bash gets for `FUNCNAME`. Each is nested in the one command. */
+const MAX_CALLS = 64;
 
-/** Hides the trace of commands, and what a DEBUG trap prints. A failing `$?` passes on without tripping `set -e` or ERR. */
-const quietly = (commands: Bytes): Bytes => `{ ${commands} && :; } >&${NULL_DESCRIPTOR} 2>&1`;
-
-/** Stands before the action of every EXIT trap in bash. */
-export const BEFORE_EXIT = `${quietly(`builtin eval "\${__underpin_exiting-}"`)}; `;
-
-/** Does what `trap` does, and then puts `BEFORE_EXIT` in front of the EXIT trap's action. */
-const TRAP_CHAINER = `${CHAINING_TRAP}() {
-  builtin trap "$@" || builtin return
-  {
-    builtin eval "builtin set -- $(builtin trap -p EXIT)"
-    [[ \${BASHPID-$$} != $$ || $BASH_SUBSHELL != 0 || \${3-} = *__underpin_exiting* ]] || builtin trap -- ${inSingleQuotes(BEFORE_EXIT)}"\${3-}" EXIT
-  } 2>&${NULL_DESCRIPTOR}
-}`;
+/** Drops what bash writes to standard error, apart from the commands that are followed by `UNMUTED`. */
+export const muted = (commands: Bytes): Bytes => `{ ${commands}; } 252>&2 2>&${NULL_DESCRIPTOR}`;
+export const UNMUTED = '2>&252 252>&-';
 
 /** These would also trace the commands around the text, so they are switched on only inside it. */
 export const ECHOING = ['xtrace', 'verbose'];
+
+/** These must not act on the commands around the text either. */
+const SET_LATE = [...ECHOING, 'allexport', 'errexit'];
 
 export interface Handover {
   text: Bytes;
@@ -35,98 +27,105 @@ export interface Handover {
   withheld: readonly string[];
   /** The text is all that the shell runs, so bash runs the EXIT trap. Otherwise that comes back with the rest. */
   isWhole: boolean;
-  /** The descriptors from which bash reads its set-up, and to which it reports. */
+  /** The number of the text's first line. */
+  line: number;
+  /** The calls that the text is in, from the innermost. */
+  frames: readonly Frame[];
+  /** The descriptors from which bash reads its set-up and its closing commands, and to which it reports. */
   from: number;
+  closingFrom: number;
   to: number;
 }
 
-/** Returns the command for `bash -c`, and the set-up that it reads. */
-export function driverFor(shell: ShellState, handover: Handover): { command: Bytes; setUp: Bytes } {
-  const { text, withheld, isWhole, from, to } = handover;
+export interface Driver {
+  /** The command for `bash -c`. It is one line, so that the text's lines keep their numbers. */
+  command: Bytes;
+  setUp: Bytes;
+  closing: Bytes;
+  /** Stands before the action of the EXIT trap. */
+  beforeExit: Bytes;
+}
+
+export function driverFor(shell: ShellState, handover: Handover): Driver {
+  const { text, withheld, isWhole, line, frames, from, closingFrom, to } = handover;
   const write = (command: Bytes): Bytes => `builtin ${command} >&${to}`;
-  const report = (stage: Bytes): Bytes => `${write(`printf 'stage\\0%s\\0' ${stage}`)}; __underpin_report "$@" >&${to}`;
-  // A function would see neither all the traps nor its caller's list of locals.
-  const lastReport = [
+  const report = (stage: Bytes): Bytes => `${write(`printf 'stage\\0%s\\0' ${stage}`)}; ${STATE_REPORTER} >&${to}`;
+  const inFunction = shell.variables.innermostFunction !== undefined;
+  const closing = [
+    // The opening has not run if bash could not parse the text's first line.
+    `builtin eval "\${__underpin_opening-}"`,
     write(`printf 'stage\\0%s\\0traps\\0' "$__underpin_ending"`),
     write('trap -p'),
     `builtin trap - DEBUG RETURN${isWhole ? '' : ' EXIT'}`,
     write(`printf '\\0locals\\0'`),
     write('local'),
     write(`printf '\\0'`),
-    `__underpin_report "$@" >&${to}`,
+    `${STATE_REPORTER} >&${to}`,
+    ...(inFunction ? [`__underpin_outside=${inSingleQuotes(report('outside'))}`] : []),
+    ...(isWhole ? [] : ['[[ $__underpin_ending != exited ]] || builtin exit "$__underpin_status"']),
   ].join('; ');
-  // Bash may pass several of these, and only the first reports.
+  // Bash may pass several of these. Only the first finds anything to read, and reports.
   const end = (ending: string): Bytes =>
     quietly(
       [
-        '__underpin_status=$?',
-        `[[ \${__underpin_ending-} ]] || { __underpin_ending='${ending}'; builtin eval "$__underpin_last_report"; }`,
-        '(builtin exit "$__underpin_status")',
+        `__underpin_status=$? __underpin_ending="${ending}"`,
+        `builtin read -rd "" __underpin_closing <&${closingFrom} || builtin eval "$__underpin_closing" && :`,
+        'builtin eval "builtin unset __underpin_status __underpin_ending __underpin_closing; (builtin exit $__underpin_status) && :"',
       ].join('; '),
     );
+  const beforeExit = `${end('exited')}; `;
+  const adapt = (code: Bytes): Bytes => withTrapsAdapted(code, beforeExit);
 
-  const echoing = ECHOING.filter((name) => shell.options.has(name) && !withheld.includes(name));
+  const calls = inFunction ? frames.slice(frames.findIndex(({ name }) => name !== 'source')).slice(0, MAX_CALLS) : [];
+  const names = calls.map(({ name }) => (shell.functions.get(name)?.attributes.includes('r') ? 'main' : name));
+  const late = SET_LATE.filter((name) => shell.options.has(name) && !withheld.includes(name));
   const traps = [...shell.traps]
     .filter(([name]) => !withheld.includes(name))
     .map(
-      ([name, action]) => `builtin trap -- ${inSingleQuotes(name === 'EXIT' ? BEFORE_EXIT + action : action)} ${name}`,
+      ([name, action]) => `builtin trap -- ${inSingleQuotes(name === 'EXIT' ? beforeExit + action : action)} ${name}`,
     );
   // Inside the text, since a function or a sourced file hides some traps.
-  const opening = [...describeLocals(shell), ...traps, ...echoing.map((name) => `builtin set -o ${name}`), ':'];
-  const start = quietly(`builtin eval "$__underpin_opening" && :; (exit ${shell.status})`);
+  const opening = [
+    'builtin unset __underpin_text __underpin_opening __underpin_body',
+    ...names.map((name) => defineInBash(shell, name, adapt)),
+    ...describeLocals(shell),
+    ...traps,
+    ...late.map((name) => `builtin set -o ${name}`),
+  ];
+  const lastArgument = inSingleQuotes(shell.lastArgument).replaceAll('\n', () => String.raw`'$'\n''`);
+  const start = quietly(`builtin eval "$__underpin_opening" && :; : ${lastArgument}; (exit ${shell.status})`);
   const setUp = [
-    ...Object.entries({
-      text: `${start}; ${withExitTrapsChained(text)}`,
-      opening: `{ ${opening.join('\n')}; } && :`,
-      last_report: `{ ${lastReport}; } && :`,
-      exiting: `${end('exited')}${isWhole ? '' : '; builtin exit'}`,
-    }).map(([name, value]) => `__underpin_${name}=${inSingleQuotes(value)}`),
-    STATE_REPORTER,
-    describeState(shell, text, withheld, withExitTrapsChained),
-    TRAP_CHAINER,
-    `builtin trap -- ${inSingleQuotes(BEFORE_EXIT)} EXIT`,
+    `__underpin_text=${inSingleQuotes(`${''.padEnd(line - 1, '\n')}${start}; ${adapt(text)}`)}`,
+    `__underpin_opening=${inSingleQuotes(`{ ${opening.join('\n')}; } && :`)}`,
+    MARK_AS_DRIVEN,
+    describeState(shell, text, withheld, adapt),
+    `builtin trap -- ${inSingleQuotes(beforeExit)} EXIT`,
     quietly(report('before')),
-    'builtin set +xv',
+    'builtin set +aexv',
   ];
 
-  // The command is one line, so that the text's lines keep their numbers.
-  let body = `${RUN_TEXT}; ${end('after')}`;
+  // Bash 5.2 prints an internal error when `set -e` acts in an `eval` in a function.
+  const isMuted = inFunction && shell.descriptors.get(2) !== undefined;
+  let body = `${RUN_TEXT} ${isMuted ? UNMUTED : ''}; ${end('after')}`;
   for (let level = 1; level <= shell.loopDepth; level++) {
-    const turn = `__underpin_loop${level}`;
-    const isFirstTurn = `[[ ! \${${turn}-} ]] && ${turn}=1 || { ${end(`continue ${level}`)}; ((0)); }`;
+    const isFirstTurn = `[[ \${__underpin_text+1} ]] || { ${end(`continue ${level}`)}; ((0)); }`;
     body = `while ${quietly(isFirstTurn)}; do ${body}; done; ${end(`break ${level}`)}`;
   }
-  // Sourcing it lets `return` work.
-  if (shell.frame?.depth) {
+  // Sourcing it lets `return` work outside a function, and lets a function's RETURN trap see the locals.
+  if (frames[0]?.name === 'source' || (inFunction && shell.traps.has('RETURN'))) {
     setUp.unshift(`__underpin_body=${inSingleQuotes(body)}`);
     body = `builtin . /dev/fd/${from} ${from}<<<"$__underpin_body" ${UNJUDGED}; ${end('returned')}`;
   }
-  if (shell.variables.innermostFunction) {
-    const outside = quietly(`${report('outside')}; (builtin exit "$__underpin_status")`);
-    body = `__underpin_call() { ${body}; ${quietly(':')}; }; __underpin_call "$@"; ${outside}`;
-  }
+  // The calls have their own names, for `FUNCNAME`, and the opening puts the real functions back. A `!` keeps `set -e`
+  // from acting on the call, but not inside it.
+  const afterCall = [
+    quietly(`__underpin_result=\${PIPESTATUS[0]}`),
+    end('returned'),
+    quietly(`builtin eval "\${__underpin_outside-}" && :; builtin exit "$__underpin_result"`),
+  ].join('; ');
+  for (const [index, name] of names.entries())
+    body = `function ${name} { ${body}; }; ! ${inSingleQuotes(name)} "$@"${index === 0 ? `; ${afterCall}` : ''}`;
+  if (isMuted) body = muted(body);
   const reading = `exec ${NULL_DESCRIPTOR}>/dev/null; { builtin eval "$(</dev/fd/${from})"; exec ${from}<&-; } 2>/dev/null`;
-  return { command: `${reading}; ${body}`, setUp: setUp.join('\n') };
-}
-
-/**
- * Bash reports its state from an EXIT trap, which a script's own would replace. So each `trap` command that names EXIT
- * is made to call `TRAP_CHAINER`.
- */
-function withExitTrapsChained(text: Bytes): Bytes {
-  if (!/\btrap\b/.test(text)) return text;
-  const starts: number[] = [];
-  for (const statement of parse(text).commands) {
-    walk(statement, true, (node) => {
-      if (
-        node.type === 'Command' &&
-        node.name?.text === 'trap' &&
-        node.args.some((arg) => /^['"]?(EXIT|0)['"]?$/i.test(arg.text))
-      )
-        starts.push(node.name.pos);
-      // A substitution is a subshell, whose state does not come back.
-      return node.type === 'Script' ? undefined : true;
-    });
-  }
-  return starts.reduceRight((all, at) => all.slice(0, at) + CHAINING_TRAP + all.slice(at + 'trap'.length), text);
+  return { command: `${reading}; ${body}`, setUp: setUp.join('\n'), closing: `{ ${closing}; } && :`, beforeExit };
 }

@@ -19,18 +19,17 @@ import { inSingleQuotes } from '../text/quoting.js';
 type Report = Map<Bytes, Bytes>;
 
 /** Variables that each shell keeps for itself. */
-const OWN = /^(BASH(_\w+)?|E?UID|PPID|SHLVL|PWD|UNDERPIN_FAMILY|__underpin_\w+)$/;
+const OWN = /^(BASH(_\w+)?|E?UID|PPID|PWD|UNDERPIN_FAMILY|__underpin_\w+)$/;
 
 const isShared = (name: string): boolean => isName(name) && !OWN.test(name) && !Object.hasOwn(SPECIAL_VARIABLES, name);
 
 /**
- * A bash function that writes records of a key and a value, each ended by NUL. It runs in a subshell so
- * that it changes nothing. All that goes to bash must also work in 3.2, which is what macOS has.
+ * A subshell that writes records of a key and a value, each ended by NUL. All that goes to bash must also work in 3.2,
+ * which is what macOS has.
  */
-export const STATE_REPORTER = String.raw`
-__underpin_report() (
+export const STATE_REPORTER = String.raw`(
   __underpin_options=$SHELLOPTS
-  builtin set +eufxv
+  builtin set +eufxv +o pipefail
   [[ $PWD -ef . ]] || __underpin_folder=$(/bin/pwd -P 2>/dev/null)
   builtin printf 'options\0%s\n' "$__underpin_options"
   builtin shopt -s
@@ -43,13 +42,17 @@ __underpin_report() (
   builtin printf '\0stack\0'
   builtin dirs -l -p
   builtin printf '\0arguments\0%s\0' "set -- $(for __underpin_name; do builtin printf '%q ' "$__underpin_name"; done)"
+  builtin shopt -s extdebug
   for __underpin_kind in variable:p function:f alias:; do
-    while IFS= builtin read -r __underpin_name; do
+    builtin compgen -A "${'$'}{__underpin_kind%:*}" | while IFS= builtin read -r __underpin_name; do
       builtin printf '%s %s\0' "${'$'}{__underpin_kind%:*}" "$__underpin_name"
       if [[ $__underpin_kind = alias: ]]; then builtin alias -- "$__underpin_name"
       else builtin declare -"${'$'}{__underpin_kind#*:}" -- "$__underpin_name"; fi
+      if [[ $__underpin_kind = function:f ]]; then
+        builtin printf '\0origin %s\0' "$__underpin_name"; builtin declare -F -- "$__underpin_name"
+      fi
       builtin printf '\0'
-    done < <(builtin compgen -A "${'$'}{__underpin_kind%:*}")
+    done
   done
 )`;
 
@@ -81,6 +84,14 @@ function wordsReachedBy(shell: ShellState, text: Bytes): Set<Bytes> {
 function declareInBash(shell: ShellState, name: string): Bytes {
   const declaration = runExpansionSync(declarationOf(shell, name, shell.variables.find(name) as never));
   return /^declare -\w*[Alnu]/.test(declaration) ? `((BASH_VERSINFO > 3)) && ${declaration}` : declaration;
+}
+
+/** Defines a function of the shell's, or removes one that it lacks. `adapt` is applied to the definition. */
+export function defineInBash(shell: ShellState, name: Bytes, adapt: (definition: Bytes) => Bytes): Bytes {
+  const known = shell.functions.get(name);
+  if (!known) return `builtin unset -f -- ${inSingleQuotes(name)}`;
+  // A function with syntax that this bash lacks must not take the rest with it.
+  return `builtin eval ${inSingleQuotes(adapt(printFunction(name, known.body, known.source.text)))}`;
 }
 
 function localNames(shell: ShellState): string[] {
@@ -117,11 +128,9 @@ export function describeState(
         const declaration = declareInBash(shell, name);
         return declaration.startsWith('((') ? orLost(`the variable ${name}`, name, declaration) : declaration;
       }),
-    // A function with syntax that this bash lacks must not take the rest with it.
-    ...[...shell.functions].map(([name, { body, source }]) => {
-      const definition = inSingleQuotes(adapt(printFunction(name, body, source.text)));
-      return orLost(`the function ${name}`, name, `builtin eval ${definition}`);
-    }),
+    ...[...shell.functions.keys()].map((name) =>
+      orLost(`the function ${name}`, name, defineInBash(shell, name, adapt)),
+    ),
     ...[...shell.functions].flatMap(([name, { attributes }]) =>
       attributes ? `builtin declare -f${attributes} -- ${inSingleQuotes(name)}` : [],
     ),
@@ -193,7 +202,7 @@ export async function adoptChanges(
         const around = variables.scopes.findLast((scope) => scope !== inner && scope.variables.has(name));
         if (hidden !== was) await adoptVariable(shell, reader, name, hidden, around ?? variables.global);
         if (value !== was || !inner?.variables.has(name)) await adoptVariable(shell, reader, name, value, inner);
-      } else if (value !== was || kind === 'attributes') await adopt(shell, reader, kind, name, value);
+      } else if (value !== was || kind === 'attributes') await adopt(shell, reader, kind, name, after);
     }
   } finally {
     reader.close();
@@ -235,8 +244,10 @@ function adoptOptions(shell: ShellState, before = '', after = before): void {
   shell.options = new Set([...shell.options, ...is].filter((name) => is.has(name) || !was.has(name)));
 }
 
-async function evaluate(reader: ShellState, commands: Bytes): Promise<void> {
-  reader.source = new Source(commands);
+async function evaluate(reader: ShellState, commands: Bytes, origin = ''): Promise<void> {
+  // Bash lists a function's line and file, and prints its `{` on a line of its own.
+  const [, line = 2, file] = /^\S+ (\d+) (?!(?:environment|main|\/dev\/fd\/\d+)\n)(.+)\n/s.exec(origin) ?? [];
+  reader.source = new Source(commands, file, Number(line) - 1);
   for (const { statements } of parseScript(reader.source).lines) await runStatements(reader, statements);
 }
 
@@ -259,10 +270,11 @@ async function adoptVariable(
   if (name === 'PATH') shell.hashed.clear();
 }
 
-async function adopt(shell: ShellState, reader: ShellState, kind: string, name: Bytes, value?: Bytes): Promise<void> {
-  if (name.startsWith('__underpin_')) return;
+async function adopt(shell: ShellState, reader: ShellState, kind: string, name: Bytes, after: Report): Promise<void> {
+  const value = after.get(name ? `${kind} ${name}` : kind);
   if (kind === 'variable') return adoptVariable(shell, reader, name, value);
-  if (/^(function|alias|arguments)$/.test(kind)) await evaluate(reader, value ?? '');
+  if (/^(function|alias|arguments)$/.test(kind))
+    await evaluate(reader, value ?? '', kind === 'function' ? after.get(`origin ${name}`) : '');
   const known = shell.functions.get(name);
   if (kind === 'function') copyEntry(name, reader.functions, shell.functions);
   else if (kind === 'alias') copyEntry(name, reader.aliases, shell.aliases);

@@ -3,6 +3,7 @@ import type { Function as FunctionNode } from 'unbash';
 import { SPECIAL_BUILTINS } from '../builtins/builtin.js';
 import type { Bytes } from '../bytes.js';
 import { FatalError, LimitExceeded, ShellError } from '../errors.js';
+import { runBodyInBash } from '../fallback/bash.js';
 import { MAX_CALL_DEPTH } from '../limits.js';
 import { reserve, reserveHeld, sizeOfFunction, sizeOfWords } from '../state/memory.js';
 import { SET_OPTIONS } from '../state/options.js';
@@ -51,7 +52,9 @@ export async function callFunction(
     shell.loopDepth = 0;
     try {
       if (shell.traps.has('DEBUG')) await runTrap(shell, 'DEBUG');
-      await shell.interpreter.runCommand(shell, definition.body);
+      const inBash = runBodyInBash(shell, definition);
+      if (inBash) shell.status = await inBash;
+      else await shell.interpreter.runCommand(shell, definition.body);
       if (shell.traps.has('RETURN')) await runReturnTrap(shell);
       shell.jump = undefined;
     } catch (error) {

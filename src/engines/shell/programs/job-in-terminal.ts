@@ -13,6 +13,7 @@ import { locateProgram } from '../interpret/programs.js';
 import type { TerminalRequest } from '../private-options.js';
 import { exportEnvironment } from '../state/environment.js';
 import type { ShellState } from '../state/shell-state.js';
+import { parse } from '../syntax/script.js';
 import { inSingleQuotes } from '../text/quoting.js';
 import { commandWithSettings } from './program-group.js';
 
@@ -61,10 +62,14 @@ export async function startTerminalJob(shell: ShellState, script: Bytes, request
   if (bash === undefined) throw new UnderpinError('NOT_FOUND', 'A job needs bash on PATH. Use & instead.');
   const family = new ProcessFamily();
   const variables = exportEnvironment(shell).set(MARKER_NAME, family.marker).set('__underpin_hangup', ON_HANGUP);
+  // Bash quotes a line that has a syntax error.
+  const tidying = parse(script).errors?.length
+    ? ''
+    : 'builtin unset __underpin_text __underpin_state BASH_EXECUTION_STRING; ';
   const state = [
+    `__underpin_text=${inSingleQuotes(tidying + script)}`,
     describeState(shell, script, ['xtrace', 'verbose', 'monitor']),
     'builtin export TERM=xterm-256color; builtin unset COLUMNS LINES',
-    `__underpin_text=${inSingleQuotes(script)}`,
   ].join('\n');
   for (let at = 0; at < state.length; at += PART_BYTES)
     variables.set(`__underpin_part_${String(at).padStart(10, '0')}`, state.slice(at, at + PART_BYTES));

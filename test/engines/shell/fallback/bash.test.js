@@ -195,6 +195,50 @@ test('text that goes to bash by itself acts on the script around it as in bash',
   }
 });
 
+/** What a script can ask about the shell that runs it. */
+const INTROSPECTION = [
+  'p() { echo "${FUNCNAME[@]}"; }; p; echo $LINENO $SHLVL; compgen -v __; declare -F',
+  `set -a; trap 'env | grep -c "^__"' EXIT; env | grep -c '^__'; exit 2`,
+  `trap; trap 'echo "it'\\''s $?"' EXIT; trap : ERR USR1; trap -p; echo "$(trap -p EXIT)"; trap - ERR EXIT; trap`,
+  `set -e; p() { trap 'echo bye $?' EXIT; }; export -f p; bash -c p; p; false`,
+  `exec 2>&1; PS4=; set -x; trap : EXIT; trap -p EXIT; trap - EXIT; set +x`,
+];
+
+test('a script sees nothing of the hand-over', async () => {
+  const inFunction = 'f() {\n  eval "$text"; echo $?\n}; g() { f; }; set -a; g; declare -f f';
+  for (const probe of INTROSPECTION) {
+    const text = `${NEEDS_BASH}; ${probe}`;
+    for (const script of [text, inFunction]) {
+      const { output, exitCode } = await runEmbedded(script, { env: { text }, fallback: true });
+      const expected = runBash(script, { env: { text } });
+      // The oracle runs a file, and bash 5.2 has a bug in leaving an `eval` by `set -e`.
+      expected.output = expected.output.replace(/ main$|^.*pop_var_context.*\n/gm, '');
+      assert.deepEqual({ output, exitCode }, expected, `${script} (${probe})`);
+    }
+  }
+});
+
+test('a sourced file knows its callers, and its functions know their file and can open a socket', async (t) => {
+  const server = createServer((socket) => socket.end('hello\n')).listen(0, '127.0.0.1');
+  t.after(() => server.close());
+  await once(server, 'listening');
+  const lib = `echo "\${FUNCNAME[@]}" $BASH_SOURCE $BASH_LINENO
+    where() {
+      echo $BASH_SOURCE $LINENO
+    }
+    ask() { local line; read -r line < /dev/tcp/127.0.0.1/$1; echo $FUNCNAME $line; return 3; }`;
+  const command = `load() {\n. ./lib; }; load; where; trap 'echo failed' ERR; set -e; ask ${server.address().port}`;
+  const { output, exitCode } = await runIn(openShell(t), command, { cwd: makeTree({ lib }) });
+  assert.deepEqual([output, exitCode], ['source load ./lib 2\n./lib 3\nask hello\nfailed\n', 3]);
+});
+
+test('a function comes back with its `trap` commands as they were written', async (t) => {
+  const definition = `f() { trap : EXIT 2> /dev/null; trap -p > /dev/null; x=$(trap -p EXIT); trap : "$1"; }`;
+  const shell = openShell(t);
+  await shell.run({ command: `${NEEDS_BASH}; ${definition}` });
+  assert.equal((await runIn(shell, 'declare -f')).output, runBash(`${definition}; declare -f`).output);
+});
+
 test('a whole script in bash runs each trap once, and leaves its traps to the next run', async (t) => {
   const runs = [`trap 'echo failed' ERR; trap 'echo bye' EXIT; ${NEEDS_BASH}; false`, 'false', `${NEEDS_BASH}; false`];
   const shell = openShell(t);
