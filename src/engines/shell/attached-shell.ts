@@ -25,9 +25,10 @@ export async function runAttached(script: AttachedScript): Promise<number> {
   const forward = (name: NodeJS.Signals): void => {
     // A program in the foreground has had the terminal's Ctrl-C too, and may mean to go on. If it has died of it
     // already, the same Ctrl-C must not end the EXIT trap as well.
-    const hasReachedProgram = name === 'SIGINT' && (run.awaitedPrograms > 0 || run.expectsInterrupt);
-    run.expectsInterrupt = false;
-    if (!hasReachedProgram || shell.traps.has(name)) shell.receive(SIGNAL_NUMBERS[name]);
+    const hasEndedProgram = run.halfInterrupt === 'death';
+    if (name === 'SIGINT') run.halfInterrupt = hasEndedProgram ? undefined : 'signal';
+    const isLeftToProgram = name === 'SIGINT' && (run.awaitedPrograms > 0 || hasEndedProgram) && !shell.traps.has(name);
+    if (!isLeftToProgram) shell.receive(SIGNAL_NUMBERS[name]);
   };
   const start = (): Promise<void> => {
     if ('file' in script) return runScriptFile(shell, toBytePath(script.file), args);

@@ -59,6 +59,12 @@ test('a Ctrl-C that is noticed after the program that it ended does not end the 
   assert.deepEqual(underpin(['sh', '-c', command]), { status: 130, stdout: 'bye\n', stderr: '' });
 });
 
+test('a second Ctrl-C ends the EXIT trap', () => {
+  const command = `stuck() { /bin/sh -c 'kill -INT $PPID' & until ((SECONDS > 20)); do :; done; echo late; }
+    trap stuck EXIT; /bin/sh -c 'kill -INT $PPID; sleep 0.1; kill -INT $$'`;
+  assert.deepEqual(underpin(['sh', '-c', command]), { status: 130, stdout: '', stderr: '' });
+});
+
 test('Ctrl-C ends the script, with its EXIT trap, unless the running program handles it', async () => {
   const interrupted = async (command) => {
     const terminal = new PtySession();

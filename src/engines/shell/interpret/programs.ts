@@ -71,6 +71,8 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
+  // An earlier program has survived that Ctrl-C.
+  if (isAwaited && shell.run.halfInterrupt === 'signal') shell.run.halfInterrupt = undefined;
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);
@@ -97,7 +99,7 @@ export async function runProgram(
 /** Passes a foreground program's death by Ctrl-C on to the script, which ends unless it has a trap. */
 function interrupt({ root }: ShellState): void {
   if (root.traps.has('SIGINT')) return;
-  root.run.expectsInterrupt = true;
+  root.run.halfInterrupt = root.run.halfInterrupt === 'signal' ? undefined : 'death';
   root.receive(SIGINT);
 }
 
