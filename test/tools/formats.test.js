@@ -68,9 +68,12 @@ test('an image is known by its content, and refused if a provider would reject i
 });
 
 test('a PDF is read as its text, or else named as a PDF', async (t) => {
+  const key = 'k'.repeat(32);
+  const encryption = `/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(${key})/U(${key})>>/ID[(a)(a)]`;
   const { text, failure } = await openColdTools(t, {
     bill: pdf(['Café', 'Total: 48'], [], ['End) Tj /F2 12 Tf (N-']),
     'bad.pdf': '%PDF-1.4\n1 0 obj\nendobj',
+    locked: Buffer.from(pdf(['a']).toString('latin1').replace('/Root', `${encryption}/Root`), 'latin1'),
   });
   const whole = await text('read', { path: 'bill' });
   assert.match(whole, /^--- page 1 of 3 ---\nCafé\nTotal: 48\n--- page 2 of 3 ---\n\n--- page 3 of 3 ---\nEnd\n/);
@@ -78,7 +81,11 @@ test('a PDF is read as its text, or else named as a PDF', async (t) => {
   assert.match(await failure('write', { path: 'bill', content: 'Total: 49' }), /is a PDF/);
   assert.match(whole, /No text was found on 1 page, as with a scan: 2\./);
   assert.match(await text('read', { path: 'bill', offset: 2, limit: 1 }), /^Café\n.*Go on with offset=3/s);
-  assert.match(await text('read', { path: 'bad.pdf' }), /^bad\.pdf is a PDF of 23 bytes, whose text cannot be read/);
+  assert.match(
+    await text('read', { path: 'bad.pdf' }),
+    /^bad\.pdf is a PDF of 23 bytes, whose text cannot be read \(Invalid PDF/,
+  );
+  assert.match(await text('read', { path: 'locked' }), /\(it needs a password\)/);
 });
 
 test('a notebook is read as cells, and cannot be overwritten with them', async (t) => {

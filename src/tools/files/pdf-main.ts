@@ -1,4 +1,4 @@
-// The entry point of the thread that reads a PDF. It posts the number of pages, and then each page.
+// The entry point of the thread that reads a PDF. It posts the number of pages, and then each page, or else why it cannot.
 import { parentPort, workerData } from 'node:worker_threads';
 
 export interface PdfPage {
@@ -29,4 +29,6 @@ async function postPages(): Promise<void> {
   }
 }
 
-void postPages();
+postPages().catch(({ name, message }: Error) =>
+  parentPort?.postMessage(name === 'PasswordException' ? 'it needs a password' : String(message)),
+);

@@ -58,8 +58,9 @@ function extract(bytes: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<P
     else if (process.memoryUsage.rss() > maxResident) stop('it takes too much memory');
   }, POLL_MS);
   let characters = 0;
-  thread.on('message', (message: number | PdfPage) => {
-    if (typeof message === 'number') text.pageCount = message;
+  thread.on('message', (message: number | PdfPage | string) => {
+    if (typeof message === 'string') stop(message);
+    else if (typeof message === 'number') text.pageCount = message;
     else {
       characters += message.text.length;
       if (characters > MAX_TEXT_CHARACTERS) stop('it has too much text');
@@ -67,9 +68,7 @@ function extract(bytes: Uint8Array<ArrayBuffer>, signal: AbortSignal): Promise<P
     }
     if (text.pages.length === text.pageCount) stop();
   });
-  thread.on('error', ({ name, message }: Error) =>
-    stop(name === 'PasswordException' ? 'it needs a password' : message),
-  );
+  thread.on('error', ({ message }: Error) => stop(message));
   return new Promise((resolve) => {
     thread.on('exit', () => {
       clearInterval(watch);
