@@ -26,42 +26,49 @@ function restoring(prefix: Bytes): Bytes {
   return ` && { builtin eval ${inSingleQuotes(`${isOtherShell} || ${quietly(steps.join('; '))}`)}; } 1>&- 2>&-`;
 }
 
-/** Follows a `trap` that lists, and takes `prefix` out. */
-function hiding(prefix: Bytes): Bytes {
-  const commands = [
-    `__underpin_trap=${inSingleQuotes(prefix)}`,
-    'IFS= builtin read -rd "" all || :',
-    `all=\${all/"$__underpin_trap"}`,
-    `none="trap -- '' EXIT"$'\\n'`,
-    `builtin printf %s "\${all/"$none"}"`,
-  ].join('; ');
-  return ` | ( { builtin eval ${inSingleQuotes(commands)}; } 2>&- )`;
+/**
+ * Stands for a `trap` command that lists, and takes `prefix` out. The command first runs for its trace, errors and status.
+ * In bash 3.2 it would list nothing into a pipe.
+ */
+function hiding(command: Bytes, prefix: Bytes): Bytes {
+  const steps = [
+    `__underpin_trap=$(builtin ${command})$'\\n' __underpin_prefix=${inSingleQuotes(prefix)}`,
+    `__underpin_trap=\${__underpin_trap/"$__underpin_prefix"}`,
+    `__underpin_trap=\${__underpin_trap#"trap -- '' EXIT"}`,
+    `builtin printf %s "\${__underpin_trap#$'\\n'}"`,
+    'builtin unset __underpin_trap __underpin_prefix',
+  ];
+  return `{ ${command} > /dev/null && { builtin eval ${inSingleQuotes(steps.join('; '))}; } 2> /dev/null; }`;
 }
 
-/** Matches either addition, as bash prints it in a function. */
-const ADDITION = / (?:&&|\|) [\s({]+builtin eval '[^']*__underpin_trap=(?:[^']|'\\'')*'[\s;]*\} (?:1>&- 2>&-|2>&- \))/g;
+// What `restoring` and `hiding` add, as bash prints it in a function.
+const STEPS = String.raw` && \{\s+builtin eval '[^']*__underpin_trap=(?:[^']|'\\'')*'[\s;]*\}`;
+const RESTORING = new RegExp(`${STEPS} 1>&- 2>&-`, 'g');
+const HIDING = new RegExp(String.raw`\{\s+(trap(?: -p[^\n;&]*?)?) > ?/dev/null${STEPS} 2> ?/dev/null[\s;]*\}`, 'g');
 
 /** Adds to the text's `trap` commands. `prefix` is what reports, and has no single quote. */
 export function withTrapsAdapted(text: Bytes, prefix: Bytes): Bytes {
   if (!/\btrap\b/.test(text)) return text;
-  const additions: [position: number, addition: Bytes][] = [];
+  const edits: [start: number, end: number, replacement: Bytes][] = [];
   for (const statement of parse(text).commands) {
     walk(statement, true, (node) => {
       // In backquotes with escapes, positions are not those of the text.
-      if (node.type === 'Command' && node.name && text.slice(node.name.pos, node.name.end) === 'trap') {
-        const [first, ...signals] = node.args.map((arg) => arg.text);
-        if (first === undefined || first === '-p')
-          additions.push([(node.args.at(-1) ?? node.name).end, hiding(prefix)]);
-        else if ([first, ...signals].some((arg) => /^['"]?(EXIT|0)['"]?$/i.test(arg)) || signals.join().includes('$'))
-          additions.push([node.end, restoring(prefix)]);
-      }
+      if (node.type !== 'Command' || node.name?.text !== 'trap' || !text.startsWith('trap', node.pos)) return true;
+      const args = node.args.map((arg) => arg.text);
+      const { end } = node.args.at(-1) ?? node.name;
+      const mayNameExit = args.some(
+        (arg, index) => /^['"]?(EXIT|0)['"]?$/i.test(arg) || (index > 0 && arg.includes('$')),
+      );
+      if (args.length === 0 || args[0] === '-p') edits.push([node.pos, end, hiding(text.slice(node.pos, end), prefix)]);
+      else if (mayNameExit) edits.push([node.end, node.end, restoring(prefix)]);
       return true;
     });
   }
-  return additions.sort(([a], [b]) => b - a).reduce((all, [at, more]) => all.slice(0, at) + more + all.slice(at), text);
+  edits.sort(([a], [b]) => b - a);
+  return edits.reduce((all, [start, end, replacement]) => all.slice(0, start) + replacement + all.slice(end), text);
 }
 
 /** Gives the traps and functions in bash's report as the script wrote them. */
 export function withTrapsAsWritten(report: Bytes, prefix: Bytes): Bytes {
-  return report.replace(ADDITION, '').replaceAll(prefix, '');
+  return report.replace(RESTORING, '').replace(HIDING, '$1').replaceAll(prefix, '');
 }
