@@ -17,15 +17,16 @@ export const DEPENDENCY_MARKS = ['pyvenv.cfg', 'CACHEDIR.TAG'];
 /**
  * The lines that `git init`, `clone` and a commit's author put in the settings. No other section can be opened, and each name
  * must be harmless in all of these. A partial clone's are not: git would connect unasked to wherever its remote leads.
+ * Nor is a value with `::`, which names a helper even if quotes part it, or a `refStorage` with a folder to write refs in.
  */
 const PLAIN_SETTING = new RegExp(
   String.raw`^\s*(\[(core|user|init|extensions|commit|tag|gc|advice|pull|push|index|submodule|(remote|branch) "[^"\\]*")\]|(${[
     'repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf',
-    'name|email|defaultbranch|objectformat|refstorage|url|fetch|tagopt|remote|merge',
+    'name|email|defaultbranch|objectformat|url|fetch|tagopt|remote|merge',
     'mirror|gpgsign|auto|detachedhead|rebase|ff|default|autosetupremote|eol|longpaths|quotepath|vscode-merge-base',
     'worktreeconfig|sparsecheckout|sparsecheckoutcone|sparse|active',
-  ].join('|')}) = (?!.*::)[^\\]*)?$`,
-  'i',
+  ].join('|')}) = (?!.*:"*:)[^\\]*|refstorage = \w+)?$`,
+  'is',
 );
 
 /** The mode of an index entry that names another repository, as the index stores it. */
