@@ -31,9 +31,15 @@ const SIGNS: { pattern: RegExp; limit: string; needsFailure?: boolean }[] = [
     needsFailure: true,
   },
   {
-    pattern: /EROFS.{0,300}pnpm\/store/,
+    pattern: /EROFS.{0,300}(pnpm\/store|share\/pnpm)/,
     limit:
       'pnpm\'s store is read-only. pnpm install --force --store-dir "$XDG_CACHE_HOME/pnpm/store" installs all anew from another, which pnpm add must then be given too.',
+  },
+  {
+    pattern: /\.m2\/repository\/\S+ \((No such file or directory|Read-only file system)\)/,
+    limit:
+      'The user\'s Maven repository is read-only. With -Dmaven.repo.local="$XDG_CACHE_HOME/maven", Maven fetches all anew into another.',
+    needsFailure: true,
   },
   {
     pattern: /gpg failed to sign|Couldn't (load public key|get agent socket)/,
@@ -52,7 +58,7 @@ const HALF_UPDATED =
   'If HEAD has moved, git restore of those files outside the sandbox completes it.';
 
 /** Git may say that a branch now tracks another, although it could not record that. */
-const GIT_SETTINGS = /\/\.git(\/(.+\/)?config(\.worktree)?)?$/;
+const GIT_SETTINGS = /\.git(\/(.+\/)?config(\.worktree)?)?$/;
 const NOT_RECORDED =
   "Git's settings can name programs, so those of existing repositories are read-only, and a new one gets only plain ones. " +
   'The setting, remote, upstream or submodule was not recorded. git -c NAME=VALUE sets one for a single command.';
@@ -66,6 +72,8 @@ export interface Stops {
   refused: string[];
   /** The hard links that got a copy of their own. */
   separated: string[];
+  /** The files that a `chown` did not give away, although it succeeded. */
+  ownerKept: string[];
   /** The new files that run later, each with its new path if it could be renamed. */
   setAside: Map<string, string | undefined>;
   /** The hidden paths that a text names. */
@@ -76,7 +84,7 @@ export interface Stops {
 }
 
 export function notesOn(stops: Stops): string[] {
-  const { script, output, hasFailed, blockedHosts, refused, separated, setAside, hiddenIn, canAsk } = stops;
+  const { script, output, hasFailed, blockedHosts, refused, separated, ownerKept, setAside, hiddenIn, canAsk } = stops;
   const errors = output.replace(FAILED_MKDIR, (code, path) => (stops.isWritable(path) ? code : 'EROFS'));
   const signs = SIGNS.filter(({ pattern, needsFailure }) => (hasFailed || !needsFailure) && pattern.test(errors));
   const hidden = hiddenIn(hasFailed ? `${script}\n${output}` : script);
@@ -105,6 +113,9 @@ export function notesOn(stops: Stops): string[] {
     : 'If the command needs that, ask the user to run it.';
   return [
     ...(separated.length > 0 ? [separationOf(separated)] : []),
+    ...(ownerKept.length > 0
+      ? [`The sandbox gives no file to another user or group, so the owners of ${listOf(ownerKept)} are unchanged.`]
+      : []),
     ...(names.length > 0 ? [`The sandbox blocked the connection to ${names.join(', ')}. ${forHosts}`] : []),
     ...(limits.length > 0 ? [...limits, forLimits] : []),
   ];

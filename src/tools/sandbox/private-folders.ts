@@ -79,9 +79,22 @@ export class PrivateFolders {
       TMPDIR: this.temporary,
       TMP: this.temporary,
       TEMP: this.temporary,
-      // Java reads none of those.
-      JAVA_TOOL_OPTIONS: `-Djava.io.tmpdir="${this.temporary}" ${env.JAVA_TOOL_OPTIONS ?? ''}`.trim(),
+      // Java reads none of those, and has no variable that it does not report on standard error. The last value counts.
+      JAVA_TOOL_OPTIONS: `${env.JAVA_TOOL_OPTIONS ?? ''} -Djava.io.tmpdir="${this.temporary}"`.trim(),
+      ...this.#mavenVariables(env),
     };
+  }
+
+  /**
+   * Gives Maven a repository of its own, with the user's behind it to read from. That takes 3.9, as `MAVEN_ARGS` does, so an
+   * older one keeps the user's. The variable is split at spaces, with no way to quote them.
+   */
+  #mavenVariables({ MAVEN_OPTS = '', MAVEN_ARGS = '' }: Variables): Variables {
+    const own = join(this.caches, 'xdg/maven');
+    const named = /.*-Dmaven\.repo\.local=(\S+)/s.exec(`${MAVEN_OPTS} ${MAVEN_ARGS}`)?.[1];
+    const users = named ?? join(homedir(), '.m2/repository');
+    if (/\s/.test(own + users)) return {};
+    return { MAVEN_ARGS: `${MAVEN_ARGS} -Dmaven.repo.local=${own} -Dmaven.repo.local.tail=${users}`.trim() };
   }
 
   /** Given another store than the one that the modules came from, pnpm would delete them all. */

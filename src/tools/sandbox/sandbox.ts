@@ -119,6 +119,7 @@ export class Sandbox implements RunWatcher, Haltable {
       ...env,
       ...this.#folders.variablesFor(env),
       ...Object.fromEntries(proxy),
+      MAVEN_OPTS: `${env.MAVEN_OPTS ?? ''} ${javaProxy(this.proxy.port)}`.trim(),
       NO_PROXY: OWN_SERVERS,
       no_proxy: OWN_SERVERS,
       // Node's `fetch` uses no proxy without it.
@@ -270,6 +271,7 @@ export class Sandbox implements RunWatcher, Haltable {
       blockedHosts: this.proxy.takeBlocked(),
       refused: this.#log.take('refused'),
       separated: this.#log.take('separated'),
+      ownerKept: this.#log.take('ownerKept'),
       setAside: new Map([...this.#setAside].slice(0, MAX_NAMED_FILES)),
       hiddenIn: (text) => pathsNamedIn(text, isHidden),
       isWritable: (path) => writable.some((folder) => isWithin(path, folder)),
@@ -329,6 +331,12 @@ export class Sandbox implements RunWatcher, Haltable {
 }
 
 /** A job of builtins alone has no process of its own. */
+/** Maven reads no variables for a proxy. From 3.9 on it reads Java's properties only if it is told to. */
+function javaProxy(port: number): string {
+  const properties = ['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`);
+  return `${properties.join(' ')} -Daether.connector.http.useSystemProperties=true`;
+}
+
 function hasJobs({ shell, program }: Running): boolean {
   return shell.jobCount > 0 || program.hasOtherProcesses() === true;
 }

@@ -4,7 +4,7 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } fr
 import { type BytePath, toText } from '../../base/os/byte-path.js';
 
 /** A record is one of these, a path and a NUL. */
-const TAGS = { gated: 'g', changed: 'c', refused: 'r', separated: 's' };
+const TAGS = { gated: 'g', changed: 'c', refused: 'r', separated: 's', ownerKept: 'o' };
 const MAX_CHANGED_PATHS = 200_000;
 const CHUNK_BYTES = 1 << 20;
 
@@ -19,7 +19,7 @@ export class WriteLog {
   #isClosed = false;
   /** Undefined once there are too many. */
   #changed: Set<BytePath> | undefined = new Set();
-  readonly #noted = { refused: new Set<string>(), separated: new Set<string>() };
+  readonly #noted = { refused: new Set<string>(), separated: new Set<string>(), ownerKept: new Set<string>() };
 
   constructor(path: string) {
     this.descriptor = openSync(path, 'a+', 0o600);
@@ -43,8 +43,8 @@ export class WriteLog {
     return changed;
   }
 
-  /** The files that were refused, or that got a copy of their own. */
-  take(kind: 'refused' | 'separated'): string[] {
+  /** The files that were refused, that got a copy of their own, or that were not given to another owner. */
+  take(kind: 'refused' | 'separated' | 'ownerKept'): string[] {
     this.#read();
     const paths = [...this.#noted[kind]];
     this.#noted[kind].clear();
@@ -85,6 +85,7 @@ export class WriteLog {
     if (tag === TAGS.gated) this.#gateCount++;
     else if (tag === TAGS.refused) this.#noted.refused.add(toText(path));
     else if (tag === TAGS.separated) this.#noted.separated.add(toText(path));
+    else if (tag === TAGS.ownerKept) this.#noted.ownerKept.add(toText(path));
     else if (this.#changed && this.#changed.add(path).size > MAX_CHANGED_PATHS) this.#changed = undefined;
   }
 }

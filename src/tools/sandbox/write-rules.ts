@@ -186,6 +186,10 @@ export class WriteRules implements GateRules {
     if (this.#topOf(path)) appendToLog(this.#log, 'changed', path);
   }
 
+  onOwnerKept(path: BytePath): void {
+    appendToLog(this.#log, 'ownerKept', path);
+  }
+
   #topOf(path: BytePath): BytePath | undefined {
     return this.tops.find((top) => path !== top && isWithin(path, top));
   }

@@ -32,11 +32,14 @@ describe('ordinary work in the sandbox', needs('a sandbox'), () => {
     assert.deepEqual(readdirSync(join(root, 'synced/.git/hooks')).sort(), [draft, 'update.sample']);
   });
 
-  test("a copy that is to keep another's ownership stays the user's", async () => {
+  test("a copy that is to keep another's ownership stays the user's, and the model is told", async () => {
     const text = await run(
       'touch copy; chown 65534:65534 copy && stat -c %u copy; chown 4321 copy 2> /dev/null || echo no',
     );
-    assert.equal(text, `${process.getuid()}\nno\n`);
+    assert.ok(text.startsWith(`${process.getuid()}\nno\n`), text);
+    const isNobody = process.getuid() === 65534 && process.getgid() === 65534;
+    assert.equal(text.includes(`owners of ${root}/copy are unchanged`), !isNobody);
+    assert.equal(await run('chown "$(id -u):$(id -g)" copy && echo same'), 'same\n');
   });
 
   test('branches are renamed and deleted, and a change of the settings is still refused', async () => {
@@ -57,12 +60,34 @@ describe('ordinary work in the sandbox', needs('a sandbox'), () => {
       assert.match(await run(`git -C sparse config ${setting}`), /refused to write/, setting);
   });
 
+  test('the settings of a new repository name no folder for its refs, and no helper however it is spelled', async () => {
+    const write = (line) => run(`printf '[extensions]\\n${line}\\n' > draft; mv draft bare.git/config && echo written`);
+    await run('git init -q --bare --template= bare.git');
+    assert.equal(await write('refStorage = reftable'), 'written\n');
+    for (const line of [`refStorage = files://${outside}/.git`, 'url = ext:":"true', 'url = \\rext::true'])
+      assert.match(await write(line), /refused to write[\s\S]*was not recorded/, line);
+  });
+
   test('a failure that names no read-only file system is explained too', async () => {
     assert.match(await run(`git clone --local ${outside} linked`), /No hard link .* without --local/);
     assert.match(await run(`git push ${outside} HEAD:refs/heads/pushed`), /It writes only in the working folder/);
     const failure = (path) => run(`echo "ENOENT: no such file or directory, mkdir '${path}'"; false`);
     assert.match(await failure(`${outside}/pnpm/store`), /It writes only in[\s\S]*--store-dir/);
+    assert.match(await failure(`${outside}/.local/share/pnpm`), /--store-dir/);
+    const maven = `${outside}/.m2/repository/a/a-1.jar (No such file or directory)`;
+    assert.match(await run(`echo '${maven}'; false`), /-Dmaven.repo.local=/);
     assert.doesNotMatch(await failure(`${root}/a/b`), /sandbox/);
+  });
+
+  test("Maven is given the proxy, and a repository of its own in front of the user's", async (t) => {
+    const [options, port] = (await run('echo "$MAVEN_OPTS"; echo "$HTTPS_PROXY" | cut -d: -f3')).split('\n');
+    assert.ok(options.includes(`-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=${port} `), options);
+    const folders = new PrivateFolders(makeTree());
+    t.after(() => folders.close());
+    const argsWith = (env) => folders.variablesFor(env).MAVEN_ARGS;
+    const own = `-Dmaven.repo.local=${folders.caches}/xdg/maven -Dmaven.repo.local.tail=`;
+    assert.equal(argsWith({ MAVEN_ARGS: '-B' }), `-B ${own}${process.env.HOME}/.m2/repository`);
+    assert.equal(argsWith({ MAVEN_OPTS: '-Dmaven.repo.local=/jars -Xmx1g' }), `${own}/jars`);
   });
 
   test('Java is given the temporary folder, and pnpm a store unless its modules came from another', async (t) => {
@@ -70,7 +95,7 @@ describe('ordinary work in the sandbox', needs('a sandbox'), () => {
     const folders = new PrivateFolders(project);
     t.after(() => folders.close());
     const { JAVA_TOOL_OPTIONS, PNPM_HOME } = folders.variablesFor({ JAVA_TOOL_OPTIONS: '-Xmx1g' });
-    assert.equal(JAVA_TOOL_OPTIONS, `-Djava.io.tmpdir="${folders.temporary}" -Xmx1g`);
+    assert.equal(JAVA_TOOL_OPTIONS, `-Xmx1g -Djava.io.tmpdir="${folders.temporary}"`);
     assert.equal(PNPM_HOME, join(folders.caches, 'xdg/pnpm'));
     const homes = [PNPM_HOME, '/elsewhere'].map((home) => {
       writeFileSync(join(project, 'node_modules/.modules.yaml'), `storeDir: ${home}/store/v10\n`);

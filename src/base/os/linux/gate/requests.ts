@@ -49,6 +49,8 @@ export interface GateRules {
   /** What is there has just been linked or moved. */
   onNamed(path: BytePath): void;
   onChanged(path: BytePath): void;
+  /** A `chown` has succeeded without giving the file away. */
+  onOwnerKept(path: BytePath): void;
 }
 
 /** A call's success, a descriptor to hand over, that the kernel is to make the call itself, or that it would block. */
@@ -230,12 +232,16 @@ export function requestHandlers(native: Native, rules: GateRules): Record<GatedC
   }
 
   /** The user's id is at `index`, and the group's follows. A copy of another's file, as by `rsync -a`, stays the user's. */
-  function chown(caller: Caller, place: Place, index: number): Outcome {
-    const [user, group] = [caller.int(index), caller.int(index + 1)].map((id) => (id === OVERFLOW_ID ? -1 : id));
+  function chown(caller: Caller, place: Place, index: number): undefined {
+    const asked = [caller.int(index), caller.int(index + 1)];
+    const [user, group] = asked.map((id) => (id === OVERFLOW_ID ? -1 : id));
     const isAlreadySo = ({ uid, gid, mode }: Stats) =>
       [-1, uid].includes(user) && [-1, gid].includes(group) && !(mode & SET_ID_BITS);
     const call = () => native.fchownat(AT_FDCWD, place.argument, user, group, noFollow(place));
-    return alter(place, 'attributes', call, isAlreadySo);
+    alter(place, 'attributes', call, isAlreadySo);
+    const { uid, gid } = statsOf(place);
+    if ([uid, gid].some((id, at) => asked[at] === OVERFLOW_ID && id !== OVERFLOW_ID))
+      rules.onOwnerKept(place.isNameless ? readlinkSync(place.path, 'latin1') : place.path);
   }
 
   function utime(caller: Caller, place: Place): Outcome {
