@@ -145,9 +145,12 @@ class OpenSessions {
       void this.close(sessionId);
       this.sessions.set(sessionId, opened);
       // An editor drops the updates of a session whose id it has not been told yet.
-      setImmediate(() =>
-        opened.send({ sessionUpdate: 'available_commands_update', availableCommands: AVAILABLE_COMMANDS }),
-      );
+      setImmediate(() => {
+        opened.send({ sessionUpdate: 'available_commands_update', availableCommands: AVAILABLE_COMMANDS });
+        if (!session.viewRoot) return;
+        const cure = `Its work reaches the project with: underpin sessions apply ${sessionId}`;
+        opened.updates.notice(`This session is isolated in ${session.viewRoot}. ${cure}`);
+      });
       return { sessionId, ...modeState(opened.session.permissionMode) };
     } catch (error) {
       client.close();

@@ -10,7 +10,7 @@ import { needs } from '../../support/needs.js';
 import { isRunning, until } from '../../support/processes.js';
 import { scratchEnv } from '../../support/serve.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
-import { bash, gate, never } from '../cli/run-rig.js';
+import { bash, gate, never, start } from '../cli/run-rig.js';
 import { startEditor } from './editor.js';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
@@ -213,6 +213,15 @@ test("the editor's servers at an address get their headers, over both transports
   assert.match(await echo('renamed'), /Echo: hi/);
   assert.ok(!model.requests.at(-1).tools.some((tool) => tool.function.name.startsWith('mcp__web__')));
   await session.request('session/delete');
+});
+
+test('a loaded session that is isolated says where its work goes', async (t) => {
+  const cwd = makeTree({ a: '' });
+  await start(t, ['run', 'Hello', '--isolated', ...options.args], { cwd, env: options.env }).ended;
+  const [{ sessionId }] = (await editor.agent.request('session/list', { cwd })).sessions;
+  const loaded = editor.sessionOf(sessionId);
+  await loaded.request('session/load', { cwd, mcpServers: [] });
+  await loaded.shown(/is isolated in .*underpin sessions apply/);
 });
 
 test('a request that cannot be met says why', async () => {
