@@ -156,8 +156,13 @@ export function hostHandlers({
       return store.endTurn(params);
     }),
     // Diffs can take long, so a running turn's messages do not wait behind them.
-    'session.changes': (params) =>
-      scheduler.runStorage(`changes ${params.sessionId}`, async () => undo.changes(params)),
+    'session.changes': async (params) => {
+      const { sessionId, turn, turnId, path, diffs = true } = params;
+      const changes = await scheduler.runStorage(`changes ${sessionId}`, async () => undo.changes(params));
+      if (!diffs || (turn ?? turnId ?? path) !== undefined) return changes;
+      const unlisted = await scheduler.storage.hold(sessionId, () => views.notesOnUnlisted(sessionId, changes.files));
+      return { ...changes, notes: [...changes.notes, ...unlisted] };
+    },
     'session.undo': stored((params) => undo.restore('undo', params)),
     'session.redo': stored((params) => undo.restore('redo', params)),
 

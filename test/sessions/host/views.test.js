@@ -3,13 +3,14 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { before, test } from 'node:test';
+import { underpin } from '../../support/cli.js';
 import { UNDISTURBED } from '../../support/hide-processes.js';
 import { Host, Session } from '../../support/host.js';
 import { until } from '../../support/processes.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
 
 const home = makeTree();
-const env = { XDG_DATA_HOME: home };
+const env = { HOME: home, XDG_DATA_HOME: home };
 const COMMIT = 'git -c user.name=u -c user.email=u@example.com commit -qam';
 const read = (...path) => readFileSync(join(...path), 'utf8');
 
@@ -104,6 +105,35 @@ test('in a subfolder git works, the environment leads into the view, and the pro
   await ignored.work('echo b > a');
   await ignored.ask('apply');
   assert.equal(read(top, 'scratch/a'), 'b\n');
+});
+
+test("a session's diff names the files that it lacks and an apply would write", async () => {
+  const session = await isolated(join(repository({ 'app/a': 'a' }), 'app'));
+  const unlisted = async (of, query) => {
+    const { notes } = await of.ask('changes', query);
+    return notes.flatMap((note) => /^An apply also changes (.*?), which/.exec(note)?.[1] ?? []);
+  };
+  await (await session.begin()).call('write', { path: 'b', content: 'b' });
+  await session.end();
+  assert.deepEqual(await unlisted(session), []);
+  writeFiles(dirname(session.view), { above: 'x' });
+  assert.deepEqual([await unlisted(session), await unlisted(session, { turn: 1 })], [['above'], []]);
+  assert.deepEqual(await unlisted(await attachTo((await session.ask('fork')).sessionId)), ['above, app/b']);
+  await session.ask('apply');
+  await session.ask('undo');
+  assert.deepEqual(await unlisted(session), ['app/b']);
+  rmSync(dirname(session.view), { recursive: true });
+  assert.match((await session.ask('changes')).notes.at(-1), /^What an apply would change is not known.*is gone/);
+});
+
+test("`underpin iso` in a project takes a session's view only if it is named", async () => {
+  const root = repository({ a: 'a' });
+  const session = await isolated(root);
+  writeFiles(session.view, { a: 'work' });
+  const iso = (...args) => underpin(['iso', ...args], { cwd: root, env });
+  assert.match(iso('apply').stderr, /has no view/);
+  assert.equal(iso('stop', '--all').status, 0);
+  assert.equal(iso('diff', '--name-status', session.view).stdout, 'M\ta\n');
 });
 
 test('a discard starts again from the project as it is, and the model is told once', async () => {

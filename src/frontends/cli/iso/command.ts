@@ -47,7 +47,7 @@ export function addIsoCommand(program: Command): void {
     .description('discard views, with their changes')
     .argument('[views...]')
     .option('--abandoned', 'also every view whose process has ended without stopping it')
-    .option('--all', 'every view')
+    .option('--all', "every view but isolated sessions'")
     .action(async (paths, flags) => (await views()).stop(paths, flags));
   iso
     .command('run')

@@ -1,5 +1,6 @@
 // The `iso` commands that manage views.
 
+import { sessionViewsFolder } from '../../../base/os/app-folders.js';
 import { isWithin, realPathOf } from '../../../base/os/paths.js';
 import { ENDING_SIGNALS } from '../../../base/os/processes/deferred-signals.js';
 import { statusOfSignal } from '../../../base/os/processes/run-program.js';
@@ -90,7 +91,8 @@ export async function stop(paths: string[], { all, abandoned }: IsoFlags): Promi
   if (paths.length === 0 && !all && !abandoned) {
     throw new UnderpinError('INVALID_ARGUMENT', 'Name a view to stop, or give --abandoned or --all');
   }
-  const chosen = all || abandoned ? records().filter((record) => all || stateOf(record) === 'abandoned') : [];
+  const isChosen = (record: ViewRecord) => (all ? !isOfSession(record) : stateOf(record) === 'abandoned');
+  const chosen = all || abandoned ? records().filter(isChosen) : [];
   // A later view may be a view of an earlier one.
   for (const path of [...paths, ...chosen.reverse().map((record) => record.path)]) {
     await calls.stop(path).catch((error) => {
@@ -120,6 +122,11 @@ function records(): ViewRecord[] {
   return listRecords((problem) => warn(problem.message));
 }
 
+/** An isolated session's view holds work that `underpin sessions` checks before it applies or deletes it. */
+function isOfSession({ path }: ViewRecord): boolean {
+  return isWithin(path, realPathOf(sessionViewsFolder()));
+}
+
 function describe(record: ViewRecord) {
   const { path, original, kind, owner, createdAt, leftOut = [] } = record;
   const startedAt = new Date(createdAt).toISOString().replace(/\.\d+/, '');
@@ -129,7 +136,7 @@ function describe(record: ViewRecord) {
 function impliedView(): string {
   const [here, all] = [realPathOf('.'), records()];
   const around = all.findLast(({ path }) => isWithin(here, path));
-  const found = around ? [around] : all.filter(({ original }) => isWithin(here, original));
+  const found = around ? [around] : all.filter((record) => isWithin(here, record.original) && !isOfSession(record));
   if (found.length === 1) return found[0].path;
   const count = found.length === 0 ? 'no view' : `${found.length} views`;
   throw new UnderpinError('INVALID_ARGUMENT', `This folder has ${count}. Name one that \`underpin iso list\` shows`);

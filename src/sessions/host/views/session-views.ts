@@ -102,6 +102,26 @@ export class SessionViews {
     };
   }
 
+  /**
+   * Names the files that an apply would change and the session's diff lacks, since people read that diff before they
+   * apply. It has only what the turns did in the session's folder: not a fork's inherited work, nor a job's.
+   */
+  async notesOnUnlisted(sessionId: string, diffed: { path: string }[]): Promise<string[]> {
+    const view = this.store.viewOf(sessionId);
+    if (!view) return [];
+    const folder = workFolderOf(this.store.session(sessionId));
+    const listed = new Set(diffed.map(({ path }) => join(folder, path)));
+    try {
+      const files = (await this.unapplied(sessionId)).files.filter(({ path }) => !listed.has(join(view.path, path)));
+      if (files.length === 0) return [];
+      const cure = `\`underpin iso diff\` in ${quoted(view.path)} prints all that it would write`;
+      return [`An apply also changes ${describeWork({ files, branches: [] })}, which this diff lacks. ${cure}.`];
+    } catch (error) {
+      if (!(error instanceof UnderpinError)) throw error;
+      return [`What an apply would change is not known. ${error.message}`];
+    }
+  }
+
   /** Resolves with the files that it applied, and what stays behind in the view. */
   async apply(sessionId: string, force = false): Promise<ViewWork> {
     const view = this.requireIdle(sessionId);
