@@ -5,7 +5,7 @@
 import type { Bytes } from '../bytes.js';
 import type { Frame, ShellState } from '../state/shell-state.js';
 import { inSingleQuotes } from '../text/quoting.js';
-import { MARK_AS_DRIVEN, NULL_DESCRIPTOR, quietly, withTrapsAdapted } from './exit-trap.js';
+import { MARK_AS_DRIVEN, NO_ACTION, NULL_DESCRIPTOR, quietly, savesTraps, withTrapsAdapted } from './exit-trap.js';
 import { defineInBash, describeLocals, describeState, RUN_TEXT, STATE_REPORTER, UNJUDGED } from './state-transfer.js';
 
 /** How many of the calls around a text bash gets for `FUNCNAME`. Each is nested in the one command. */
@@ -74,7 +74,9 @@ export function driverFor(shell: ShellState, handover: Handover): Driver {
       ].join('; '),
     );
   const beforeExit = `${end('exited')}; `;
-  const adapt = (code: Bytes): Bytes => withTrapsAdapted(code, beforeExit);
+  const sources = new Set([...shell.functions.values()].map(({ source }) => source.text));
+  const hasSavedTraps = [text, ...sources].some(savesTraps);
+  const adapt = (code: Bytes): Bytes => withTrapsAdapted(code, beforeExit, hasSavedTraps);
 
   const calls = inFunction ? frames.slice(frames.findIndex(({ name }) => name !== 'source')).slice(0, MAX_CALLS) : [];
   const names = calls.map(({ name }) => (shell.functions.get(name)?.attributes.includes('r') ? 'main' : name));
@@ -99,7 +101,7 @@ export function driverFor(shell: ShellState, handover: Handover): Driver {
     `__underpin_opening=${inSingleQuotes(`{ ${opening.join('\n')}; } && :`)}`,
     MARK_AS_DRIVEN,
     describeState(shell, text, withheld, adapt),
-    `builtin trap -- ${inSingleQuotes(beforeExit)} EXIT`,
+    `builtin trap -- ${inSingleQuotes(beforeExit + NO_ACTION)} EXIT`,
     quietly(report('before')),
     'builtin set +aexv',
   ];

@@ -219,7 +219,7 @@ function parseTraps(listing = ''): Map<string, Bytes> {
   const traps = new Map<string, Bytes>();
   for (const [, quoted, spelling] of listing.matchAll(/^trap -- ((?:'[^']*'|\\')+) (\S+)$/gm)) {
     const [name, action] = [trapName(spelling), quoted.replace(/\\(')|'([^']*)'/g, '$1$2')];
-    if (name && (name !== 'EXIT' || action !== '')) traps.set(name, action);
+    if (name) traps.set(name, action);
   }
   return traps;
 }

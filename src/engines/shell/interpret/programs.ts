@@ -122,7 +122,7 @@ async function reportFailure(shell: ShellState, absolute: Bytes, path: Bytes, er
   await complain(shell, `${path}: ${reason}`);
 }
 
-/** Runs `body` in a new shell, which gets only what a program would: the exported variables, and the descriptors. */
+/** Runs `body` in a new shell, which gets only what a program would: the exported variables, descriptors and ignored signals. */
 export function runInNewShell(
   shell: ShellState,
   given: Overrides,
@@ -137,6 +137,7 @@ export function runInNewShell(
   child.restartTask(task);
   child.umask = shell.umask;
   child.limits = shell.limits;
+  for (const [name, action] of shell.traps) if (action === '' && signalNumber(name)) child.traps.set(name, '');
   importEnvironment(child, given.environment ?? exportEnvironment(shell), cwd);
   shell.onLaunch?.();
   return runToExit(child, () => body(child));

@@ -79,6 +79,10 @@ test("a script's own EXIT trap runs as in bash, and its state still comes back",
     `set -e; trap 'echo bye $?; exit 4' INT 0; v=2; false; v=late`,
     'trap : EXIT; trap - EXIT; v=3; exit',
     `(trap 'echo sub' EXIT; v=sub); v=4; guard; exit 5`,
+    `guard; saved=$(trap -p EXIT); trap : EXIT; eval "$saved"; v=5; exit 6`,
+    `guard; saved=$(trap); trap - EXIT; [[ $saved ]] && . <(echo "$saved") || :; v=6; set -e; eval 'false; v=late'`,
+    `saved=$(trap -p); trap '' EXIT; trap -p; false; eval "$saved"; echo $?; eval '(exit 7)'; echo $?; v=7; exit`,
+    'trap : EXIT | cat; set -e; v=8; trap : "no$v" 2> /dev/null; v=late',
   ];
   const guard = `guard() { trap 'echo guarded $?' EXIT; }`;
   for (const script of scripts) {
@@ -160,6 +164,7 @@ const HANDED_OVER = [
   ['eval "$run"; echo on; false; trap -p USR1', `@; trap "echo 'failed'" ERR; trap '' USR1`],
   ['trap "echo failed" ERR; trap : USR1; eval "$run"; false; trap', '@; trap - ERR USR1'],
   ['eval "$run"; echo on', `@; trap 'echo "bye" $?' EXIT`],
+  ['eval "$run"; trap -p', `@; trap '' EXIT`],
   ['trap "echo outer" EXIT; eval "$run"; echo on', '@'],
   ['trap "echo outer" EXIT; eval "$run"; echo on', '@; trap - EXIT'],
   ['trap "echo outer $?" EXIT; eval "$run"', '@; exit 3'],
@@ -232,8 +237,16 @@ test('a sourced file knows its callers, and its functions know their file and ca
   assert.deepEqual([output, exitCode], ['source load ./lib 2\n./lib 3\nask hello\nfailed\n', 3]);
 });
 
+test('a file without `#!` keeps ignoring what its caller ignores, in either shell', async (t) => {
+  for (const start of [':', NEEDS_BASH]) {
+    const cwd = makeTree({ script: `${start}; trap -p` });
+    const { output } = await runIn(openShell(t), `trap '' HUP EXIT; trap : INT; chmod +x script; ./script`, { cwd });
+    assert.equal(output, "trap -- '' SIGHUP\n");
+  }
+});
+
 test('a function comes back with its `trap` commands as they were written', async (t) => {
-  const definition = `f() { trap : EXIT 2> /dev/null; trap -p > /dev/null; x=$(trap -p EXIT); trap : "$1"; }`;
+  const definition = `f() { trap : EXIT 2> /dev/null; trap -p > /dev/null; x=$(trap -p EXIT); eval "$x" && trap : "$1"; }`;
   const shell = openShell(t);
   await shell.run({ command: `${NEEDS_BASH}; ${definition}` });
   assert.equal((await runIn(shell, 'declare -f')).output, runBash(`${definition}; declare -f`).output);
