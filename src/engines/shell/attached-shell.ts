@@ -23,11 +23,9 @@ export async function runAttached(script: AttachedScript): Promise<number> {
   run.input = shell.descriptors.get(0);
   const args = script.args.map(toBytePath);
   const forward = (name: NodeJS.Signals): void => {
-    // A program in the foreground has had the terminal's Ctrl-C too, and may mean to go on. If it has died of it
-    // already, the same Ctrl-C must not end the EXIT trap as well.
-    const hasEndedProgram = run.halfInterrupt === 'death';
-    if (name === 'SIGINT') run.halfInterrupt = hasEndedProgram ? undefined : 'signal';
-    const isLeftToProgram = name === 'SIGINT' && (run.awaitedPrograms > 0 || hasEndedProgram) && !shell.traps.has(name);
+    if (name === 'SIGINT') run.interrupts++;
+    // A program in the foreground has had the terminal's Ctrl-C too, and may mean to go on.
+    const isLeftToProgram = name === 'SIGINT' && run.awaitedPrograms > 0 && !shell.traps.has(name);
     if (!isLeftToProgram) shell.receive(SIGNAL_NUMBERS[name]);
   };
   const start = (): Promise<void> => {

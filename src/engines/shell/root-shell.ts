@@ -30,6 +30,7 @@ export function newRun(): Run {
     input: undefined,
     usedBash: false,
     awaitedPrograms: 0,
+    interrupts: 0,
     cpu: { user: 0, system: 0 },
   };
 }

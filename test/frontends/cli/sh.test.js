@@ -53,15 +53,14 @@ test('a script file that needs bash is not taken for a sourced one', () => {
   assert.deepEqual([status, stdout], [3, 'f main a\n']);
 });
 
-test('a Ctrl-C that is noticed after the program that it ended does not end the EXIT trap too', () => {
-  const command = `late() { /bin/sh -c 'kill -INT $PPID; sleep 0.1' & wait; echo bye; }
-    trap late EXIT; /bin/sh -c 'kill -INT $$'`;
-  assert.deepEqual(underpin(['sh', '-c', command]), { status: 130, stdout: 'bye\n', stderr: '' });
+test('the script goes on after a Ctrl-C that only a program has had', () => {
+  const command = `/bin/sh -c 'kill -INT $$'; echo on $?`;
+  assert.deepEqual(underpin(['sh', '-c', command]), { status: 0, stdout: 'on 130\n', stderr: '' });
 });
 
 test('a second Ctrl-C ends the EXIT trap', () => {
   const command = `stuck() { /bin/sh -c 'kill -INT $PPID' & until ((SECONDS > 20)); do :; done; echo late; }
-    trap stuck EXIT; /bin/sh -c 'kill -INT $PPID; sleep 0.1; kill -INT $$'`;
+    trap stuck EXIT; /bin/sh -c 'kill -INT $PPID; kill -INT $$'`;
   assert.deepEqual(underpin(['sh', '-c', command]), { status: 130, stdout: '', stderr: '' });
 });
 

@@ -1,6 +1,7 @@
 // Finds a real program on PATH, and runs it to its end.
 
 import { statSync } from 'node:fs';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { MAX_PATH_BYTES, toFsPath } from '../../../base/os/byte-path.js';
 import { splitPathList } from '../../../base/os/paths.js';
 import { SIGNAL_NUMBERS } from '../../../base/os/platform.js';
@@ -71,14 +72,13 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
-  // An earlier program has survived that Ctrl-C.
-  if (isAwaited && shell.run.halfInterrupt === 'signal') shell.run.halfInterrupt = undefined;
+  const { interrupts } = shell.run;
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);
     // The program may have signalled the shell, which must know that before its next command.
     if (shell.pidProxy) await shell.task.wait(shell.pidProxy.sync());
-    if (signal === SIGINT && shell.session.isAttached && !onLaunch) interrupt(shell);
+    if (signal === SIGINT && shell.session.isAttached && !onLaunch) await followInterrupt(shell, interrupts);
     shell.run.cpu.user += cpu?.user ?? 0;
     shell.run.cpu.system += cpu?.system ?? 0;
     if (signal && overrides.onSignal) overrides.onSignal(signal);
@@ -96,11 +96,14 @@ export async function runProgram(
   }
 }
 
-/** Passes a foreground program's death by Ctrl-C on to the script, which ends unless it has a trap. */
-function interrupt({ root }: ShellState): void {
-  if (root.traps.has('SIGINT')) return;
-  root.run.halfInterrupt = root.run.halfInterrupt === 'signal' ? undefined : 'death';
-  root.receive(SIGINT);
+/** How long after a program's death by Ctrl-C this process may still notice the same Ctrl-C. */
+const INTERRUPT_LAG_MS = 100;
+
+/** After a program's death by SIGINT, ends the script if this process has had that signal too, and has no trap for it. */
+async function followInterrupt({ root, run, task }: ShellState, interruptsAtStart: number): Promise<void> {
+  // Signals are read after the timers.
+  if (run.interrupts === interruptsAtStart) await task.wait(setTimeout(INTERRUPT_LAG_MS).then(() => setImmediate()));
+  if (run.interrupts > interruptsAtStart && !root.traps.has('SIGINT')) root.receive(SIGINT);
 }
 
 /** Signals a program, and its process group if it leads one. */

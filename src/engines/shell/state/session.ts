@@ -56,8 +56,8 @@ export interface Run {
   usedBash: boolean;
   /** Real programs that are running in the foreground. */
   awaitedPrograms: number;
-  /** One Ctrl-C arrives twice, in either order: as this process's signal, and as a program's death. Which has come alone. */
-  halfInterrupt?: 'signal' | 'death';
+  /** How often this process has had SIGINT, under `underpin sh`. */
+  interrupts: number;
   /** What `onChunk` threw, or a bug of the interpreter's that a subshell ran into. The run rejects with it. */
   fault?: unknown;
   /** Processor seconds of the programs that have ended. */
