@@ -47,9 +47,9 @@ function hiding(command: Bytes, prefix: Bytes): Bytes {
   return `{ ${command} > /dev/null && { builtin eval ${inSingleQuotes(steps.join('; '))}; } 2> /dev/null; }`;
 }
 
-// What `restoring` and `hiding` add, as bash prints it in a function.
-const STEPS = String.raw`\s+\{\s+builtin eval '[^']*__underpin_trap=(?:[^']|'\\'')*'`;
-const RESTORING = new RegExp(String.raw`(?: &&|;)${STEPS} "[^"]*" && :[\s;]*\} 1>&- 2>&-`, 'g');
+// What `restoring` and `hiding` add, as bash prints it in a function. After a here-document it leaves out a `;`.
+const STEPS = String.raw`(?: |\n *)\{\s+builtin eval '[^']*__underpin_trap=(?:[^']|'\\'')*'`;
+const RESTORING = new RegExp(String.raw`(?: &&|;)?${STEPS} "[^"]*" && :[\s;]*\} 1>&- 2>&-`, 'g');
 const HIDING = new RegExp(
   String.raw`\{\s+(trap(?: -p[^\n;&]*?)?) > ?/dev/null &&${STEPS}[\s;]*\} 2> ?/dev/null[\s;]*\}`,
   'g',

@@ -246,7 +246,8 @@ test('a file without `#!` keeps ignoring what its caller ignores, in either shel
 });
 
 test('a function comes back with its `trap` commands as they were written', async (t) => {
-  const definition = `f() { trap : EXIT 2> /dev/null; trap -p > /dev/null; x=$(trap -p EXIT); eval "$x" && trap : "$1"; }`;
+  const definition = `f() { trap : EXIT 2> /dev/null; trap -p > /dev/null; x=$(trap -p EXIT); eval "$x" && trap : "$1"; }
+    g() { if cat << END; then trap : EXIT; echo; fi\nEND\n}`;
   const shell = openShell(t);
   await shell.run({ command: `${NEEDS_BASH}; ${definition}` });
   assert.equal((await runIn(shell, 'declare -f')).output, runBash(`${definition}; declare -f`).output);
