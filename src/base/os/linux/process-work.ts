@@ -1,5 +1,5 @@
 // How much each process has run and written, from its clock and from /proc.
-import { readdirSync, readFileSync, readlinkSync, statfsSync } from 'node:fs';
+import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statfsSync, statSync } from 'node:fs';
 import type { Libc } from '../libc.js';
 import { DISK_FILE_SYSTEMS, TMPFS } from './constants.js';
 import { procTable, unlessGone } from './process-table.js';
@@ -28,12 +28,34 @@ export interface WorkMeter {
   countsPagesIn(folder: string): boolean;
   workingFolder(pid: number): string | undefined;
   hasTerminal(pid: number): boolean;
+  /** Whether it is a graphical program, for X11 or Wayland. */
+  hasWindow(pid: number): boolean;
   openPaths(pid: number): string[];
+  /** The files on a disk that it holds open to both read and write, as one does a database and not a log. */
+  openStores(pid: number): (Pick<Stats, 'size' | 'mtimeMs'> & { path: string })[];
 }
+
+/** Toolkits load one of these to draw the pointer. A headless browser or an image library loads only the rest of X11. */
+const POINTER_LIBRARY = /\/lib(Xcursor|xcb-cursor|wayland-cursor)[.-]/;
+/** The mode of a link in /proc/PID/fd tells how the file was opened. */
+const READ_WRITE = constants.S_IRUSR | constants.S_IWUSR;
 
 /** The id of the clock that counts a process's time on the CPU, as `clock_getcpuclockid` gives it. */
 const cpuClockOf = (pid: number): number => (~pid << 3) | 2;
 const linkOf = (pid: number, name: string) => unlessGone(() => readlinkSync(`/proc/${pid}/${name}`));
+const descriptorsOf = (pid: number) => unlessGone(() => readdirSync(`/proc/${pid}/fd`)) ?? [];
+
+function countsPagesIn(path: string): boolean {
+  const type = unlessGone(() => statfsSync(path).type >>> 0) ?? 0;
+  return type !== TMPFS && DISK_FILE_SYSTEMS.has(type);
+}
+
+function storeAt(link: string) {
+  if ((lstatSync(link).mode & READ_WRITE) !== READ_WRITE) return undefined;
+  const stats = statSync(link);
+  if (!stats.isFile() || !countsPagesIn(link)) return undefined;
+  return { path: readlinkSync(link), size: stats.size, mtimeMs: stats.mtimeMs };
+}
 
 function writesOf(pid: number): Pick<ProcessWork, 'written' | 'dirtied'> {
   const text = unlessGone(() => readFileSync(`/proc/${pid}/io`, 'latin1')) ?? '';
@@ -69,13 +91,11 @@ export function bindWorkMeter({ bind }: Libc): WorkMeter | undefined {
 
   return {
     read,
-    countsPagesIn(folder) {
-      const type = unlessGone(() => statfsSync(folder).type >>> 0) ?? 0;
-      return type !== TMPFS && DISK_FILE_SYSTEMS.has(type);
-    },
+    countsPagesIn,
     workingFolder: (pid) => linkOf(pid, 'cwd'),
     hasTerminal: (pid) => /^\/dev\/(pts|tty)/.test(linkOf(pid, 'fd/0') ?? ''),
-    openPaths: (pid) =>
-      (unlessGone(() => readdirSync(`/proc/${pid}/fd`)) ?? []).flatMap((fd) => linkOf(pid, `fd/${fd}`) ?? []),
+    hasWindow: (pid) => POINTER_LIBRARY.test(unlessGone(() => readFileSync(`/proc/${pid}/maps`, 'latin1')) ?? ''),
+    openPaths: (pid) => descriptorsOf(pid).flatMap((fd) => linkOf(pid, `fd/${fd}`) ?? []),
+    openStores: (pid) => descriptorsOf(pid).flatMap((fd) => unlessGone(() => storeAt(`/proc/${pid}/fd/${fd}`)) ?? []),
   };
 }

@@ -13,6 +13,8 @@ const EDITOR_NAME =
 const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetbrains|\/jbr\/|android-studio|eclipse/i;
 /** How long it is remembered what a process has to do with the folder. */
 const STAKE_MS = 1000;
+/** A file is a store in use if it is larger than a lock or the JVM's counters, and was written this recently. */
+const STORE = { bytes: 32 * 1024, ms: 60_000 };
 
 /**
  * What a process has to do with the folder. A person works there through an editor, or anything else on a terminal. A
@@ -47,6 +49,8 @@ export class ProcessSamples {
   private readonly slices: { from: number; until: number; work: Work[] }[] = [];
   private readonly byProcess = new Map<number, Work[]>();
   private readonly stakes = new Map<number, { stake: Stake; at: number }>();
+  /** The answers of `actsLikeEditor`, by process and time. They are kept, since it may quit before the command ends. */
+  private readonly likeEditors = new Map<string, boolean>();
   /** On the clock of the process table. Of a process that started later, all the work is known. */
   private readonly startedAt: number;
   private ancestors: number[] = [];
@@ -115,6 +119,21 @@ export class ProcessSamples {
   /** All that the samples have shown of a process. */
   workOf(pid: number): Work[] {
     return this.byProcess.get(pid) ?? [];
+  }
+
+  /**
+   * Whether it has a window, and no store of its own that explains its writes, as a browser has its databases and a
+   * terminal its scrollback. That takes milliseconds to read, so it is asked only of one that wrote as a file changed.
+   */
+  actsLikeEditor({ pid, round }: Work): boolean {
+    const { until } = this.slices[round];
+    const key = `${pid} ${Math.floor(until / STAKE_MS)}`;
+    const hasStore = () =>
+      this.meter
+        .openStores(pid)
+        .some(({ path, size, mtimeMs }) => size > STORE.bytes && mtimeMs > until - STORE.ms && !this.isInside(path));
+    if (!this.likeEditors.has(key)) this.likeEditors.set(key, this.meter.hasWindow(pid) && !hasStore());
+    return this.likeEditors.get(key) === true;
   }
 
   /** The time that the samples cover. */

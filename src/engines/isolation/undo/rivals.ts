@@ -40,7 +40,7 @@ export class Rivals {
    * several samples. The counts of an editor that has quit are `NaN`, and so may be enough.
    */
   mayHaveSaved(around: Work[], sighting: Sighting): boolean {
-    const editors = new Set(around.filter(({ stake }) => stake === 'editor').map(({ pid }) => pid));
+    const editors = new Set(around.filter((one) => this.isEditor(one)).map(({ pid }) => pid));
     return [...editors].some((pid) => {
       const work = around.filter((one) => one.pid === pid);
       const isTooLittle = sum(work, 'written') < sighting.bytes;
@@ -74,8 +74,9 @@ export class Rivals {
   /** Whether it may have saved some file here. A script that wrote more than has changed was writing something else. */
   wasSaving(work: Work): boolean {
     const { stake, dirtied, written } = work;
-    if (!stake || !(dirtied > 0)) return false;
-    if (stake === 'editor' || stake === 'agent') return true;
+    if (!(dirtied > 0)) return false;
+    if (stake === 'agent' || this.isEditor(work)) return true;
+    if (!stake) return false;
     const changed = this.changedBytes.get(work);
     const isLittle = changed !== undefined && written > 0 && written <= changed + MOST_WAKINGS * WAKING_BYTES;
     return isLittle && !this.isBusy(work, 'written');
@@ -84,6 +85,12 @@ export class Rivals {
   /** Whether it may have deleted or renamed something. Scripts and servers wake too often for that to tell. */
   wasAwake(work: Work): boolean {
     return (work.stake === 'editor' || work.stake === 'agent') && !this.isBusy(work, 'cpuMs');
+  }
+
+  /** A program that only acts like an editor counts just while it writes to a file. */
+  private isEditor(work: Work): boolean {
+    const { stake, dirtied, written } = work;
+    return stake === 'editor' || (dirtied > 0 && written > 0 && this.samples?.actsLikeEditor(work) === true);
   }
 
   private isBusy({ pid, stake }: Work, sign: Sign): boolean {
