@@ -1,5 +1,14 @@
 // How much each process has run and written, from its clock and from /proc.
-import { constants, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statfsSync, statSync } from 'node:fs';
+import {
+  constants,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  type Stats,
+  statfsSync,
+  statSync,
+} from 'node:fs';
 import type { Libc } from '../libc.js';
 import { DISK_FILE_SYSTEMS, TMPFS } from './constants.js';
 import { procTable, unlessGone } from './process-table.js';
