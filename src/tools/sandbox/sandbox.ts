@@ -330,13 +330,13 @@ export class Sandbox implements RunWatcher, Haltable {
   }
 }
 
-/** A job of builtins alone has no process of its own. */
 /** Maven reads no variables for a proxy. From 3.9 on it reads Java's properties only if it is told to. */
 function javaProxy(port: number): string {
   const properties = ['http', 'https'].map((scheme) => `-D${scheme}.proxyHost=127.0.0.1 -D${scheme}.proxyPort=${port}`);
   return `${properties.join(' ')} -Daether.connector.http.useSystemProperties=true`;
 }
 
+/** A job of builtins alone has no process of its own. */
 function hasJobs({ shell, program }: Running): boolean {
   return shell.jobCount > 0 || program.hasOtherProcesses() === true;
 }
