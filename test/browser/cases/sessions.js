@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
+import { startServe } from '../../support/serve.js';
 import { makeTree, writeFiles } from '../../support/tree.js';
-import { createSession, openSession, pageTest, script, sessionsIn, stage } from '../stage.js';
+import { atEnd, createSession, newTab, openSession, pageTest, script, sessionsIn, stage } from '../stage.js';
 
 pageTest('sessions are created, renamed, forked and deleted', async () => {
   const { tab, client } = stage;
@@ -61,6 +62,23 @@ pageTest('sessions are created, renamed, forked and deleted', async () => {
   await tab.dialog.getByRole('button', { name: 'Delete' }).click();
   await tab.sees('Pick a session');
   assert.deepEqual(await stored(), ['Fruit (fork): accept-edits', 'Fruit: accept-edits']);
+});
+
+pageTest('a new session gets the mode of the settings, also if its dialog opens before they have loaded', async () => {
+  const HOME = makeTree({ '.config/underpin/settings.json': '{ "mode": "accept-edits" }' });
+  const serve = await startServe({ env: { HOME } });
+  const tab = await newTab(serve.link, {});
+  atEnd(() => serve.stop());
+  await tab.button('Start a session').waitFor();
+  const release = await tab.stall(/session\.list/);
+  // A link with a token makes the page connect anew.
+  await tab.page.goto(serve.link);
+  await tab.sees('Loading the sessions');
+  await tab.button('New session').click();
+  await tab.dialog.waitFor();
+  assert.equal(await tab.dialog.getByRole('radio', { checked: true }).count(), 0);
+  await release();
+  await tab.dialog.getByRole('radio', { name: 'Accept edits', checked: true }).waitFor();
 });
 
 pageTest('a session is made isolated by a switch, and its unapplied work is deleted only with consent', async () => {

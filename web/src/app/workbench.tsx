@@ -239,7 +239,7 @@ export function Workbench({ client, state }: { client: SessionClient; state: Cli
           client={client}
           root={open.root ?? session?.root ?? info?.root ?? ''}
           knownRoots={[info?.root ?? [], roots].flat()}
-          mode={info?.permissionMode ?? 'ask'}
+          mode={info && (info.permissionMode ?? 'ask')}
           onCreate={show}
           onClose={onClose}
         />

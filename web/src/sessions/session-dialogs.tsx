@@ -18,8 +18,8 @@ interface DialogProps {
 interface NewSessionProps extends DialogProps {
   root: string;
   knownRoots: string[];
-  /** The mode that is chosen at first. */
-  mode: PermissionMode;
+  /** The mode that is chosen at first. It is undefined until the server has said. */
+  mode: PermissionMode | undefined;
   onCreate(creating: Promise<{ sessionId: string }>): Promise<void>;
 }
 
@@ -32,9 +32,10 @@ export function NewSessionDialog({
   onClose,
 }: NewSessionProps) {
   const [typed, setTyped] = useState<string>();
-  const [permissionMode, setMode] = useState(usual);
+  const [chosen, setMode] = useState<PermissionMode>();
   const [isolated, setIsolated] = useState(false);
   const root = typed ?? offered;
+  const permissionMode = chosen ?? usual;
   const id = useId();
   const create = (options: RequestOptions) =>
     onCreate(requestNow(client, 'session.create', { root, permissionMode, isolated }, options));
