@@ -477,11 +477,16 @@ test('text that a retry or a reconnection brings again is printed once, and othe
 });
 
 test('an isolated session is run, applied, and deleted after a question', async (t) => {
-  const cwd = makeTree({ a: '1\n2\n' });
+  const cwd = makeTree({ a: '1\n2\n', '.gitignore': 'out\n' });
   const sessions = (...args) => start(t, ['sessions', ...args, ...here]).ended;
-  const edit = (word) => model.script(`Write ${word}`, { calls: [bash(`sed -i '1s/.*/${word}/' a`)] }, 'Done.');
+  const ignored = { name: 'write', args: { path: 'out', content: 'left' } };
+  const edit = (word) =>
+    model.script(`Write ${word}`, { calls: [bash(`sed -i '1s/.*/${word}/' a`), ignored] }, 'Done.');
   const { sessionId, stderr } = await run(t, [edit('first'), '--isolated', '--mode', 'auto'], { cwd });
-  assert.match(stderr, /isolated in .*Not yet in the project: a\n.*sessions apply/s);
+  assert.match(
+    stderr,
+    /isolated in .*Not yet in the project: a\n.*sessions apply.*leaves in the view: the ignored out/s,
+  );
   assert.ok(model.lastRequest('Write first').messages[0].content.includes(`copy of ${cwd}`));
   writeFileSync(join(cwd, 'a'), '1\nuser\n');
   assert.equal((await sessions('apply', sessionId)).stdout, 'merged   a\n');

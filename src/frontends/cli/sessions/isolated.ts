@@ -58,12 +58,14 @@ export async function remove(client: SessionClient, json: boolean, name: string,
 /** The lines that say what an isolated session has not applied, and how to. A failure to find out is not worth one. */
 export async function unappliedNote(client: SessionClient, { sessionId, isolated }: Session): Promise<string[]> {
   if (!isolated || client.state !== 'open') return [];
-  const names = await client.request('session.unapplied', { sessionId }).then(describeWork, () => '');
-  if (!names) return [];
+  const work = await client.request('session.unapplied', { sessionId }).catch(() => undefined);
+  if (!work) return [];
+  const [files, left] = [describeWork({ files: work.files, branches: [] }), describeWork({ ...work, files: [] })];
+  const command = `underpin sessions apply ${sessionId.slice(0, 8)}`;
   return [
-    printableName(`Not yet in the project: ${names}`),
-    `To bring it back: underpin sessions apply ${sessionId.slice(0, 8)}`,
-  ];
+    ...(files ? [`Not yet in the project: ${files}`, `To bring it back: ${command}`] : []),
+    ...(left ? [`An apply leaves in the view: ${left}`] : []),
+  ].map((line) => printableName(line));
 }
 
 export function filesText({ files }: ViewWork): string {
