@@ -78,6 +78,8 @@ test('Ctrl-C ends the script, with its EXIT trap, unless the running program han
   const ending = (program) => `trap 'echo bye' EXIT; ${program}; echo on`;
   assert.deepEqual(await interrupted(ending('echo ready; read -r')), [130, 'bye\r\n']);
   assert.deepEqual(await interrupted(ending('/bin/sh -c "echo ready; read a"')), [130, 'bye\r\n']);
+  const folder = makeTree({ script: '/bin/sh -c "echo ready; read a"' });
+  assert.deepEqual(await interrupted(ending(`cd '${folder}'; chmod +x script; ./script`)), [130, 'bye\r\n']);
   const handling = `/bin/sh -c "trap 'sleep 0.5; exit 0' INT; echo ready; while :; do sleep 0.05; done"`;
   assert.deepEqual(await interrupted(ending(handling)), [0, 'on\r\nbye\r\n']);
 });

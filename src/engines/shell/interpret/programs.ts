@@ -38,6 +38,7 @@ export async function runProgram(
   let program: RunningProgram;
   await task.maybeYield();
   const cwd = overrides.cwd ?? shell.realCwd;
+  const { interrupts } = shell.run;
   const launched = noteLaunch([MARKER_NAME, shell.run.programs.marker]);
   try {
     program = await shell.run.programs.start({
@@ -59,7 +60,9 @@ export async function runProgram(
     if (code === 'ENOEXEC') {
       // It has no `#!` line, or on Windows one that names a shell which is not there.
       const runFile = (child: ShellState) => child.interpreter.runScriptFile(child, path, argv.slice(1));
-      return runInNewShell(shell, { task, descriptors, cwd, environment }, runFile);
+      const status = await runInNewShell(shell, { task, descriptors, cwd, environment }, runFile);
+      if (status === 128 + SIGINT && shell.run.interrupts > interrupts) await followInterrupt(shell, interrupts);
+      return status;
     }
     if (overrides.onUnstartable) overrides.onUnstartable(error);
     else await reportFailure(shell, shell.resolve(path, cwd), path, error);
@@ -72,7 +75,6 @@ export async function runProgram(
   if (task.isKilled) program.signal(SIGTERM);
   const isAwaited = Number(!onLaunch);
   shell.run.awaitedPrograms += isAwaited;
-  const { interrupts } = shell.run;
   shell.programs = [...shell.programs, program];
   try {
     const { status, signal, cpu } = await shell.task.wait(program.exited);
