@@ -9,7 +9,7 @@ import { partitionPoint } from '../../../base/runtime/binary-search.js';
 
 /** An editor may save in any folder, wherever it was started. These match the path of its program. */
 const EDITOR_NAME =
-  /^(code(-insiders|-oss)?|codium|cursor|windsurf|antigravity|kiro|trae|positron|zed(-editor)?|lapce|[gn]?vim?|emacs|nano|hx|helix|micro|kak|kate|kwrite|kdevelop|qtcreator|rstudio|gedit|xed|pluma|mousepad|gnome-(text-editor|builder)|geany|sublime_text|obsidian|typora)([.-]|$)/i;
+  /^(code(-insiders|-oss)?|codium|cursor|windsurf|antigravity|kiro|trae|positron|zed(-editor)?|lapce|[gn]?vim?|emacs|nano|pico|joe|jed|mg|ne|vis|zile|mc|(ms)?edit|hx|helix|micro|kak|kate|kwrite|kdevelop|qtcreator|rstudio|gedit|xed|pluma|mousepad|gnome-(text-editor|builder)|geany|sublime_text|obsidian|typora)([.-]|$)/i;
 const EDITOR_FOLDER = /\/\.?(vscode|vscodium|cursor|windsurf|code)-server\/|jetbrains|\/jbr\/|android-studio|eclipse/i;
 /** How long it is remembered what a process has to do with the folder. */
 const STAKE_MS = 1000;
