@@ -33,6 +33,9 @@ export function operatingSystem(): OperatingSystem {
 /** Whether processes have groups, a umask and limits, and can be stopped or asked to end by a signal. */
 export const HAS_POSIX_PROCESSES = !isWindows;
 
+/** Whether a program can be started by a path from its working folder. macOS may start it and yet report `ENOENT`. */
+export const STARTS_RELATIVE_PATHS = isLinux;
+
 /** Whether disks usually take `Foo.ts` and `foo.ts` for one name. */
 export const MAY_IGNORE_CASE = isWindows || process.platform === 'darwin';
 

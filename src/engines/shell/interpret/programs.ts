@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { MAX_PATH_BYTES, toFsPath } from '../../../base/os/byte-path.js';
 import { splitPathList } from '../../../base/os/paths.js';
-import { SIGNAL_NUMBERS } from '../../../base/os/platform.js';
+import { SIGNAL_NUMBERS, STARTS_RELATIVE_PATHS } from '../../../base/os/platform.js';
 import { findPrograms, isExecutableFile, isPath } from '../../../base/os/processes/path-search.js';
 import { signalProcess } from '../../../base/os/processes/signals.js';
 import { systemErrorCode } from '../../../base/runtime/errors.js';
@@ -42,7 +42,8 @@ export async function runProgram(
   const launched = noteLaunch([MARKER_NAME, shell.run.programs.marker]);
   try {
     program = await shell.run.programs.start({
-      path: shell.resolve(path, cwd),
+      // A script gets this as its `$0`.
+      path: STARTS_RELATIVE_PATHS ? path : shell.resolve(path, cwd),
       argv,
       environment,
       cwd,

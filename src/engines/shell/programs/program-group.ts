@@ -127,10 +127,11 @@ export function commandWithSettings(request: Omit<ProgramRequest, 'environment' 
   path: Bytes;
   argv: readonly Bytes[];
 } {
-  const { path, argv, umask, limits = [], ignoredSignals = [] } = request;
+  const { argv, umask, limits = [], ignoredSignals = [] } = request;
   const needsNone = umask === undefined && limits.length === 0 && ignoredSignals.length === 0;
   if (needsNone || !HAS_POSIX_PROCESSES) return request;
-  if (!isScriptOrBinary(checkRunnable(request))) throw systemError('ENOEXEC');
+  const path = checkRunnable(request);
+  if (!isScriptOrBinary(path)) throw systemError('ENOEXEC');
 
   const bash = systemBash();
   const steps = limits.map(
@@ -139,7 +140,7 @@ export function commandWithSettings(request: Omit<ProgramRequest, 'environment' 
   if (umask !== undefined) steps.push(`umask ${umask.toString(8)}`);
   if (ignoredSignals.length > 0) steps.push(`trap '' ${ignoredSignals.join(' ')}`);
   steps.push(bash ? 'exec -a "$0" "$@"' : 'exec "$@"');
-  const operands = [steps.join(' && '), argv[0], path.startsWith('/') ? path : `./${path}`, ...argv.slice(1)];
+  const operands = [steps.join(' && '), argv[0], path, ...argv.slice(1)];
   // With these flags bash takes no start-up file, option or function from the environment.
   return { path: bash ?? '/bin/sh', argv: [...(bash ? ['bash', '--norc', '-p'] : ['sh']), '-c', ...operands] };
 }

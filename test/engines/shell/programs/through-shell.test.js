@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Shell } from '../../../../dist/index.js';
 import { runScript } from '../../../support/child.js';
-import { has, test } from '../../../support/needs.js';
+import { has, needs, test } from '../../../support/needs.js';
 import { EVASIVE_SCRIPTS, isRunning, openDescriptorCount, ownChildren, until } from '../../../support/processes.js';
 import { scaled } from '../../../support/seed.js';
 import { runEmbedded, runIn, sameAsBash } from '../../../support/shell.js';
@@ -22,6 +22,10 @@ const SCRIPTS = [
 ];
 
 for (const script of SCRIPTS) test(`as in bash: ${script}`, () => sameAsBash(script));
+
+test('a script is named as it was called', needs('Linux'), () =>
+  sameAsBash(`mkdir d; printf '#!/bin/sh\\necho $0' > d/s; chmod +x d/s; d/s; PATH=d s; cd d; ./s; env ../d/s`),
+);
 
 test("an abort ends its run's whole tree, and spares an earlier run's job", async () => {
   const shell = new Shell({ fallback: false });
