@@ -60,7 +60,10 @@ function ownFolders(): string[] {
   return [...lasting.map(throughLinksIfPossible), ...shared.map((folder) => privateFolderIn(folder))];
 }
 
-/** Works out the layout from the disk as it is now. */
+/**
+ * Works out the layout from the disk as it is now.
+ * @internal
+ */
 export async function layOut(
   { roots, excluded, overflow }: LayoutOptions,
   folders: PrivateFolders,
