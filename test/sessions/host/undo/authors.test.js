@@ -138,6 +138,7 @@ for (const [volume, folder] of [['the disk', makeTree()], ...(existsSync('/dev/s
       });
 
     for (const [name, save] of Object.entries(SAVES)) {
+      const old = read(session, 'a');
       await generate(async () => {
         // A person presses keys before they save, and a sample comes in between.
         await session.changes();
@@ -146,7 +147,11 @@ for (const [volume, folder] of [['the disk', makeTree()], ...(existsSync('/dev/s
         await session.changes();
         await order(save);
       });
-      await assert.rejects(session.undo(), { code: 'CONFLICT', message: /while `node.*: "a"/ }, name);
+      // The save is uncertain, or known to be the editor's if the generator happened to be idle. Either way it stays.
+      const saved = read(session, 'a');
+      const { notes } = await session.undo({ uncertain: 'skip' });
+      assert.deepEqual([saved === old, read(session, 'a')], [false, saved], name);
+      assert.match(notes.join('\n'), /^(Left as they are|Someone else .*): "a"/m, name);
       if (name !== 'plainly') continue;
       // One that is only open is no reason to ask.
       const start = snapshot(root);

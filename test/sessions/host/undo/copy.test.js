@@ -49,7 +49,8 @@ function recording(t, root) {
   const history = store.historyOf('s', root);
   let turn = 0;
   return {
-    undo: () => history.restore('undo', {}),
+    // The work blocks this thread, so nothing is sampled, and one that takes a second is uncertain.
+    undo: () => history.restore('undo', { uncertain: 'include' }),
     copiedBytes() {
       const [contents] = readdirSync(folder, { recursive: true }).filter((path) => path.endsWith('/contents'));
       return statSync(join(folder, contents)).size;

@@ -108,14 +108,14 @@ test('an undo that is killed, and its recovery too, leaves the tree and the hist
     await recorder.endCommand(false);
     await store.close();
     const after = snapshot(root);
-    killedAt(inUndo, place, `await history.restore('undo', {});`);
+    killedAt(inUndo, place, `await history.restore('undo', { uncertain: 'include' });`);
     killedAt(inRecovery, place, 'await store.recoverRestores();');
     await store.recoverRestores();
     const [{ isUndone }] = (await history.read()).turns;
     const told = [];
     await history.tell(({ direction }) => told.push(direction));
     assert.deepEqual([snapshot(root), told], isUndone ? [before, ['undo']] : [after, []]);
-    await history.restore(isUndone ? 'redo' : 'undo', {});
+    await history.restore(isUndone ? 'redo' : 'undo', { uncertain: 'include' });
     assert.deepEqual(snapshot(root), isUndone ? after : before);
     assert.ok(!existsSync(join(dataFolder(), 'recovered')));
   };

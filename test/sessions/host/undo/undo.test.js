@@ -274,7 +274,7 @@ test('past the limits the oldest turns go, and a turn says what it could not kee
   }
   assert.deepEqual(kept, ['1', '12', '123', '234', '345', '6', '67']);
   await assert.rejects(history.restore('undo', { turn: 2 }), { message: /up to turn 5 were dropped/ });
-  assert.match((await history.restore('undo', {})).notes[0], /past the limit.*"f6"/);
+  assert.match((await history.restore('undo', { uncertain: 'include' })).notes[0], /past the limit.*"f6"/);
   await store.close();
   rmSync(folder, { recursive: true });
 });
